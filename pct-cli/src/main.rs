@@ -1,0 +1,3 @@
+//! The `pct` command.
+
+fn main() {}

@@ -1,0 +1,7 @@
+//! The parts of pct that need no I/O, no clock and no operating system.
+//!
+//! Bytes and events go in, text and actions come out. `pct-pty` connects them to real shells.
+
+mod size;
+
+pub use size::{BadSize, Size};

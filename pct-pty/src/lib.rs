@@ -1,0 +1,1 @@
+//! Persistent shells that return exact output and exit codes.
