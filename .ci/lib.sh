@@ -1,0 +1,38 @@
+# shellcheck shell=bash
+# What the CI steps share: strict mode, and installers that do nothing the second time.
+set -euo pipefail
+
+TOOLS=${PCT_CI_TOOLS:-${XDG_CACHE_HOME:-$HOME/.cache}/pct-ci}
+mkdir -p "$TOOLS"
+
+# apt_install PACKAGE...
+apt_install() {
+  local package missing=()
+  for package; do
+    [[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null) == installed ]] || missing+=("$package")
+  done
+  ((${#missing[@]})) || return 0
+  apt-get update -qq
+  DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}"
+}
+
+# is_installed NAME SPEC...: whether $TOOLS/NAME was completed from the same specs.
+is_installed() {
+  [[ $(cat "$TOOLS/$1/.specs" 2>/dev/null) == "${*:2}" ]]
+}
+
+# conda_env NAME SPEC...: programs from conda-forge, in $TOOLS/NAME/bin.
+conda_env() {
+  is_installed "$@" && return
+  rm -rf "${TOOLS:?}/$1"
+  micromamba create -q -y -p "$TOOLS/$1" -c conda-forge "${@:2}"
+  echo "${*:2}" >"$TOOLS/$1/.specs"
+}
+
+# python_env NAME REQUIREMENT...: a virtual environment, in $TOOLS/NAME.
+python_env() {
+  is_installed "$@" && return
+  python3 -m venv --clear "$TOOLS/$1"
+  "$TOOLS/$1/bin/pip" install -q "${@:2}"
+  echo "${*:2}" >"$TOOLS/$1/.specs"
+}
