@@ -2,6 +2,8 @@
 //!
 //! Bytes and events go in, text and actions come out. `pct-pty` connects them to real shells.
 
+pub mod keys;
+pub mod screen;
 mod size;
 
 pub use size::{BadSize, Size};

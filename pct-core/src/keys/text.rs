@@ -1,0 +1,30 @@
+//! Typing and pasting text.
+
+use crate::screen::Modes;
+
+const PASTE_START: &[u8] = b"\x1b[200~";
+const PASTE_END: &[u8] = b"\x1b[201~";
+
+/// The bytes that type `text`, and then Enter if `enter` is set. Line ends become carriage returns, as Enter sends.
+///
+/// Where the program has asked for bracketed paste, text with line ends or tabs goes as one paste, so that it is
+/// neither run line by line, nor indented, nor completed. A single line goes as keys, so that `:wq` works in vim.
+pub fn encode_text(text: &str, enter: bool, modes: Modes) -> Vec<u8> {
+    let typed = text.replace("\r\n", "\r").replace('\n', "\r");
+    let mut bytes = Vec::with_capacity(typed.len() + PASTE_START.len() + PASTE_END.len() + 1);
+    if modes.bracketed_paste && typed.contains(['\r', '\t']) {
+        bytes.extend_from_slice(PASTE_START);
+        for byte in typed.bytes() {
+            bytes.push(byte);
+            // Checked on what has been written, so that removing one marker cannot join the halves of another.
+            if bytes.ends_with(PASTE_END) {
+                bytes.truncate(bytes.len() - PASTE_END.len());
+            }
+        }
+        bytes.extend_from_slice(PASTE_END);
+    } else {
+        bytes.extend_from_slice(typed.as_bytes());
+    }
+    bytes.extend(enter.then_some(b'\r'));
+    bytes
+}

@@ -1,0 +1,215 @@
+//! Plain output that the emulator has not seen, and three ways to shorten it that leave the same screen.
+
+use std::ops::Range;
+
+use super::emulator::Emulator;
+use super::plain::{self, Piece, next_piece};
+use super::scanner::ESC;
+use super::style::Pen;
+
+/// What an idle screen keeps allocated.
+const IDLE_CAPACITY: usize = 4096;
+/// Less than this is quicker to draw than to think about.
+const WORTH_SHORTENING: usize = 512;
+
+#[derive(Debug, Default)]
+pub(super) struct Backlog {
+    bytes: Vec<u8>,
+}
+
+impl Backlog {
+    pub fn push(&mut self, plain: &[u8], emulator: &mut Emulator) {
+        self.bytes.extend_from_slice(plain);
+        // Several times what has to be kept, so that each shortening is paid for by many skipped bytes.
+        let cells = emulator.rows_to_forget() * usize::from(emulator.size.columns());
+        let limit = cells.saturating_mul(16).clamp(64 << 10, 8 << 20);
+        if self.bytes.len() > limit {
+            self.shorten(emulator, limit / 4);
+            if self.bytes.len() > limit / 2 {
+                self.draw(emulator, plain::unfinished_character(&self.bytes));
+            }
+        }
+    }
+
+    /// Brings the emulator up to date. Half a character waits for its other half.
+    pub fn catch_up(&mut self, emulator: &mut Emulator) {
+        self.shorten(emulator, WORTH_SHORTENING);
+        self.draw(emulator, plain::unfinished_character(&self.bytes));
+        self.bytes.shrink_to(IDLE_CAPACITY);
+    }
+
+    /// Brings the emulator up to date before a sequence, which ends any character.
+    pub fn flush(&mut self, emulator: &mut Emulator) {
+        self.shorten(emulator, WORTH_SHORTENING);
+        self.draw(emulator, 0);
+    }
+
+    pub fn unseen(&self) -> &[u8] {
+        &self.bytes
+    }
+
+    fn draw(&mut self, emulator: &mut Emulator, keep: usize) {
+        let end = self.bytes.len() - keep;
+        emulator.plain(&self.bytes[..end]);
+        self.bytes.drain(..end);
+    }
+
+    fn shorten(&mut self, emulator: &Emulator, enough: usize) {
+        if !emulator.flows_plainly() {
+            return;
+        }
+        for method in [Self::skip_lines, Self::skip_frames, Self::skip_wrapped_rows] {
+            if self.bytes.len() > enough {
+                method(self, emulator);
+            }
+        }
+    }
+
+    /// Starts at a carriage return that is followed by enough line feeds to scroll everything before it away.
+    fn skip_lines(&mut self, emulator: &Emulator) {
+        let line_feed = memchr::memrchr_iter(b'\n', &self.bytes).nth(emulator.rows_to_forget());
+        if let Some(cut) = line_feed.and_then(|at| memchr::memrchr(b'\r', &self.bytes[..at])) {
+            self.start_at(cut, String::new(), emulator);
+        }
+    }
+
+    /// Follows only the cursor, then starts at a point that is followed by enough rows, however they come about.
+    fn skip_wrapped_rows(&mut self, emulator: &Emulator) {
+        const SPACING: usize = 512;
+        let columns = emulator.size.columns();
+        let (mut column, mut rows) = (emulator.grid().cursor().column, 0);
+        let mut points: Vec<(usize, u16, usize)> = Vec::new();
+        let (mut rest, mut next_point) = (&self.bytes[..], SPACING);
+        while let Some(piece) = next_piece(&mut rest) {
+            match piece {
+                Piece::Text(text) if text.is_ascii() => {
+                    let last = usize::from(column) + text.len() - 1;
+                    rows += last / usize::from(columns);
+                    column = (last % usize::from(columns)) as u16 + 1;
+                }
+                Piece::Text(text) => plain::each_character(text, |character| {
+                    let width = plain::width(character);
+                    if column + width > columns {
+                        (column, rows) = (0, rows + 1);
+                    }
+                    column += width;
+                }),
+                Piece::LineFeed => (column, rows) = (column.min(columns - 1), rows + 1),
+                Piece::Move(movement) => column = movement.from(column, &emulator.tabs),
+                Piece::Style(_) | Piece::EraseLine(_) | Piece::Ignored => {}
+            }
+            let at = self.bytes.len() - rest.len();
+            if at >= next_point {
+                points.push((at, column, rows));
+                next_point = at + SPACING;
+            }
+        }
+        if let Some(&(cut, column, _)) = points.iter().rfind(|point| rows - point.2 > emulator.rows_to_forget()) {
+            // Printing is the only way to the place after the last column.
+            let start = if column == 0 { "\r".to_owned() } else { format!("\x1b[{column}G ") };
+            self.start_at(cut, start, emulator);
+        }
+    }
+
+    fn start_at(&mut self, cut: usize, mut start: String, emulator: &Emulator) {
+        pen_after(&self.bytes[..cut], emulator.pen).write(&mut start);
+        self.bytes.splice(..cut, start.into_bytes());
+    }
+
+    /// Drops the frames of a progress display that later frames on the same row paint over.
+    fn skip_frames(&mut self, emulator: &Emulator) {
+        // Painting over a row that is marked as wrapped may or may not remove the mark.
+        if emulator.grid().wraps_from_cursor_down() {
+            return;
+        }
+        let columns = emulator.size.columns();
+        let mut kept: Vec<Frame> = Vec::new();
+        // The frames of the current row are kept[row..], and their reach never grows from one to the next.
+        let (mut row, mut start, mut dropped) = (0, 0, false);
+        for end in memchr::memchr_iter(b'\r', &self.bytes).chain([self.bytes.len()]) {
+            let whole = end < self.bytes.len() && self.bytes[start] == b'\r' && start < end;
+            match whole.then(|| reach(&self.bytes[start + 1..end], columns)).flatten() {
+                Some(reach) => {
+                    let before = kept.len();
+                    while kept[row..].last().is_some_and(|frame| frame.reach < reach) {
+                        kept.pop();
+                    }
+                    // The first of equals stays: it may have cut a wide character in two at its end.
+                    if matches!(&kept[row..], [.., first, _] if first.reach == reach) {
+                        kept.pop();
+                    }
+                    dropped |= kept.len() < before;
+                    kept.push(Frame { bytes: start..end, reach });
+                }
+                None => {
+                    kept.push(Frame { bytes: start..end, reach: 0 });
+                    row = kept.len();
+                }
+            }
+            start = end;
+        }
+        if dropped {
+            self.keep(&kept, emulator.pen);
+        }
+    }
+
+    fn keep(&mut self, frames: &[Frame], mut pen: Pen) {
+        let mut shorter = Vec::new();
+        let (mut copied, mut pen_at) = (0, 0);
+        for Frame { bytes, .. } in frames {
+            if bytes.start > copied {
+                pen = pen_after(&self.bytes[pen_at..bytes.start], pen);
+                pen_at = bytes.start;
+                let mut style = String::new();
+                pen.write(&mut style);
+                // After the carriage return, so that it belongs to this frame and goes when the frame goes.
+                shorter.push(b'\r');
+                shorter.extend_from_slice(style.as_bytes());
+                shorter.extend_from_slice(&self.bytes[bytes.start + 1..bytes.end]);
+            } else {
+                shorter.extend_from_slice(&self.bytes[bytes.clone()]);
+            }
+            copied = bytes.end;
+        }
+        self.bytes.clear();
+        self.bytes.extend_from_slice(&shorter);
+    }
+}
+
+/// The bytes from one carriage return up to the next.
+struct Frame {
+    bytes: Range<usize>,
+    reach: u16,
+}
+
+/// How many cells from the left edge a frame paints, every one of them. `None` if it does anything else.
+fn reach(mut frame: &[u8], columns: u16) -> Option<u16> {
+    let (mut width, mut erases) = (0, false);
+    while let Some(piece) = next_piece(&mut frame) {
+        match piece {
+            Piece::Text(text) if text.is_ascii() => width += text.len() as u16,
+            Piece::Text(text) => plain::each_character(text, |character| width += plain::width(character)),
+            Piece::EraseLine(0 | 2) => erases = true,
+            Piece::Style(_) | Piece::Ignored => {}
+            Piece::EraseLine(_) | Piece::LineFeed | Piece::Move(_) => return None,
+        }
+        if width > columns {
+            return None;
+        }
+    }
+    Some(if erases { columns } else { width })
+}
+
+/// The pen at the end of `plain`. Nothing before the last reset matters.
+fn pen_after(plain: &[u8], mut pen: Pen) -> Pen {
+    let resets = |&at: &usize| {
+        matches!(plain[at + 1..], [b'[', b'm', ..] | [b'[', b'0', b'm', ..] | [b'[', b'0', b'0', b'm', ..])
+    };
+    let plain = &plain[memchr::memrchr_iter(ESC, plain).find(resets).unwrap_or(0)..];
+    for at in memchr::memchr_iter(ESC, plain) {
+        if let Some(Piece::Style(parameters)) = next_piece(&mut &plain[at..]) {
+            pen.apply(parameters);
+        }
+    }
+    pen
+}

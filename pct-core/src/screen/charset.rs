@@ -1,0 +1,31 @@
+//! The line-drawing character set, with which curses programs draw boxes.
+
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(super) struct Charsets {
+    /// Whether G0 and G1 hold the line-drawing set.
+    pub line_drawing: [bool; 2],
+    /// Whether G1 is in use.
+    pub shifted: bool,
+}
+
+impl Charsets {
+    pub fn draws_lines(self) -> bool {
+        self.line_drawing[usize::from(self.shifted)]
+    }
+
+    pub fn translate(self, character: char) -> char {
+        const FROM_UNDERSCORE: &str = " ◆▒␉␌␍␊°±␤␋┘┐┌└┼⎺⎻─⎼⎽├┤┴┬│≤≥π≠£·";
+        match character {
+            '_'..='~' if self.draws_lines() => {
+                FROM_UNDERSCORE.chars().nth(character as usize - '_' as usize).unwrap_or(character)
+            }
+            _ => character,
+        }
+    }
+
+    pub fn write(self, out: &mut String) {
+        out.push_str(if self.line_drawing[0] { "\x1b(0" } else { "\x1b(B" });
+        out.push_str(if self.line_drawing[1] { "\x1b)0" } else { "\x1b)B" });
+        out.push(if self.shifted { '\x0e' } else { '\x0f' });
+    }
+}

@@ -1,0 +1,57 @@
+//! Replacing secrets in a snapshot.
+
+use std::ops::Range;
+
+use super::plain;
+use super::snapshot::{Row, Snapshot};
+
+impl Snapshot {
+    /// Replaces parts of the text, keeping the styles around them.
+    ///
+    /// `find` sees all the text, with a line feed after each row that is not wrapped, and gives byte ranges with
+    /// their replacements, in any order. A replacement goes where its range starts; the rest of the range is removed.
+    pub fn mask(&mut self, find: impl Fn(&str) -> Vec<(Range<usize>, String)>) {
+        let mut text = String::new();
+        for row in &self.rows {
+            text.extend(row.spans.iter().map(|span| span.text.as_str()));
+            text.extend((!row.wrapped).then_some('\n'));
+        }
+        let mut found = find(&text);
+        found.retain(|(range, _)| !range.is_empty());
+        if found.is_empty() {
+            return;
+        }
+        found.sort_by_key(|(range, _)| range.start);
+        let mut found = found.into_iter().peekable();
+        let (mut offset, mut hidden_until) = (0, 0);
+        for (index, row) in self.rows.iter_mut().enumerate() {
+            let mut masked = Row { spans: Vec::new(), wrapped: row.wrapped };
+            let mut column = 0;
+            let mut cursor = (index == self.cursor.row).then_some(self.cursor.column);
+            for span in &row.spans {
+                for character in span.text.chars() {
+                    if cursor.take_if(|cursor| *cursor <= column).is_some() {
+                        self.cursor.column = masked.width();
+                    }
+                    let end = offset + character.len_utf8();
+                    while let Some((range, replacement)) = found.next_if(|(range, _)| range.start < end) {
+                        if range.start >= hidden_until && !replacement.is_empty() {
+                            masked.tail(span.style).push_str(&replacement);
+                        }
+                        hidden_until = hidden_until.max(range.end);
+                    }
+                    if offset >= hidden_until {
+                        masked.tail(span.style).push(character);
+                    }
+                    offset = end;
+                    column += usize::from(plain::width(character));
+                }
+            }
+            if let Some(cursor) = cursor {
+                self.cursor.column = masked.width() + cursor.saturating_sub(column);
+            }
+            offset += usize::from(!row.wrapped);
+            *row = masked;
+        }
+    }
+}

@@ -1,0 +1,189 @@
+//! Colours and attributes.
+
+use serde::{Deserialize, Serialize};
+
+use super::sequence::{number, put};
+
+/// A colour that a program chose. In JSON it is a number or an array of three.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(untagged)]
+pub enum Color {
+    /// One of the 256 colours of the palette.
+    Indexed(u8),
+    /// Red, green and blue.
+    Rgb([u8; 3]),
+}
+
+impl Color {
+    /// The colour of ordinary text, in pictures and for programs that ask.
+    pub const FOREGROUND: [u8; 3] = [0xd8, 0xd8, 0xd8];
+    /// The colour behind ordinary text, in pictures and for programs that ask.
+    pub const BACKGROUND: [u8; 3] = [0x18, 0x18, 0x18];
+
+    /// Red, green and blue, in pct's palette.
+    pub fn rgb(self) -> [u8; 3] {
+        const NAMED: [u32; 16] = [
+            0x000000, 0xd0453f, 0x3fb060, 0xd0b030, 0x3f78d8, 0xb858c0, 0x30b0c0, 0xd8d8d8, 0x707070, 0xff6b62,
+            0x60e080, 0xf8e060, 0x70a8ff, 0xe088f0, 0x60e0f0, 0xffffff,
+        ];
+        match self {
+            Self::Rgb(rgb) => rgb,
+            Self::Indexed(index @ ..16) => {
+                let [_, red, green, blue] = NAMED[usize::from(index)].to_be_bytes();
+                [red, green, blue]
+            }
+            Self::Indexed(index @ ..232) => {
+                [36, 6, 1].map(|place| (index - 16) / place % 6).map(|step| if step == 0 { 0 } else { 55 + 40 * step })
+            }
+            Self::Indexed(index) => [8 + 10 * (index - 232); 3],
+        }
+    }
+
+    /// `base` is 30 for the foreground and 40 for the background.
+    fn write(self, base: u8, out: &mut String) {
+        match self {
+            Self::Indexed(index @ ..8) => put!(out, ";{}", base + index),
+            Self::Indexed(index @ ..16) => put!(out, ";{}", base + 52 + index),
+            Self::Indexed(index) => put!(out, ";{};5;{index}", base + 8),
+            Self::Rgb([red, green, blue]) => put!(out, ";{};2;{red};{green};{blue}", base + 8),
+        }
+    }
+
+    /// Reads what follows 38, 48 or 58.
+    fn read(mut numbers: impl Iterator<Item = u16>) -> Option<Self> {
+        let kind = numbers.next()?;
+        let mut byte = || numbers.next().map(|value| value.min(255) as u8);
+        match kind {
+            5 => Some(Self::Indexed(byte()?)),
+            2 => Some(Self::Rgb([byte()?, byte()?, byte()?])),
+            _ => None,
+        }
+    }
+}
+
+fn is_off(flag: &bool) -> bool {
+    !flag
+}
+
+/// How text looks.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct Style {
+    /// `None` is the terminal's own colour.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub foreground: Option<Color>,
+    /// `None` is the terminal's own colour.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub background: Option<Color>,
+    /// Heavy.
+    #[serde(skip_serializing_if = "is_off")]
+    pub bold: bool,
+    /// Faint.
+    #[serde(skip_serializing_if = "is_off")]
+    pub dim: bool,
+    /// Slanted.
+    #[serde(skip_serializing_if = "is_off")]
+    pub italic: bool,
+    /// Underlined, in any manner.
+    #[serde(skip_serializing_if = "is_off")]
+    pub underline: bool,
+    /// With the two colours swapped.
+    #[serde(skip_serializing_if = "is_off")]
+    pub inverse: bool,
+}
+
+impl Style {
+    /// The colours to draw the text and its background in, with `inverse` and `dim` applied.
+    pub fn colors(self) -> ([u8; 3], [u8; 3]) {
+        let front = self.foreground.map_or(Color::FOREGROUND, Color::rgb);
+        let back = self.background.map_or(Color::BACKGROUND, Color::rgb);
+        let (front, back) = if self.inverse { (back, front) } else { (front, back) };
+        (if self.dim { [0, 1, 2].map(|channel| front[channel].midpoint(back[channel])) } else { front }, back)
+    }
+
+    pub(super) fn is_default(&self) -> bool {
+        *self == Self::default()
+    }
+
+    pub(super) fn write(self, out: &mut String) {
+        Pen { style: self, unstored: [false; 4] }.write(out);
+    }
+}
+
+/// Blink, conceal, strike and overline: the SGR that turns each on. Cells have no room for them.
+const UNSTORED: [u8; 4] = [5, 8, 9, 53];
+
+/// The attributes of the next character.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(super) struct Pen {
+    pub style: Style,
+    unstored: [bool; 4],
+}
+
+impl Pen {
+    /// Obeys the parameters of an SGR.
+    pub fn apply(&mut self, parameters: &[u8]) {
+        let mut groups = parameters.split(|&byte| byte == b';');
+        while let Some(group) = groups.next() {
+            let style = &mut self.style;
+            match number(group) {
+                0 => *self = Self::default(),
+                1 => (style.bold, style.dim) = (true, false),
+                2 => (style.bold, style.dim) = (false, true),
+                22 => (style.bold, style.dim) = (false, false),
+                code @ (3 | 23) => style.italic = code == 3,
+                4 | 21 => style.underline = group != b"4:0",
+                24 => style.underline = false,
+                code @ (7 | 27) => style.inverse = code == 7,
+                code @ (5 | 6 | 25) => self.unstored[0] = code != 25,
+                code @ (8 | 28) => self.unstored[1] = code == 8,
+                code @ (9 | 29) => self.unstored[2] = code == 9,
+                code @ (53 | 55) => self.unstored[3] = code == 53,
+                code @ 30..=37 => style.foreground = Some(Color::Indexed(code as u8 - 30)),
+                code @ 40..=47 => style.background = Some(Color::Indexed(code as u8 - 40)),
+                code @ 90..=97 => style.foreground = Some(Color::Indexed(code as u8 - 82)),
+                code @ 100..=107 => style.background = Some(Color::Indexed(code as u8 - 92)),
+                39 => style.foreground = None,
+                49 => style.background = None,
+                code @ (38 | 48 | 58) => {
+                    let color = match group.iter().filter(|&&byte| byte == b':').count() {
+                        0 => Color::read(groups.by_ref().map(number)),
+                        colons => {
+                            // The long form, 38:2::R:G:B, has a colour space in third place.
+                            let parts = group.split(|&byte| byte == b':').enumerate().skip(1);
+                            Color::read(parts.filter(|part| colons < 5 || part.0 != 2).map(|part| number(part.1)))
+                        }
+                    };
+                    match code {
+                        38 => style.foreground = color.or(style.foreground),
+                        48 => style.background = color.or(style.background),
+                        _ => {}
+                    }
+                }
+                _ => {}
+            }
+        }
+    }
+
+    /// Writes the SGR that selects this pen, whatever came before.
+    pub fn write(self, out: &mut String) {
+        out.push_str("\x1b[");
+        self.write_parameters(out);
+        out.push('m');
+    }
+
+    pub fn write_parameters(self, out: &mut String) {
+        let Style { foreground, background, bold, dim, italic, underline, inverse } = self.style;
+        out.push('0');
+        let flags = [(1, bold), (2, dim), (3, italic), (4, underline), (7, inverse)];
+        for (code, _) in flags.into_iter().chain(UNSTORED.into_iter().zip(self.unstored)).filter(|flag| flag.1) {
+            put!(out, ";{code}");
+        }
+        for (color, base) in [(foreground, 30), (background, 40)] {
+            if let Some(color) = color {
+                color.write(base, out);
+            }
+        }
+    }
+}
