@@ -2,8 +2,12 @@
 //!
 //! Bytes and events go in, text and actions come out. `pct-pty` connects them to real shells.
 
+pub mod excerpt;
 pub mod keys;
+pub mod output;
+pub mod redact;
 pub mod screen;
 mod size;
+pub mod transcript;
 
 pub use size::{BadSize, Size};

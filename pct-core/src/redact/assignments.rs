@@ -1,0 +1,91 @@
+//! Finds the literal values that a command's text gives to variables.
+//!
+//! This is a search, not a parse: an assignment also counts inside quotes, as in `ssh host 'TOKEN=... run'`.
+
+/// Room for the largest private keys.
+const MAX_VALUE: usize = 16 * 1024;
+const MAX_NAME: usize = 128;
+
+/// The names that are `wanted`, each with its value.
+pub(super) fn assignments(text: &str, wanted: fn(&str) -> bool) -> impl Iterator<Item = (&str, String)> {
+    let is_name = |character: char| character.is_ascii_alphanumeric() || character == '_';
+    let mut at = 0;
+    std::iter::from_fn(move || {
+        loop {
+            let start = at + text[at..].find(is_name)?;
+            at = text[start..].find(|character| !is_name(character)).map_or(text.len(), |len| start + len);
+            let (before, name, after) = (&text[..start], &text[start..at], &text[at..]);
+            let Some((value, syntax)) = value_text(before, after).filter(|_| name.len() <= MAX_NAME && wanted(name))
+            else {
+                continue;
+            };
+            let value = &value[..value.floor_char_boundary(MAX_VALUE)];
+            let enclosing = before.chars().next_back().filter(|quote| matches!(quote, '"' | '\''));
+            let (literal, len) = literal(value, syntax, enclosing);
+            at = text.ceil_char_boundary(at + len);
+            if let Some(literal) = literal {
+                return Some((name, literal));
+            }
+        }
+    })
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Syntax {
+    Posix,
+    PowerShell,
+}
+
+/// The text from the value on, if a name between `before` and `after` is being assigned to.
+fn value_text<'a>(before: &str, after: &'a str) -> Option<(&'a str, Syntax)> {
+    let is_env = before.as_bytes().last_chunk::<5>().is_some_and(|end| end.eq_ignore_ascii_case(b"$env:"));
+    if is_env || before.ends_with('$') {
+        let value = after.trim_start_matches(' ').strip_prefix('=')?.trim_start_matches(' ');
+        return value.starts_with(['"', '\'']).then_some((value, Syntax::PowerShell));
+    }
+    if let Some(value) = after.strip_prefix('=') {
+        return Some((value, Syntax::Posix));
+    }
+    let value = after.strip_prefix(' ').filter(|_| before.ends_with(' '))?;
+    let near = &before[before.ceil_char_boundary(before.len().saturating_sub(48))..];
+    let verb = near.rsplit([' ', '\n', '\t', ';', '(']).find(|word| !word.is_empty() && !word.starts_with('-'))?;
+    matches!(verb, "set" | "setenv" | "setx").then(|| (value.trim_start_matches(' '), Syntax::Posix))
+}
+
+/// The first word of `text` without its quotes, or `None` if the shell would expand a part of it. Also how far it read.
+fn literal(text: &str, syntax: Syntax, enclosing: Option<char>) -> (Option<String>, usize) {
+    let escape = if syntax == Syntax::Posix { '\\' } else { '`' };
+    let (mut value, mut quote) = (String::new(), None);
+    // The length of the value before an open quote. If none closes it, it ended a string around the assignment.
+    let mut unquoted = 0;
+    let mut characters = text.char_indices().peekable();
+    while let Some((at, character)) = characters.next() {
+        let next = characters.peek().map(|next| next.1);
+        match (quote, character) {
+            (None, _) if Some(character) == enclosing => return (Some(value), at),
+            (None, '"' | '\'') if !value.is_empty() && next.is_none_or(ends_word) => return (Some(value), at),
+            (None, '"' | '\'') => (quote, unquoted) = (Some(character), value.len()),
+            (Some(open), _) if character == open => quote = None,
+            (Some('\''), _) => value.push(character),
+            (None, _) if character == escape => value.extend(characters.next().map(|next| next.1)),
+            (Some(_), _) if character == escape && matches!(next, Some('"' | '$' | '`' | '\\')) => {
+                value.extend(characters.next().map(|next| next.1));
+            }
+            (None, '$') if next == Some('\'') => {}
+            (_, '$') if next.is_some_and(|next| next.is_ascii_alphanumeric() || "_{(".contains(next)) => {
+                return (None, at);
+            }
+            (_, '`') | (None, '(') => return (None, at),
+            (None, _) if ends_word(character) => return (Some(value), at),
+            _ => value.push(character),
+        }
+    }
+    if quote.is_some() {
+        value.truncate(unquoted);
+    }
+    (Some(value), text.len())
+}
+
+fn ends_word(character: char) -> bool {
+    character.is_whitespace() || matches!(character, ';' | '&' | '|' | '<' | '>' | ')')
+}

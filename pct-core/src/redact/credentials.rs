@@ -1,0 +1,79 @@
+//! Secrets with no shape of their own, known by what stands before them.
+
+use std::ops::Range;
+
+use super::{REACH, is_base64, is_base64_url, looks_random, run_len};
+
+/// Finds the secret in the text that follows a lead.
+type Locate = fn(&[u8]) -> Option<Range<usize>>;
+
+pub(super) struct Context {
+    pub kind: &'static str,
+    pub leads: &'static [&'static str],
+    pub locate: Locate,
+}
+
+pub(super) const CONTEXTS: &[Context] = &[
+    Context { kind: "password", leads: &["://"], locate: url_password },
+    Context { kind: "authorization", leads: &["uthorization", "UTHORIZATION"], locate: authorization },
+    Context { kind: "authorization", leads: &["Bearer "], locate: |rest| credential(rest, 0, 24) },
+    Context {
+        kind: "aws",
+        leads: &["secret_access_key", "SECRET_ACCESS_KEY", "SecretAccessKey", "aws_session_token", "SessionToken"],
+        locate: |rest| base64_value(rest, 40),
+    },
+    Context { kind: "azure", leads: &["AccountKey"], locate: |rest| base64_value(rest, 40) },
+    Context { kind: "npm", leads: &[":_authToken"], locate: |rest| credential(rest, value_start(rest)?, 16) },
+];
+
+const MAX_AUTHORITY: usize = 1024;
+
+/// In `user:password@host`.
+fn url_password(rest: &[u8]) -> Option<Range<usize>> {
+    let ends_authority = |byte: u8| byte <= b' ' || matches!(byte, b'/' | b'"' | b'<' | b'>' | b'`' | b'\\');
+    let authority = &rest[..run_len(rest, MAX_AUTHORITY, |byte| !ends_authority(byte))];
+    let end = memchr::memrchr(b'@', authority)?;
+    let start = memchr::memchr(b':', &authority[..end])? + 1;
+    let (user, password) = (&authority[..start], &authority[start..end]);
+    let is_user = !user.iter().any(|byte| matches!(byte, b'?' | b'#' | b',' | b'\'' | b'['));
+    // `host:8080?to=a@b` and `host:8080,me@b` have a port, not a password.
+    let port = run_len(password, 6, |byte| byte.is_ascii_digit());
+    let is_port = port > 0 && matches!(password.get(port), Some(b'?' | b',' | b'\''));
+    (is_user && !is_port && !is_placeholder(password)).then_some(start..end)
+}
+
+fn is_placeholder(password: &[u8]) -> bool {
+    match password {
+        [b'$', b'{' | b'(', ..] | [b'{', .., b'}'] | [b'#', b'{', ..] | [b'%', b's' | b'v'] | [b'[', .., b']'] => true,
+        [b'$', name @ ..] => name.iter().all(|&byte| is_base64_url(byte)) && !name.iter().any(u8::is_ascii_digit),
+        _ => password.iter().all(|&byte| byte == b'*'),
+    }
+}
+
+/// In `Authorization: SCHEME credential`.
+fn authorization(rest: &[u8]) -> Option<Range<usize>> {
+    let start = value_start(rest)?;
+    let end = start + run_len(&rest[start..], 8, |byte| byte.is_ascii_alphabetic());
+    let is_scheme = ["bearer", "basic", "token", "bot", "apikey"]
+        .iter()
+        .any(|scheme| scheme.as_bytes().eq_ignore_ascii_case(&rest[start..end]));
+    let spaces = run_len(&rest[end..], 4, |byte| byte == b' ');
+    if is_scheme && spaces > 0 { credential(rest, end + spaces, 8) } else { None }
+}
+
+fn credential(rest: &[u8], start: usize, min_len: usize) -> Option<Range<usize>> {
+    let allowed = |byte| is_base64(byte) || matches!(byte, b'-' | b'_' | b'.' | b'~' | b'%' | b'|');
+    let range = start..start + run_len(&rest[start..], REACH / 2, allowed);
+    (range.len() >= min_len && looks_random(&rest[range.clone()])).then_some(range)
+}
+
+fn base64_value(rest: &[u8], min_len: usize) -> Option<Range<usize>> {
+    let start = value_start(rest)?;
+    Some(start..start + run_len(&rest[start..], REACH / 2, is_base64)).filter(|range| range.len() >= min_len)
+}
+
+/// Steps over the `=` or `:` after a name, with the quotes and spaces around it.
+fn value_start(rest: &[u8]) -> Option<usize> {
+    let len = run_len(rest, 24, |byte| matches!(byte, b' ' | b'\t' | b'"' | b'\'' | b'\\' | b':' | b'=' | b'>' | b'['));
+    rest[..len].iter().any(|byte| matches!(byte, b':' | b'=')).then_some(len)
+}

@@ -1,0 +1,88 @@
+//! Keeps secrets out of text: well-known token formats, private keys, passwords in URLs, and known values.
+//!
+//! A secret becomes `[redacted:KIND]`. None spans a line end, so redaction never changes the number of lines.
+//!
+//! ```
+//! use pct_core::redact::{Secrets, redact};
+//!
+//! let mut secrets = Secrets::default();
+//! secrets.learn_variable("DB_PASSWORD", "open-sesame");
+//! assert_eq!(redact("login with open-sesame", &secrets), "login with [redacted:secret]");
+//! ```
+
+mod assignments;
+mod credentials;
+mod needles;
+mod private_key;
+mod scanner;
+mod secrets;
+mod stream;
+mod tokens;
+mod variables;
+
+use std::borrow::Cow;
+use std::ops::Range;
+
+pub use secrets::Secrets;
+pub(crate) use stream::Redactor;
+
+use scanner::Scanner;
+
+/// No rule reads further than this from where it starts, so a huge line can be redacted in pieces.
+const REACH: usize = 16 * 1024;
+
+/// A secret in a text.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Finding {
+    /// Its bytes.
+    pub range: Range<usize>,
+    /// What it is, such as `github`, `password` or `secret`.
+    pub kind: &'static str,
+}
+
+impl Finding {
+    fn write_mask(&self, out: &mut String) {
+        out.extend(["[redacted:", self.kind, "]"]);
+    }
+}
+
+/// `text` with each secret replaced by `[redacted:KIND]`.
+pub fn redact<'a>(text: &'a str, secrets: &Secrets) -> Cow<'a, str> {
+    let findings = find(text, secrets);
+    if findings.is_empty() {
+        return Cow::Borrowed(text);
+    }
+    let (mut out, mut at) = (String::with_capacity(text.len()), 0);
+    for finding in findings {
+        out.push_str(&text[at..finding.range.start]);
+        finding.write_mask(&mut out);
+        at = finding.range.end;
+    }
+    Cow::Owned(out + &text[at..])
+}
+
+/// The secrets in `text`, in order. Those that overlap are joined.
+pub fn find(text: &str, secrets: &Secrets) -> Vec<Finding> {
+    let mut findings = Vec::new();
+    Scanner::default().scan(text, 0..text.len(), secrets, &mut findings);
+    findings
+}
+
+/// The number of first bytes, up to `max`, that are `allowed`.
+fn run_len(bytes: &[u8], max: usize, allowed: impl Fn(u8) -> bool) -> usize {
+    bytes.iter().take(max).take_while(|&&byte| allowed(byte)).count()
+}
+
+fn is_base64(byte: u8) -> bool {
+    byte.is_ascii_alphanumeric() || matches!(byte, b'+' | b'/' | b'=')
+}
+
+fn is_base64_url(byte: u8) -> bool {
+    byte.is_ascii_alphanumeric() || matches!(byte, b'-' | b'_')
+}
+
+/// Whether `bytes` mix at least two of digits, capitals and small letters, as names and placeholders rarely do.
+fn looks_random(bytes: &[u8]) -> bool {
+    let classes = [u8::is_ascii_digit, u8::is_ascii_uppercase, u8::is_ascii_lowercase];
+    classes.iter().filter(|class| bytes.iter().any(class)).count() >= 2
+}

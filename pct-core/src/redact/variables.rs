@@ -1,0 +1,141 @@
+//! Which variables hold secrets.
+
+use super::is_base64;
+
+/// A word of the name that ends in one of these marks a secret, as in `PGPASSWORD`.
+const SECRET_ENDINGS: &[&str] = &[
+    "TOKEN",
+    "SECRET",
+    "SECRETS",
+    "PASSWORD",
+    "PASSWD",
+    "PASSPHRASE",
+    "CREDENTIAL",
+    "CREDENTIALS",
+    "APIKEY",
+    "AUTHKEY",
+    "ACCESSKEY",
+    "SECRETKEY",
+    "PRIVATEKEY",
+    "SSHPASS",
+];
+/// These do so only as whole words.
+const SECRET_WORDS: &[&str] = &["KEY", "KEYS", "PASS", "PWD", "PW", "PAT", "AUTHORIZATION", "COOKIE", "WEBHOOK", "DSN"];
+/// A name with one of these after the secret word says something about a secret, as in `TOKEN_FILE`.
+const ABOUT_WORDS: &[&str] = &[
+    "FILE",
+    "FILENAME",
+    "PATH",
+    "DIR",
+    "DIRECTORY",
+    "SOCK",
+    "SOCKET",
+    "NAME",
+    "ID",
+    "ARN",
+    "USER",
+    "USERNAME",
+    "HOST",
+    "ENDPOINT",
+    "TYPE",
+    "LENGTH",
+    "SIZE",
+    "LIMIT",
+    "TTL",
+    "TIMEOUT",
+    "EXPIRY",
+    "EXPIRATION",
+    "COMMAND",
+    "CMD",
+    "HELPER",
+    "PROVIDER",
+    "BACKEND",
+    "STORE",
+    "ALGORITHM",
+    "PREFIX",
+    "DOMAIN",
+    "MODE",
+    "FORMAT",
+    "BINDINGS",
+    "ENABLED",
+];
+/// Keys that are no secret, as in `PUBLIC_KEY` and `CACHE_KEY`.
+const OPEN_KEYS: &[&str] =
+    &["PUBLIC", "PUB", "PUBLISHABLE", "CACHE", "SORT", "PRIMARY", "PARTITION", "FOREIGN", "GPG", "PROJECT", "STARSHIP"];
+/// Settings and stock passwords, which are also everyday words.
+const COMMON_VALUES: &[&str] = &[
+    "enabled",
+    "disabled",
+    "default",
+    "required",
+    "optional",
+    "always",
+    "undefined",
+    "password",
+    "secret",
+    "changeme",
+    "example",
+    "testing",
+    "development",
+    "production",
+    "postgres",
+    "localhost",
+];
+
+const MIN_LEN: usize = 6;
+const MIN_DIGITS: usize = 8;
+
+pub(super) fn is_secret_name(name: &str) -> bool {
+    let words = || words(name);
+    let is_in = |list: &[&str], word: &str| list.iter().any(|entry| entry.eq_ignore_ascii_case(word));
+    let has_secret_ending = |word: &str| {
+        let end = |len| word.as_bytes().rchunks_exact(len).next();
+        SECRET_ENDINGS
+            .iter()
+            .any(|ending| end(ending.len()).is_some_and(|end| end.eq_ignore_ascii_case(ending.as_bytes())))
+    };
+    let is_open = || name == "PWD" || name == "key" || words().any(|word| is_in(OPEN_KEYS, word));
+    let mut is_secret = false;
+    for word in words() {
+        if has_secret_ending(word) || (is_in(SECRET_WORDS, word) && !is_open()) {
+            is_secret = true;
+        } else if is_secret && is_in(ABOUT_WORDS, word) {
+            is_secret = false;
+        }
+    }
+    is_secret || (name.len() > 4 && words().last().is_some_and(|word| word.eq_ignore_ascii_case("AUTH")))
+}
+
+/// Splits at anything but letters, and where a capital follows a small letter.
+fn words(name: &str) -> impl Iterator<Item = &str> {
+    let mut rest = name;
+    std::iter::from_fn(move || {
+        rest = rest.trim_start_matches(|character: char| !character.is_ascii_alphabetic());
+        let ends_word = |pair: &[u8]| {
+            !pair[1].is_ascii_alphabetic() || (pair[0].is_ascii_lowercase() && pair[1].is_ascii_uppercase())
+        };
+        let word;
+        (word, rest) = rest.split_at(rest.as_bytes().windows(2).position(ends_word).map_or(rest.len(), |at| at + 1));
+        (!word.is_empty()).then_some(word)
+    })
+}
+
+/// `value` is one line.
+pub(super) fn is_worth_masking(value: &str) -> bool {
+    let is_short_number = value.len() < MIN_DIGITS && value.parse::<f64>().is_ok();
+    let is_common = COMMON_VALUES.iter().any(|common| common.eq_ignore_ascii_case(value));
+    value.len() >= MIN_LEN && !is_short_number && !is_common && !is_path(value) && !value.starts_with("-----")
+}
+
+fn is_path(value: &str) -> bool {
+    let bytes = value.as_bytes();
+    match bytes {
+        // One base64 value in 64 starts with a slash.
+        [b'/', ..] => {
+            let capitals = bytes.iter().filter(|byte| byte.is_ascii_uppercase()).count();
+            bytes.len() < 16 || !bytes.iter().all(|&byte| is_base64(byte)) || capitals < bytes.len() / 6
+        }
+        [b'~' | b'.', b'/', ..] | [b'.', b'.', b'/', ..] | [_, b':', b'\\', ..] => true,
+        _ => false,
+    }
+}

@@ -1,0 +1,160 @@
+//! Terminal bytes to the text that a person would have read.
+//!
+//! ```
+//! use pct_core::{Size, transcript::Transcript};
+//!
+//! let mut transcript = Transcript::new(Size::default());
+//! let mut text = String::new();
+//! transcript.feed(b" 10%\r100%\r\n\x1b[32mdone\x1b[m\r\n", &mut text);
+//! assert_eq!(text + &transcript.held(), "100%\ndone\n");
+//! ```
+
+mod grid;
+mod lines;
+mod parser;
+mod row;
+mod window;
+
+use crate::Size;
+use parser::Parser;
+use window::Window;
+
+/// Separates one command's output from what surrounds it.
+///
+/// From any state it ends an unfinished line, hands out all held lines and leaves the transcript as a new one. Only
+/// the counters go on.
+pub const BOUNDARY: &[u8] = b"\x18\x1b]6973;cut\x1b\\";
+
+/// Bytes parsed between two hand-outs: few enough for the text to stay in the processor's cache.
+pub(crate) const STRIDE: usize = 32 * 1024;
+
+const REPLACEMENT: &str = "\u{fffd}";
+
+/// A place in the byte stream from which a new [`Transcript`] gives the same remaining text.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Checkpoint {
+    /// The number of bytes fed before it.
+    pub offset: u64,
+    /// The number of whole lines before it.
+    pub line: u64,
+}
+
+/// Turns a terminal's output into plain text, in bounded memory.
+///
+/// A program can redraw whatever is still on the screen, so the last screenful is held back. However the bytes are
+/// split, everything that [`feed`](Self::feed) gave followed by [`held`](Self::held) is the same text.
+#[derive(Clone)]
+pub struct Transcript {
+    parser: Parser,
+    window: Window,
+    /// The first bytes of a character whose rest has not come yet.
+    split_character: Vec<u8>,
+    offset: u64,
+}
+
+impl Transcript {
+    /// An empty transcript of a terminal of this size.
+    pub fn new(size: Size) -> Self {
+        Self { parser: Parser::default(), window: Window::new(size), split_character: Vec::new(), offset: 0 }
+    }
+
+    /// Follows a change of the terminal's size.
+    pub fn resize(&mut self, size: Size) {
+        self.window.resize(size);
+    }
+
+    /// Reads `bytes` and appends to `out` the text that can no longer change.
+    pub fn feed(&mut self, bytes: &[u8], out: &mut String) {
+        for piece in bytes.chunks(STRIDE) {
+            let rest = self.complete_character(piece);
+            self.decode(rest, self.offset + (piece.len() - rest.len()) as u64);
+            self.offset += piece.len() as u64;
+            self.window.hand_out(out);
+        }
+    }
+
+    /// The text that has not been handed out, an unfinished last line included.
+    pub fn held(&self) -> String {
+        if self.split_character.is_empty() {
+            return self.window.held();
+        }
+        let mut ended = self.clone();
+        ended.parser.feed(REPLACEMENT, self.offset, &mut ended.window);
+        ended.window.held()
+    }
+
+    /// The number of line feeds in all the text so far, held or not.
+    pub fn line_feeds(&self) -> u64 {
+        self.window.line_feeds()
+    }
+
+    /// The latest place known to be safe to start reading from.
+    ///
+    /// It moves to the end of each [`BOUNDARY`], and otherwise trails by one or two screenfuls of lines. It stands
+    /// still while a program keeps moving the cursor between rows.
+    pub fn checkpoint(&self) -> Option<Checkpoint> {
+        Some(self.window.checkpoint())
+    }
+
+    /// As [`held`](Self::held), but half a character is still expected to be completed.
+    pub(crate) fn held_so_far(&self) -> String {
+        self.window.held()
+    }
+
+    /// The whole lines at the start of the held text that lie above anything being redrawn.
+    pub(crate) fn held_above_redraws(&self) -> String {
+        self.window.held_above_redraws()
+    }
+
+    /// Finishes a split character with the first of `bytes`, and returns the others.
+    fn complete_character<'a>(&mut self, mut bytes: &'a [u8]) -> &'a [u8] {
+        while let (false, Some((&byte, rest))) = (self.split_character.is_empty(), bytes.split_first()) {
+            self.split_character.push(byte);
+            let character = match str::from_utf8(&self.split_character) {
+                Ok(character) => {
+                    bytes = rest;
+                    character
+                }
+                Err(error) if error.error_len().is_none() => {
+                    bytes = rest;
+                    continue;
+                }
+                Err(_) => REPLACEMENT,
+            };
+            self.parser.feed(character, self.offset, &mut self.window);
+            self.split_character.clear();
+        }
+        bytes
+    }
+
+    fn decode(&mut self, bytes: &[u8], mut offset: u64) {
+        let (whole, split) = bytes.split_at(bytes.len() - split_character_len(bytes));
+        if let Ok(text) = simdutf8::basic::from_utf8(whole) {
+            self.parser.feed(text, offset, &mut self.window);
+        } else {
+            for chunk in whole.utf8_chunks() {
+                self.parser.feed(chunk.valid(), offset, &mut self.window);
+                offset += (chunk.valid().len() + chunk.invalid().len()) as u64;
+                if !chunk.invalid().is_empty() {
+                    self.parser.feed(REPLACEMENT, offset, &mut self.window);
+                }
+            }
+        }
+        self.split_character.extend_from_slice(split);
+    }
+}
+
+/// How many of the last bytes are the valid start of a longer character.
+fn split_character_len(bytes: &[u8]) -> usize {
+    let is_start = |tail| str::from_utf8(tail).is_err_and(|error| error.error_len().is_none());
+    (1..=bytes.len().min(3)).find(|len| is_start(&bytes[bytes.len() - len..])).unwrap_or(0)
+}
+
+pub(crate) fn count_line_feeds(text: &str) -> u64 {
+    memchr::memchr_iter(b'\n', text.as_bytes()).count() as u64
+}
+
+/// The length of the whole lines at the start of `text`.
+pub(crate) fn whole_lines_len(text: &str) -> usize {
+    memchr::memrchr(b'\n', text.as_bytes()).map_or(0, |at| at + 1)
+}

@@ -1,0 +1,244 @@
+//! One row of the terminal as cells, and where text breaks into rows.
+
+use std::ops::Range;
+
+use unicode_width::UnicodeWidthChar;
+
+pub(super) const TAB_WIDTH: usize = 8;
+
+// Text has no control characters, so they are free to mark special cells.
+/// Erased or never written: a space inside a row, nothing at its end.
+const BLANK: char = '\0';
+/// The right half of a wide character.
+const RIGHT_HALF: char = '\x01';
+/// Skipped by a tab.
+const TABBED: char = '\t';
+
+/// How a row joins the next.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub(super) enum End {
+    /// The cursor has not run off it.
+    #[default]
+    Open,
+    LineFeed,
+    /// Its line goes on in the next row.
+    Wrapped,
+    /// It lies above the first text, so it is no line at all.
+    Unused,
+}
+
+#[derive(Clone, Default)]
+pub(super) struct Row {
+    cells: Vec<char>,
+    /// Characters of no width, in order, each with the number of cells before it.
+    marks: Vec<(usize, char)>,
+    pub end: End,
+}
+
+impl Row {
+    pub fn clear(&mut self) {
+        self.cells.clear();
+        self.marks.clear();
+        self.end = End::Open;
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.cells.is_empty() && self.marks.is_empty()
+    }
+
+    /// Becomes `text`, which is one row long, and returns the column after it.
+    pub fn load(&mut self, text: &str, columns: usize) -> usize {
+        self.clear();
+        let mut column = 0;
+        for (index, run) in text.split('\t').enumerate() {
+            if index > 0 {
+                self.tab(&mut column, columns);
+            }
+            self.write(&mut column, columns, run);
+        }
+        column
+    }
+
+    /// Writes as much of `text` as fits from `column` on, and returns the rest.
+    pub fn write<'a>(&mut self, column: &mut usize, columns: usize, text: &'a str) -> &'a str {
+        let fitting = &text.as_bytes()[..text.len().min(columns - *column)];
+        let mut rest = text;
+        if !fitting.is_empty() && fitting.is_ascii() {
+            let cells = self.overwrite(*column..*column + fitting.len());
+            cells.iter_mut().zip(fitting).for_each(|(cell, byte)| *cell = char::from(*byte));
+            *column += fitting.len();
+            rest = &text[fitting.len()..];
+        }
+        for (at, character) in rest.char_indices() {
+            match width(character) {
+                0 => self.mark(*column, columns, character),
+                width if *column + width > columns => return &rest[at..],
+                width => {
+                    let cells = self.overwrite(*column..*column + width);
+                    cells[width - 1] = RIGHT_HALF;
+                    cells[0] = character;
+                    *column += width;
+                }
+            }
+        }
+        ""
+    }
+
+    /// A tab erases nothing, so it is part of the text only past the row's end.
+    pub fn tab(&mut self, column: &mut usize, columns: usize) {
+        let stop = tab_stop(*column, columns);
+        if stop == *column {
+            self.mark(stop, columns, '\t');
+        } else if self.cells.len() < stop {
+            self.pad(*column);
+            self.cells.resize(stop, TABBED);
+        }
+        *column = stop;
+    }
+
+    pub fn erase(&mut self, range: Range<usize>) {
+        if range.start == 0 {
+            self.marks.retain(|&(after, _)| after > 0);
+        }
+        let end = range.end.min(self.cells.len());
+        if range.start < end {
+            self.overwrite(range.start..end).fill(BLANK);
+            self.trim();
+        }
+    }
+
+    /// Echo rubs a character out with a space and a step back. That space is not text.
+    pub fn drop_final_space(&mut self, column: usize) {
+        if self.cells.get(column..) == Some(&[' ']) {
+            self.erase(column..column + 1);
+        }
+    }
+
+    pub fn insert(&mut self, column: usize, count: usize, columns: usize) {
+        if column < self.cells.len() {
+            let count = count.min(columns - column);
+            self.split_wide(column);
+            self.cells.splice(column..column, std::iter::repeat_n(BLANK, count));
+            self.marks.iter_mut().filter(|mark| mark.0 > column).for_each(|mark| mark.0 += count);
+            self.erase(columns..usize::MAX);
+        }
+    }
+
+    pub fn delete(&mut self, column: usize, count: usize) {
+        let end = (column + count).min(self.cells.len());
+        if column < end {
+            self.overwrite(column..end);
+            self.cells.drain(column..end);
+            self.marks.iter_mut().filter(|mark| mark.0 > column).for_each(|mark| mark.0 -= end - column);
+            self.trim();
+        }
+    }
+
+    pub fn character_before(&self, column: usize) -> Option<char> {
+        self.cells.get(..column)?.iter().rev().copied().find(|&cell| cell != RIGHT_HALF).filter(|&cell| cell >= ' ')
+    }
+
+    /// Appends the row's text, without a line end.
+    pub fn render(&self, columns: usize, out: &mut String) {
+        let mut marks = self.marks.iter().peekable();
+        // Cells of a tab that was partly overwritten no longer reach a stop, and become spaces.
+        let mut tabbed = 0;
+        for (column, &cell) in self.cells.iter().enumerate() {
+            while let Some((_, mark)) = marks.next_if(|mark| mark.0 <= column) {
+                out.push(*mark);
+            }
+            if cell == TABBED {
+                tabbed += 1;
+                if tab_stop(column, columns) == column + 1 {
+                    out.push('\t');
+                    tabbed = 0;
+                }
+                continue;
+            }
+            for _ in 0..std::mem::take(&mut tabbed) {
+                out.push(' ');
+            }
+            match cell {
+                BLANK => out.push(' '),
+                RIGHT_HALF => {}
+                character => out.push(character),
+            }
+        }
+        out.extend(marks.map(|mark| mark.1));
+    }
+
+    /// The cells of `range`, freed from the marks and the wide characters that they were part of.
+    #[inline]
+    fn overwrite(&mut self, range: Range<usize>) -> &mut [char] {
+        self.pad(range.end);
+        self.split_wide(range.start);
+        self.split_wide(range.end);
+        if !self.marks.is_empty() {
+            self.marks.retain(|&(after, _)| after <= range.start || after > range.end);
+        }
+        &mut self.cells[range]
+    }
+
+    #[inline]
+    fn split_wide(&mut self, column: usize) {
+        if self.cells.get(column) == Some(&RIGHT_HALF) {
+            self.cells[column.saturating_sub(1)..=column].fill(BLANK);
+        }
+    }
+
+    fn mark(&mut self, after: usize, columns: usize, character: char) {
+        if self.marks.len() < max_marks(columns) {
+            self.pad(after);
+            self.marks.insert(self.marks.partition_point(|mark| mark.0 <= after), (after, character));
+        }
+    }
+
+    #[inline]
+    fn pad(&mut self, len: usize) {
+        if self.cells.len() < len {
+            self.cells.resize(len, BLANK);
+        }
+    }
+
+    fn trim(&mut self) {
+        let len = self.cells.iter().rposition(|&cell| cell != BLANK).map_or(0, |last| last + 1);
+        self.cells.truncate(len);
+        self.marks.retain(|&(after, _)| after <= len);
+    }
+}
+
+/// The length in bytes of the first row of `text`, without its line feed, and how that row ends.
+pub(super) fn first_row(text: &str, columns: usize) -> (usize, End) {
+    let is_narrow = |bytes: &[u8]| bytes.iter().fold(true, |all, byte| all & matches!(byte, b' '..=b'~'));
+    if text.as_bytes().get(..=columns).is_some_and(is_narrow) {
+        return (columns, End::Wrapped);
+    }
+    let (mut column, mut marks) = (0, 0);
+    for (at, character) in text.char_indices() {
+        let next = match character {
+            '\n' => return (at, End::LineFeed),
+            '\t' => tab_stop(column, columns),
+            _ => column + width(character),
+        };
+        marks += usize::from(next == column);
+        if next > columns || marks > max_marks(columns) {
+            return (at, End::Wrapped);
+        }
+        column = next;
+    }
+    (text.len(), End::Open)
+}
+
+#[inline]
+pub(super) fn width(character: char) -> usize {
+    character.width().unwrap_or(0).min(2)
+}
+
+fn tab_stop(column: usize, columns: usize) -> usize {
+    ((column / TAB_WIDTH + 1) * TAB_WIDTH).min(columns - 1).max(column)
+}
+
+/// Bounds a row's memory, since characters of no width never fill it.
+fn max_marks(columns: usize) -> usize {
+    2 * columns
+}
