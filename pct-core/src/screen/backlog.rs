@@ -213,3 +213,32 @@ fn pen_after(plain: &[u8], mut pen: Pen) -> Pen {
     }
     pen
 }
+
+#[cfg(test)]
+mod tests {
+    use crate::Size;
+    use crate::screen::Screen;
+
+    #[test]
+    fn floods_are_neither_drawn_nor_hoarded() {
+        for unit in [
+            "12345\r\n",
+            "\x1b[1;32mok\x1b(B\x1b[m test\r\n",
+            "中文的一行字\r\n",
+            "no carriage return\n",
+            "\x1b[?25l\r\x1b[32m███\x1b[m 50%\x1b[K\x1b[?25h",
+            "\rframe\ra longer frame",
+            "\x1b[1G\x1b[0K⠙",
+            "one huge line ",
+            "很长的\x1b[31m一行",
+            "\x1b[?2004l\r\x18\x1b]6973;cut\x1b\\\x1b[?2004h\x1b]0;title\x07$ true\r\n",
+        ] {
+            let mut screen = Screen::new(Size::default());
+            screen.feed(unit.repeat((1 << 20) / unit.len()).as_bytes(), &mut Vec::new());
+            assert!(screen.emulator.main.rows().iter().all(|row| row.spans.is_empty()), "{unit:?} was drawn");
+            assert!(screen.backlog.bytes.capacity() <= 512 << 10, "{unit:?} was hoarded");
+            assert_ne!(screen.snapshot().text(), "");
+            assert!(screen.backlog.bytes.capacity() <= super::IDLE_CAPACITY);
+        }
+    }
+}

@@ -200,6 +200,8 @@ fn take(token: Token<'_>, backlog: &mut Backlog, emulator: &mut Emulator, answer
             backlog.flush(emulator);
             emulator.charsets.shifted = shifted;
         }
+        // The frames of a progress display are found by their carriage returns.
+        Token::Csi(raw) if plain::is_return(raw) => backlog.push(b"\r", emulator),
         Token::Csi(raw) => {
             let Some(csi) = Csi::parse(raw).filter(|&csi| !emulator.switches.apply(csi)) else { return };
             backlog.flush(emulator);

@@ -23,6 +23,12 @@ pub(super) fn sequence_length(bytes: &[u8]) -> Option<usize> {
     None
 }
 
+/// Whether a sequence moves to the first column, as Node's spinners do.
+#[inline]
+pub(super) fn is_return(sequence: &[u8]) -> bool {
+    matches!(sequence, b"\x1b[G" | b"\x1b[0G" | b"\x1b[1G")
+}
+
 #[derive(Clone, Copy, Debug)]
 pub(super) enum Piece<'a> {
     /// Bytes without control characters, not always valid UTF-8.
@@ -124,12 +130,28 @@ pub(super) fn unfinished_character(bytes: &[u8]) -> usize {
 
 /// Visits each character, with U+FFFD for what is not UTF-8.
 #[inline]
-pub(super) fn each_character(text: &[u8], mut visit: impl FnMut(char)) {
-    for chunk in text.utf8_chunks() {
-        chunk.valid().chars().for_each(&mut visit);
-        if !chunk.invalid().is_empty() {
-            visit(char::REPLACEMENT_CHARACTER);
-        }
+pub(super) fn each_character(mut text: &[u8], mut visit: impl FnMut(char)) {
+    loop {
+        // ASCII, and three-byte characters whose every form is valid (CJK, boxes, blocks), need no general decoder.
+        let (character, length) = match *text {
+            [] => return,
+            [byte @ ..0x80, ..] => (char::from(byte), 1),
+            [lead @ 0xe1..=0xec, middle @ 0x80..=0xbf, last @ 0x80..=0xbf, ..] => {
+                let code = u32::from(lead & 0x0f) << 12 | u32::from(middle & 0x3f) << 6 | u32::from(last & 0x3f);
+                (char::from_u32(code).unwrap_or(char::REPLACEMENT_CHARACTER), 3)
+            }
+            _ => first_character(text),
+        };
+        visit(character);
+        text = &text[length..];
+    }
+}
+
+fn first_character(text: &[u8]) -> (char, usize) {
+    let chunk = text[..text.len().min(4)].utf8_chunks().next();
+    match chunk.as_ref().and_then(|chunk| chunk.valid().chars().next()) {
+        Some(character) => (character, character.len_utf8()),
+        None => (char::REPLACEMENT_CHARACTER, chunk.map_or(1, |chunk| chunk.invalid().len())),
     }
 }
 
@@ -138,7 +160,7 @@ pub(super) fn each_character(text: &[u8], mut visit: impl FnMut(char)) {
 pub(super) fn width(character: char) -> u16 {
     match character {
         ' '..='~' | '\u{2500}'..='\u{259f}' => 1,
-        '\u{4e00}'..='\u{9fff}' => 2,
+        '\u{3041}'..='\u{3096}' | '\u{30a1}'..='\u{30ff}' | '\u{4e00}'..='\u{9fff}' | '\u{ac00}'..='\u{d7a3}' => 2,
         _ => character.width().unwrap_or(0).min(2) as u16,
     }
 }
@@ -175,5 +197,28 @@ impl TabStops {
 
     pub fn before(&self, column: u16) -> u16 {
         (0..column).rfind(|&previous| self.0[usize::from(previous)]).unwrap_or(0)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_shortcuts_agree_with_the_widths_that_vt100_uses() {
+        for character in '\0'..='\u{ffff}' {
+            assert_eq!(usize::from(width(character)), character.width().unwrap_or(0).min(2), "{character:?}");
+        }
+    }
+
+    #[test]
+    fn decoding_agrees_with_the_standard_library() {
+        const BYTES: [u8; 10] = [b'a', 0x80, 0x9f, 0xbf, 0xc2, 0xe0, 0xe4, 0xed, 0xf0, 0xff];
+        for number in 0..100_000 {
+            let text = [1, 10, 100, 1000, 10_000].map(|place| BYTES[number / place % 10]);
+            let mut decoded = String::new();
+            each_character(&text, |character| decoded.push(character));
+            assert_eq!(decoded, String::from_utf8_lossy(&text));
+        }
     }
 }

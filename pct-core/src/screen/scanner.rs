@@ -80,7 +80,7 @@ impl Scanner {
 
     fn ground(&mut self, bytes: &[u8], emit: &mut impl FnMut(Token<'_>)) -> usize {
         let stop = memchr::memchr3_iter(ESC, SHIFT_OUT, SHIFT_IN, bytes)
-            .find(|&at| plain::sequence_length(&bytes[at..]).is_none())
+            .find(|&at| plain::sequence_length(&bytes[at..]).is_none_or(|end| plain::is_return(&bytes[at..at + end])))
             .unwrap_or(bytes.len());
         if stop > 0 {
             emit(Token::Plain(&bytes[..stop]));
@@ -120,6 +120,7 @@ impl Scanner {
                 return self.state = State::String;
             }
             (State::Escape, 0x30..) => Token::Escape(&self.held),
+            (State::Csi, _) if plain::is_return(&self.held) => Token::Csi(&self.held),
             (State::Csi, 0x40..) if plain::sequence_length(&self.held).is_some() => Token::Plain(&self.held),
             (State::Csi, 0x40..) => Token::Csi(&self.held),
             _ => return,

@@ -1,0 +1,63 @@
+//! What reaches a person's terminal, and how it is put back.
+
+use pct_core::screen::{Modes, RESTORE, Relay};
+
+use crate::{CUT, feed, screen};
+
+fn relayed(output: &str) -> (String, Relay) {
+    let (mut relay, mut out) = (Relay::default(), Vec::new());
+    output.bytes().for_each(|byte| relay.feed(&[byte], &mut out));
+    (String::from_utf8(out).unwrap(), relay)
+}
+
+#[test]
+fn ordinary_output_passes_unchanged() {
+    let image = format!("\x1bPq{}\x1b\\", "~".repeat(20_000));
+    let output =
+        format!("20°\x1b[1;31m中\r\n\x1b]0;why?\x07\x1b]8;;http://localhost/;?\x1b\\\x1b[22t\x1b(0\x0e{image}");
+    assert_eq!(relayed(&output).0, output);
+}
+
+#[test]
+fn marks_are_dropped_with_whatever_they_cut_short() {
+    assert_eq!(relayed(&format!("a{CUT}b\x1b[3{CUT}c\x1b]0;title{CUT}d")).0, "abcd");
+}
+
+#[test]
+fn a_long_string_that_is_cut_short_is_ended_on_the_terminal() {
+    let start = format!("\x1b]52;c;{}", "A".repeat(10_000));
+    assert_eq!(relayed(&format!("{start}{CUT}a")).0, format!("{start}\x18a"));
+    assert!(relayed(&start).1.restore().starts_with(b"\x18"));
+}
+
+#[test]
+fn queries_in_other_shapes_are_dropped_too() {
+    assert_eq!(relayed("\u{9b}6n").0, "6n");
+    assert_eq!(relayed(&format!("\x1b]4{};1;?\x07a", ";1;red".repeat(1000))).0, "a");
+}
+
+#[test]
+fn modes_that_would_hide_the_detach_key_or_send_reports_are_withheld() {
+    assert_eq!(relayed("\x1b[>4;2m\x1b[>1u\x1b[=5u\x1b[<u\x1b[?2048;1004;2031h").0, "\x1b[?1004h");
+}
+
+const MESS: &str = "\x1b[?1h\x1b=\x1b[?25l\x1b[?1002;1006;1004;2004h\x1b[?7l\x1b[4h\x1b[41m\x1b(0";
+
+#[test]
+fn restoring_undoes_every_mode_and_keeps_the_cursor() {
+    for program in [format!("\x1b[?1049h\x1b[2;3r{MESS}full"), format!("\x1b[2;3r\x1b[2;3H{MESS}")] {
+        let (output, relay) = relayed(&format!("one\r\n$ {program}"));
+        for undo in [relay.restore(), RESTORE.to_vec()] {
+            let mut terminal = screen(10, 4, &output);
+            feed(&mut terminal, undo);
+            assert_eq!((terminal.tidy(), terminal.modes()), (Vec::new(), Modes::default()));
+            assert_eq!((terminal.snapshot().text().as_str(), terminal.cursor_line().as_str()), ("one\n$\n", "$ "));
+        }
+    }
+}
+
+#[test]
+fn the_alternate_screen_is_left_only_if_it_is_showing() {
+    let leaves = |output| String::from_utf8(relayed(output).1.restore()).unwrap().contains("\x1b[?1049l");
+    assert_eq!(["", "\x1b[?1049h", "\x1b[?1049h\x1b[?1049l"].map(leaves), [false, true, false]);
+}
