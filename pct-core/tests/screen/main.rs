@@ -8,6 +8,8 @@ mod relay;
 mod snapshots;
 mod state;
 
+use std::sync::Once;
+
 use pct_core::Size;
 use pct_core::screen::Screen;
 
@@ -22,6 +24,7 @@ fn screen(columns: u16, rows: u16, output: impl AsRef<[u8]>) -> Screen {
 
 /// Returns the replies.
 fn feed(screen: &mut Screen, output: impl AsRef<[u8]>) -> String {
+    forbid_panics_in_vt100();
     let mut replies = Vec::new();
     screen.feed(output.as_ref(), &mut replies);
     String::from_utf8(replies).unwrap()
@@ -30,4 +33,20 @@ fn feed(screen: &mut Screen, output: impl AsRef<[u8]>) -> String {
 /// What a screen of ten columns and four rows shows.
 fn shown(output: impl AsRef<[u8]>) -> String {
     screen(10, 4, output).snapshot().text()
+}
+
+/// The screen recovers from such a panic, so no assertion would be sure to notice one.
+fn forbid_panics_in_vt100() {
+    static HOOK: Once = Once::new();
+    HOOK.call_once(|| {
+        let report = std::panic::take_hook();
+        std::panic::set_hook(Box::new(move |panic| {
+            if panic.location().is_some_and(|location| location.file().contains("vt100-")) {
+                // Past the test harness's capture, which an abort would lose.
+                let _ = std::io::Write::write_fmt(&mut std::io::stderr(), format_args!("{panic}\n"));
+                std::process::abort();
+            }
+            report(panic);
+        }));
+    });
 }

@@ -68,6 +68,11 @@ fn flood() -> impl Strategy<Value = Vec<u8>> {
     (repeated, 1..40usize).prop_map(|(bytes, times)| bytes.repeat(times))
 }
 
+/// A frame that erases nothing, so that the ends of longer ones stay in sight.
+fn short_frame() -> impl Strategy<Value = Vec<u8>> {
+    joined(one_of("a|b|c|中|é|␛[31m|␛[44m|␛[m"), 10).prop_map(|text| [b"\r".to_vec(), text].concat())
+}
+
 /// A screen that is made to draw after every few bytes, which are too few to be skipped.
 fn eager(size: Size, bytes: &[u8]) -> Screen {
     let mut screen = Screen::new(size);
@@ -109,6 +114,13 @@ proptest! {
     fn lazy_equals_eager(size in size(), before in stream(), calm: bool, flood in flood(), after in joined(plain(), 6)) {
         let calm = if calm { "\x18\x1b7\x1b[!p\x1b[20l" } else { "" };
         let bytes = [&before, calm.as_bytes(), &flood, &after].concat();
+        prop_assert_eq!(state(&mut whole(size, &bytes)), state(&mut eager(size, &bytes)));
+    }
+
+    #[test]
+    fn skipped_frames_leave_no_trace(under in joined(text(), 30), frames in joined(short_frame(), 300)) {
+        let size = Size::new(24, 3);
+        let bytes = [&under, &b"\x1b[H"[..], &frames].concat();
         prop_assert_eq!(state(&mut whole(size, &bytes)), state(&mut eager(size, &bytes)));
     }
 
