@@ -23,11 +23,22 @@ pub(super) fn assignments(text: &str, wanted: fn(&str) -> bool) -> impl Iterator
             let enclosing = before.chars().next_back().filter(|quote| matches!(quote, '"' | '\''));
             let (literal, len) = literal(value, syntax, enclosing);
             at = text.ceil_char_boundary(at + len);
-            if let Some(literal) = literal {
+            if let Some(literal) = literal.filter(|literal| !is_source_code(before, name, literal)) {
                 return Some((name, literal));
             }
         }
     })
+}
+
+/// Commands often write programs, where `api_key=api_key` gives no secret. Masking that name would garble the source.
+fn is_source_code(before: &str, name: &str, value: &str) -> bool {
+    let is_variable = !name.contains(char::is_lowercase) || before.ends_with("export ") || is_after_env(before);
+    let could_be_secret = value.contains(char::is_numeric) && !value.contains([',', '[']);
+    !is_variable && !before.ends_with('-') && !could_be_secret
+}
+
+fn is_after_env(before: &str) -> bool {
+    before.as_bytes().last_chunk::<5>().is_some_and(|end| end.eq_ignore_ascii_case(b"$env:"))
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -38,8 +49,7 @@ enum Syntax {
 
 /// The text from the value on, if a name between `before` and `after` is being assigned to.
 fn value_text<'a>(before: &str, after: &'a str) -> Option<(&'a str, Syntax)> {
-    let is_env = before.as_bytes().last_chunk::<5>().is_some_and(|end| end.eq_ignore_ascii_case(b"$env:"));
-    if is_env || before.ends_with('$') {
+    if is_after_env(before) || before.ends_with('$') {
         let value = after.trim_start_matches(' ').strip_prefix('=')?.trim_start_matches(' ');
         return value.starts_with(['"', '\'']).then_some((value, Syntax::PowerShell));
     }

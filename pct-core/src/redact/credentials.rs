@@ -14,7 +14,6 @@ pub(super) struct Context {
 }
 
 pub(super) const CONTEXTS: &[Context] = &[
-    Context { kind: "password", leads: &["://"], locate: url_password },
     Context { kind: "authorization", leads: &["uthorization", "UTHORIZATION"], locate: authorization },
     Context { kind: "authorization", leads: &["Bearer "], locate: |rest| credential(rest, 0, 24) },
     Context {
@@ -27,6 +26,20 @@ pub(super) const CONTEXTS: &[Context] = &[
 ];
 
 const MAX_AUTHORITY: usize = 1024;
+
+/// Calls `found` with the password of each URL whose `://` starts in `part`.
+pub(super) fn url_passwords(text: &[u8], part: Range<usize>, mut found: impl FnMut(Range<usize>)) {
+    // An `@` is far rarer than a URL, so the search goes back from there.
+    let mut from = part.start;
+    for at in memchr::memchr_iter(b'@', &text[part.start..text.len().min(part.end + MAX_AUTHORITY + 3)]) {
+        let at = part.start + at;
+        let near = std::mem::replace(&mut from, at).max(at.saturating_sub(MAX_AUTHORITY + 3));
+        let Some(start) = memchr::memrchr(b'/', &text[near..at]).map(|slash| near + slash + 1) else { continue };
+        if text[..start].ends_with(b"://") && part.contains(&(start - 3)) {
+            url_password(&text[start..]).into_iter().for_each(|range| found(start + range.start..start + range.end));
+        }
+    }
+}
 
 /// In `user:password@host`.
 fn url_password(rest: &[u8]) -> Option<Range<usize>> {

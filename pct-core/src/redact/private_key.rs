@@ -78,7 +78,7 @@ impl Block {
         let word = content.len() - len..content.len();
         let has = |name: &str| memchr::memmem::find(line, name.as_bytes()).is_some();
         let is_header = || ["Proc-Type:", "DEK-Info:", "Version:", "Comment:"].into_iter().any(has);
-        let is_blank = || !content.iter().any(u8::is_ascii_alphabetic) || content.ends_with(b":");
+        let is_blank = || !content.iter().any(u8::is_ascii_alphabetic) || matches!(content, [.., b':' | b'|' | b']']);
         match self {
             _ if end_marker.is_some() => ((len >= 4).then_some(word), None),
             Self::Headers(count) if count < MAX_HEADERS && (is_header() || is_blank()) => {

@@ -1,10 +1,10 @@
-//! Runs every rule over a text in one pass, and the known values in another.
+//! Runs every rule over a text.
 
 use std::cmp::Reverse;
 use std::ops::Range;
 use std::sync::LazyLock;
 
-use super::credentials::{CONTEXTS, Context};
+use super::credentials::{CONTEXTS, Context, url_passwords};
 use super::needles::Needles;
 use super::private_key::{self, Block, Opening};
 use super::tokens::{FORMATS, Format};
@@ -18,11 +18,17 @@ enum Rule {
     PrivateKey,
 }
 
-static RULES: LazyLock<Needles<Rule>> = LazyLock::new(|| {
-    let tokens = FORMATS.iter().flat_map(|format| format.prefixes.iter().map(move |lead| (*lead, Rule::Token(format))));
-    let credentials =
-        CONTEXTS.iter().flat_map(|rule| rule.leads.iter().map(move |lead| (*lead, Rule::Credential(rule))));
-    Needles::new(tokens.chain(credentials).chain([(private_key::LEAD, Rule::PrivateKey)]))
+/// The rules with leads of three bytes, and the others. A vector search tells needles apart by no more bytes than the
+/// shortest has, so together they would stop at many harmless words.
+static RULES: LazyLock<[Needles<Rule>; 2]> = LazyLock::new(|| {
+    [true, false].map(|short| {
+        let tokens =
+            FORMATS.iter().flat_map(|format| format.prefixes.iter().map(move |lead| (*lead, Rule::Token(format))));
+        let credentials =
+            CONTEXTS.iter().flat_map(|rule| rule.leads.iter().map(move |lead| (*lead, Rule::Credential(rule))));
+        let all = tokens.chain(credentials).chain([(private_key::LEAD, Rule::PrivateKey)]);
+        Needles::new(all.filter(|(lead, _)| (lead.len() <= 3) == short))
+    })
 });
 
 #[derive(Clone, Default)]
@@ -42,7 +48,7 @@ impl Scanner {
         }
         let bytes = text.as_bytes();
         let mut key_end = self.read_key(bytes, part.clone(), findings);
-        RULES.search(text, part.clone(), |at, len, rule| match rule {
+        let mut apply = |at: usize, len: usize, rule: &Rule| match rule {
             Rule::Token(format) => {
                 let end = format.token_end(bytes, at, at + len);
                 findings.extend(end.map(|end| Finding { range: at..end, kind: format.kind }));
@@ -60,7 +66,9 @@ impl Scanner {
                 }
                 _ => {}
             },
-        });
+        };
+        RULES.iter().for_each(|rules| rules.search(text, part.clone(), &mut apply));
+        url_passwords(bytes, part.clone(), |range| findings.push(Finding { range, kind: "password" }));
         secrets.search(text, part, |range| match findings.last_mut() {
             // A value that overlaps itself would otherwise add a finding for every byte.
             Some(last) if last.kind == KNOWN_VALUE && last.range.contains(&range.start) => {

@@ -83,9 +83,10 @@ impl Format {
                 let part =
                     |from: usize| from + run_len(&rest[from..], self.len.end().saturating_sub(from), is_base64_url);
                 let next = |end: usize| (rest.get(end) == Some(&b'.')).then(|| part(end + 1));
-                len = next(next(len)?)?;
+                let filled = |end: usize| next(end).filter(|&next| next > end + 1);
+                len = filled(next(len)?)?;
                 // An encrypted one has two more parts.
-                len = next(len).filter(|&end| end > len + 1).and_then(next).unwrap_or(len);
+                len = filled(len).and_then(filled).unwrap_or(len);
                 true
             }
             Body::Dotted => {

@@ -26,6 +26,8 @@ pub(super) struct Grid {
     pub modes: Modes,
     /// The first and last row that scroll, if not all do.
     region: Option<(usize, usize)>,
+    /// The rows above the region have gone into the text, ahead of what scrolls out of it.
+    above_region_retired: bool,
     saved: Option<(usize, usize)>,
     /// The cursor came to its row by an absolute move.
     placed: bool,
@@ -84,6 +86,7 @@ impl Grid {
 
     /// Writes what fits in the cursor's row, and returns the rest.
     pub fn write<'a>(&mut self, text: &'a str) -> &'a str {
+        self.drop_wiping_spaces();
         let (row, start) = (&mut self.rows[self.row], self.column);
         let rest = row.write(&mut self.column, self.columns, text);
         if !rest.is_empty() {
@@ -94,6 +97,12 @@ impl Grid {
             row.end = End::LineFeed;
         }
         rest
+    }
+
+    pub fn drop_wiping_spaces(&mut self) {
+        if self.column == 0 {
+            self.rows[self.row].drop_wiping_spaces();
+        }
     }
 
     pub fn print(&mut self, text: &str, lines: &mut Lines) {
@@ -137,8 +146,17 @@ impl Grid {
 
     /// Without a carriage return it still starts a line, as in raw mode, unless it steps down into drawn text.
     pub fn line_feed(&mut self, lines: &mut Lines) {
+        self.end_wrap_before_empty_row();
         self.index(lines);
+        self.end_wrap_before_empty_row();
         self.column = if self.current().is_empty() { 0 } else { self.column.min(self.columns - 1) };
+    }
+
+    /// A line whose last row was erased ends in the row before, once a line feed enters or leaves the erased one.
+    fn end_wrap_before_empty_row(&mut self) {
+        if self.row > 0 && self.current().is_empty() && self.rows[self.row - 1].end == End::Wrapped {
+            self.rows[self.row - 1].end = End::LineFeed;
+        }
     }
 
     pub fn index(&mut self, lines: &mut Lines) {
@@ -204,6 +222,7 @@ impl Grid {
         let bottom = bottom.unwrap_or(last).min(last);
         if top < bottom {
             self.region = Some((top, bottom)).filter(|&region| region != (0, last));
+            self.above_region_retired = false;
         }
     }
 
@@ -214,6 +233,9 @@ impl Grid {
     /// Rows that scroll out of any region were there to be read, so they are kept.
     pub fn scroll_up(&mut self, count: usize, lines: &mut Lines) {
         let (top, bottom) = self.region();
+        if !std::mem::replace(&mut self.above_region_retired, true) {
+            self.retire(top, lines);
+        }
         for _ in 0..count.min(bottom + 1 - top) {
             lines.push_row(&self.rows[top], self.columns);
             self.recycle(top, bottom);

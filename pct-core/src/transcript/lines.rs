@@ -63,7 +63,7 @@ impl Lines {
     /// Appends a row with its line end.
     pub fn push_row(&mut self, row: &Row, columns: usize) {
         self.push_cells(row, columns);
-        if matches!(row.end, End::Open | End::LineFeed) {
+        if row.end != End::Wrapped && !(row.end == End::Unused && row.is_empty()) {
             self.push_line_feed();
         }
     }
@@ -80,17 +80,18 @@ impl Lines {
         self.known_row = self.floor;
     }
 
-    /// Drops the last line if it is surely a single row.
+    /// Drops the last line if it is a single row.
     pub fn drop_short_line(&mut self, columns: usize) -> bool {
-        let start = self.floor + whole_lines_len(self.open_text());
-        let line = &self.text.as_bytes()[start..];
+        let start = self.known_row + whole_lines_len(&self.text[self.known_row..]);
+        let line = &self.text[start..];
         // No character but a tab has more cells than bytes.
-        let is_short = line.len() <= columns && memchr::memchr(b'\t', line).is_none();
-        if is_short {
+        let is_short = (line.len() <= columns && !line.contains('\t')) || first_row(line, columns).1 == End::Open;
+        let drops = is_short && (start == self.floor || self.text[..start].ends_with('\n'));
+        if drops {
             self.text.truncate(start);
             self.known_row = start;
         }
-        is_short
+        drops
     }
 
     /// Moves the last row into `row`, and returns the column after it.

@@ -15,6 +15,8 @@ mod parser;
 mod row;
 mod window;
 
+use std::borrow::Cow;
+
 use crate::Size;
 use parser::Parser;
 use window::Window;
@@ -75,17 +77,12 @@ impl Transcript {
 
     /// The text that has not been handed out, an unfinished last line included.
     pub fn held(&self) -> String {
-        if self.split_character.is_empty() {
-            return self.window.held();
-        }
-        let mut ended = self.clone();
-        ended.parser.feed(REPLACEMENT, self.offset, &mut ended.window);
-        ended.window.held()
+        self.window_at_end().held()
     }
 
     /// The number of line feeds in all the text so far, held or not.
     pub fn line_feeds(&self) -> u64 {
-        self.window.line_feeds()
+        self.window_at_end().line_feeds()
     }
 
     /// The latest place known to be safe to start reading from.
@@ -104,6 +101,15 @@ impl Transcript {
     /// The whole lines at the start of the held text that lie above anything being redrawn.
     pub(crate) fn held_above_redraws(&self) -> String {
         self.window.held_above_redraws()
+    }
+
+    /// The window if no more bytes came, which makes half a character an invalid one.
+    fn window_at_end(&self) -> Cow<'_, Window> {
+        let mut window = Cow::Borrowed(&self.window);
+        if !self.split_character.is_empty() {
+            self.parser.clone().feed(REPLACEMENT, self.offset, window.to_mut());
+        }
+        window
     }
 
     /// Finishes a split character with the first of `bytes`, and returns the others.

@@ -60,28 +60,40 @@ impl Row {
     }
 
     /// Writes as much of `text` as fits from `column` on, and returns the rest.
-    pub fn write<'a>(&mut self, column: &mut usize, columns: usize, text: &'a str) -> &'a str {
+    pub fn write<'a>(&mut self, column: &mut usize, columns: usize, mut text: &'a str) -> &'a str {
         let fitting = &text.as_bytes()[..text.len().min(columns - *column)];
-        let mut rest = text;
         if !fitting.is_empty() && fitting.is_ascii() {
             let cells = self.overwrite(*column..*column + fitting.len());
             cells.iter_mut().zip(fitting).for_each(|(cell, byte)| *cell = char::from(*byte));
             *column += fitting.len();
-            rest = &text[fitting.len()..];
+            text = &text[fitting.len()..];
         }
-        for (at, character) in rest.char_indices() {
-            match width(character) {
-                0 => self.mark(*column, columns, character),
-                width if *column + width > columns => return &rest[at..],
-                width => {
-                    let cells = self.overwrite(*column..*column + width);
-                    cells[width - 1] = RIGHT_HALF;
-                    cells[0] = character;
-                    *column += width;
-                }
+        // Cells are gathered first, so that the row is prepared once for many of them.
+        let (mut gathered, mut len) = ([RIGHT_HALF; 64], 0);
+        for (at, character) in text.char_indices() {
+            let width = width(character);
+            let overflows = *column + len + width > columns;
+            if width == 0 || overflows || len + 2 > gathered.len() {
+                self.put(column, &gathered[..std::mem::take(&mut len)]);
+            }
+            if overflows {
+                return &text[at..];
+            } else if width == 0 {
+                self.mark(*column, columns, character);
+            } else {
+                gathered[len..len + 2].copy_from_slice(&[character, RIGHT_HALF]);
+                len += width;
             }
         }
+        self.put(column, &gathered[..len]);
         ""
+    }
+
+    fn put(&mut self, column: &mut usize, cells: &[char]) {
+        if !cells.is_empty() {
+            self.overwrite(*column..*column + cells.len()).copy_from_slice(cells);
+            *column += cells.len();
+        }
     }
 
     /// A tab erases nothing, so it is part of the text only past the row's end.
@@ -114,6 +126,13 @@ impl Row {
         }
     }
 
+    /// Programs wipe a frame with spaces before they draw the next. Those spaces are not text.
+    pub fn drop_wiping_spaces(&mut self) {
+        if self.marks.is_empty() && self.cells.iter().all(|&cell| cell == ' ') {
+            self.cells.clear();
+        }
+    }
+
     pub fn insert(&mut self, column: usize, count: usize, columns: usize) {
         if column < self.cells.len() {
             let count = count.min(columns - column);
@@ -143,7 +162,7 @@ impl Row {
         let mut marks = self.marks.iter().peekable();
         // Cells of a tab that was partly overwritten no longer reach a stop, and become spaces.
         let mut tabbed = 0;
-        for (column, &cell) in self.cells.iter().enumerate() {
+        for (column, &cell) in self.cells[..self.len()].iter().enumerate() {
             while let Some((_, mark)) = marks.next_if(|mark| mark.0 <= column) {
                 out.push(*mark);
             }
@@ -173,6 +192,7 @@ impl Row {
         self.pad(range.end);
         self.split_wide(range.start);
         self.split_wide(range.end);
+
         if !self.marks.is_empty() {
             self.marks.retain(|&(after, _)| after <= range.start || after > range.end);
         }
@@ -200,8 +220,13 @@ impl Row {
         }
     }
 
+    /// The number of cells up to the last that is not blank.
+    fn len(&self) -> usize {
+        self.cells.iter().rposition(|&cell| cell != BLANK).map_or(0, |last| last + 1)
+    }
+
     fn trim(&mut self) {
-        let len = self.cells.iter().rposition(|&cell| cell != BLANK).map_or(0, |last| last + 1);
+        let len = self.len();
         self.cells.truncate(len);
         self.marks.retain(|&(after, _)| after <= len);
     }
@@ -231,7 +256,12 @@ pub(super) fn first_row(text: &str, columns: usize) -> (usize, End) {
 
 #[inline]
 pub(super) fn width(character: char) -> usize {
-    character.width().unwrap_or(0).min(2)
+    // Letters, progress bars and ideographs need no table.
+    match character {
+        ' '..='~' | '\u{2500}'..='\u{259f}' => 1,
+        '\u{4e00}'..='\u{9fff}' => 2,
+        _ => character.width().unwrap_or(0).min(2),
+    }
 }
 
 fn tab_stop(column: usize, columns: usize) -> usize {

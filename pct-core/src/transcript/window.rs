@@ -170,7 +170,13 @@ impl Window {
         match self.form {
             _ if self.alternate => return,
             Form::Text | Form::Returned => self.form = Form::Text,
-            Form::Row => self.close_cells(),
+            Form::Row => {
+                // An erased last row of a wrapped line still takes up a row.
+                if self.grid.current().is_empty() && self.lines.is_inside_line() {
+                    self.lines.push_line_feed();
+                }
+                self.close_cells();
+            }
             Form::Screen => return self.line_feed_on_screen(),
         }
         self.lines.push_line_feed();
@@ -301,8 +307,11 @@ impl Window {
 
     /// A wiped line is about to be written afresh, which needs no cells.
     fn close_empty_row(&mut self) {
-        let is_wiped = self.form == Form::Row && self.grid.column == 0 && self.grid.current().is_empty();
-        if is_wiped && !self.lines.is_inside_line() {
+        if self.form != Form::Row || self.grid.column != 0 || self.lines.is_inside_line() {
+            return;
+        }
+        self.grid.drop_wiping_spaces();
+        if self.grid.current().is_empty() {
             self.form = Form::Text;
         }
     }

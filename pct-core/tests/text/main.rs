@@ -1,0 +1,10 @@
+//! Tests of the way from a terminal's bytes to a caller's text.
+
+mod excerpt;
+mod reader;
+mod recordings;
+mod redact;
+mod secrets;
+mod streams;
+mod transcript;
+mod transcript_properties;
