@@ -2,9 +2,13 @@
 //!
 //! Bytes and events go in, text and actions come out. `pct-pty` connects them to real shells.
 
+#[cfg(feature = "config")]
+pub mod config;
 pub mod excerpt;
 pub mod keys;
 pub mod output;
+#[cfg(feature = "policy")]
+pub mod policy;
 pub mod redact;
 pub mod screen;
 mod size;

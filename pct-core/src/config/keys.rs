@@ -1,0 +1,155 @@
+//! Each key of the file, and how its value is read.
+
+use std::collections::BTreeMap;
+use std::fmt::Display;
+use std::str::FromStr;
+
+use super::yaml::{Node, Value};
+use super::{BadConfig, CommandPattern, Config};
+
+type Read<T> = Result<T, BadConfig>;
+type Setter = fn(&mut Config, &Node) -> Read<()>;
+
+macro_rules! keys {
+    ($($key:ident: $read:expr,)*) => {
+        &[$((stringify!($key), |config, node| $read(node).map(|value| config.$key = value)),)*]
+    };
+}
+
+const KEYS: &[(&str, Setter)] = keys! {
+    permission_mode: parsed,
+    allowed_commands: |node| patterns(node).map(Some),
+    extra_allowed_commands: patterns,
+    blocked_commands: patterns,
+    approved_commands: texts,
+    session_approved_commands: texts,
+    allowed_directories: names,
+    timeout_seconds: |node| at_least(1, node),
+    max_output_size: |node| at_least(0, node).map(|size| usize::try_from(size).unwrap_or(usize::MAX)),
+    shell: |node| name(node).map(Some),
+    environment_passthrough: names,
+    state_file: switch,
+    auto_code_routing: switch,
+    git_guard: switch,
+    detach_key: parsed,
+    log_limit: bytes,
+    log_days: |node| at_least(0, node),
+    default_agent: name,
+    agents: agents,
+};
+
+pub(super) fn apply(mut config: Config, root: &Node) -> Read<Config> {
+    for (key, value) in root.entries()? {
+        let name = key.text()?;
+        let Some((_, set)) = KEYS.iter().find(|(known, _)| *known == name) else {
+            return Err(unknown_key(key, name, KEYS.iter().map(|(known, _)| *known)));
+        };
+        // A key with no value is not set. But an allow list with every entry commented out allows nothing.
+        if matches!(value.value, Value::Null(_)) && name != "allowed_commands" {
+            continue;
+        }
+        set(&mut config, value).map_err(|error| error.under(name))?;
+    }
+    Ok(config)
+}
+
+fn unknown_key<'a>(key: &Node, name: &str, known: impl Iterator<Item = &'a str>) -> BadConfig {
+    let lower = name.to_lowercase();
+    let likeness = |known: &str| strsim::sorensen_dice(&lower, known) + f64::from(known.contains(&lower));
+    let nearest = known.max_by(|a, b| likeness(a).total_cmp(&likeness(b))).unwrap_or_default();
+    key.error(format!("unknown key {name:?}; the nearest known key is {nearest}"))
+}
+
+fn name(node: &Node) -> Read<String> {
+    match node.text()?.trim() {
+        "" => Err(node.expected("a name")),
+        name => Ok(name.into()),
+    }
+}
+
+fn parsed<T: FromStr<Err: Display>>(node: &Node) -> Read<T> {
+    name(node)?.parse().map_err(|error: T::Err| node.error(error.to_string()))
+}
+
+fn names(node: &Node) -> Read<Vec<String>> {
+    node.items()?.iter().map(name).collect()
+}
+
+fn texts(node: &Node) -> Read<Vec<String>> {
+    node.items()?.iter().map(|item| item.text().map(String::from)).collect()
+}
+
+fn switch(node: &Node) -> Read<bool> {
+    match node.text().map(|text| text.trim().to_ascii_lowercase()).as_deref() {
+        Ok("true" | "yes" | "on" | "1") => Ok(true),
+        Ok("false" | "no" | "off" | "0") => Ok(false),
+        _ => Err(node.expected("true or false")),
+    }
+}
+
+fn at_least(least: u64, node: &Node) -> Read<u64> {
+    let digits = node.text().unwrap_or_default().trim().replace('_', "");
+    let number = digits.strip_suffix(".0").unwrap_or(&digits).parse().ok();
+    number.filter(|n| *n >= least).ok_or_else(|| node.expected(&format!("a whole number, {least} or more")))
+}
+
+fn bytes(node: &Node) -> Read<u64> {
+    let text = node.text().unwrap_or_default().replace('_', "").to_ascii_lowercase();
+    let (number, unit) = text.split_at(text.find(char::is_alphabetic).unwrap_or(text.len()));
+    let scale = match unit.trim() {
+        "" | "b" => 1.0,
+        "kb" => 1e3,
+        "mb" => 1e6,
+        "gb" => 1e9,
+        "tb" => 1e12,
+        "k" | "kib" => 1024.0,
+        "m" | "mib" => 1024f64.powi(2),
+        "g" | "gib" => 1024f64.powi(3),
+        "t" | "tib" => 1024f64.powi(4),
+        _ => 0.0,
+    };
+    match number.trim().parse::<f64>().map(|number| number * scale) {
+        Ok(size) if size >= 1.0 => Ok(size as u64),
+        _ => Err(node.expected("a size such as 64MiB or 2GB")),
+    }
+}
+
+fn patterns(node: &Node) -> Read<Vec<CommandPattern>> {
+    node.items()?.iter().map(pattern).collect()
+}
+
+fn pattern(node: &Node) -> Read<CommandPattern> {
+    let (mut text, mut description, mut is_regex) = (Some(node), "", false);
+    if matches!(node.value, Value::Map(_)) {
+        text = None;
+        for (key, value) in node.entries()? {
+            match key.text()? {
+                "pattern" => text = Some(value),
+                "description" => description = value.text().unwrap_or_default(),
+                "is_regex" => is_regex = switch(value).map_err(|error| error.under("is_regex"))?,
+                other => return Err(unknown_key(key, other, ["pattern", "description", "is_regex"].into_iter())),
+            }
+        }
+    }
+    let text = text.ok_or_else(|| node.error("this entry has no pattern"))?;
+    if text.text()?.trim().is_empty() {
+        return Err(text.error("an empty pattern would match every command"));
+    }
+    CommandPattern::new(text.text()?, description, is_regex).map_err(|problem| text.error(problem))
+}
+
+fn agents(node: &Node) -> Read<BTreeMap<String, Vec<String>>> {
+    let agent = |(key, value): &(Node, Node)| {
+        let name = name(key)?;
+        let words = match value.value {
+            Value::List(_) => texts(value),
+            _ => Err(value.expected(r#"a list of words, such as [my-agent, "{instruction}"]"#)),
+        };
+        let words = words.map_err(|error| error.under(&name))?;
+        if !words.iter().skip(1).any(|word| word.contains("{instruction}")) {
+            return Err(value.error("give a program, then arguments of which one holds {instruction}").under(&name));
+        }
+        Ok((name, words))
+    };
+    node.entries()?.iter().map(agent).collect()
+}

@@ -1,0 +1,154 @@
+//! YAML as a tree that remembers positions. Scalars stay text, so the command `true` is not a boolean.
+
+use std::collections::HashMap;
+use std::rc::Rc;
+
+use saphyr_parser::{Event, Parser, ScalarStyle, ScanError, Span};
+
+use super::BadConfig;
+use super::encoding::Encoding;
+
+const MAX_DEPTH: usize = 16;
+
+#[derive(Debug, Clone)]
+pub(super) struct Node {
+    pub value: Value,
+    /// All of a scalar; the opening of a list or a map.
+    pub span: Span,
+}
+
+/// Children are shared, so that aliases of aliases cost nothing.
+#[derive(Debug, Clone)]
+pub(super) enum Value {
+    /// Nothing, `null` or `~`, as it was spelled.
+    Null(Rc<str>),
+    Text(Rc<str>),
+    List(Rc<[Node]>),
+    Map(Rc<[(Node, Node)]>),
+}
+
+impl Node {
+    pub fn line(&self) -> usize {
+        self.span.start.line()
+    }
+
+    pub fn error(&self, problem: impl Into<String>) -> BadConfig {
+        BadConfig::new(self.line(), problem)
+    }
+
+    pub fn expected(&self, what: &str) -> BadConfig {
+        let found = match &self.value {
+            Value::Null(_) => "nothing".into(),
+            Value::Text(text) => format!("{text:?}"),
+            Value::List(_) => "a list".into(),
+            Value::Map(_) => "`key: value` (put text that holds `: ` or starts with `{` in quotes)".into(),
+        };
+        self.error(format!("expected {what}, found {found}"))
+    }
+
+    pub fn text(&self) -> Result<&str, BadConfig> {
+        match &self.value {
+            Value::Text(text) => Ok(text),
+            // To anyone who lists directories, a bare `~` is home.
+            Value::Null(text) if &**text == "~" => Ok(text),
+            _ => Err(self.expected("text")),
+        }
+    }
+
+    /// The items of a list. A lone scalar is a list of one.
+    pub fn items(&self) -> Result<&[Node], BadConfig> {
+        match &self.value {
+            Value::Null(_) => Ok(&[]),
+            Value::Text(_) => Ok(std::slice::from_ref(self)),
+            Value::List(items) => Ok(items),
+            Value::Map(_) => Err(self.expected("a list, with `- ` before each entry")),
+        }
+    }
+
+    pub fn entries(&self) -> Result<&[(Node, Node)], BadConfig> {
+        let entries = match &self.value {
+            Value::Null(_) => return Ok(&[]),
+            Value::Map(entries) => entries,
+            _ => return Err(self.expected("`key: value` lines")),
+        };
+        let mut seen = HashMap::new();
+        for (key, _) in entries.iter() {
+            let name = key.text()?;
+            if let Some(first) = seen.insert(name, key.line()) {
+                return Err(key.error(format!("{name} is already set on line {first}; keep one of them")));
+            }
+        }
+        Ok(entries)
+    }
+}
+
+pub(super) fn parse(text: &str, encoding: Encoding) -> Result<Node, BadConfig> {
+    let mut root = Node { value: Value::Null("".into()), span: Span::default() };
+    let mut open: Vec<(Span, usize, Vec<Node>)> = Vec::new();
+    let mut anchors: HashMap<usize, Value> = HashMap::new();
+    for event in Parser::new_from_str(text) {
+        let (event, span) = event.map_err(|error| syntax_error(&error, text))?;
+        let fail = |problem: &str| Err(BadConfig::new(span.start.line(), problem));
+        let (value, span, anchor) = match event {
+            Event::Scalar(scalar, ..) if encoding == Encoding::Legacy && !is_trusted(&scalar, span, text) => {
+                return fail("this line is not UTF-8; save the file as UTF-8");
+            }
+            Event::Scalar(scalar, ScalarStyle::Plain, anchor, _)
+                if matches!(&*scalar, "" | "~" | "null" | "Null" | "NULL") =>
+            {
+                let spelled = if span.is_empty() { "" } else { &scalar };
+                (Value::Null(spelled.into()), span, anchor)
+            }
+            Event::Scalar(scalar, _, anchor, _) => (Value::Text(scalar.into()), span, anchor),
+            Event::Alias(anchor) => match anchors.get(&anchor) {
+                Some(value) => (value.clone(), span, 0),
+                None => return fail("this alias refers to itself"),
+            },
+            Event::SequenceStart(..) | Event::MappingStart(..) if open.len() == MAX_DEPTH => {
+                return fail("this is nested too deeply");
+            }
+            Event::SequenceStart(anchor, _) | Event::MappingStart(anchor, _) => {
+                open.push((span, anchor, Vec::new()));
+                continue;
+            }
+            Event::SequenceEnd | Event::MappingEnd => {
+                let Some((span, anchor, nodes)) = open.pop() else { continue };
+                let value = match event {
+                    Event::SequenceEnd => Value::List(nodes.into()),
+                    _ => Value::Map(nodes.as_chunks().0.iter().cloned().map(|[key, value]| (key, value)).collect()),
+                };
+                (value, span, anchor)
+            }
+            _ => continue,
+        };
+        if anchor != 0 {
+            anchors.insert(anchor, value.clone());
+        }
+        let node = Node { value, span };
+        match (open.last_mut(), &root.value, &node.value) {
+            (Some((.., siblings)), ..) => siblings.push(node),
+            (None, _, Value::Null(_)) => {}
+            (None, Value::Null(_), _) => root = node,
+            (None, ..) => return Err(node.error("a second document starts here; remove the `---` above it")),
+        }
+    }
+    Ok(root)
+}
+
+/// Whether a scalar from a file in an unknown code page got its non-ASCII characters from escapes alone.
+fn is_trusted(scalar: &str, span: Span, text: &str) -> bool {
+    scalar.is_ascii() || text.chars().skip(span.start.index()).take(span.len()).all(|c| c.is_ascii())
+}
+
+fn syntax_error(error: &ScanError, text: &str) -> BadConfig {
+    let line = error.marker().line().clamp(1, text.lines().count().max(1));
+    let source = text.lines().nth(line - 1).unwrap_or_default();
+    let hint = if source.starts_with('\t') {
+        "; indent with spaces, not tabs"
+    } else if source.contains('\\') && source.contains('"') {
+        "; put text that holds a backslash in single quotes"
+    } else {
+        ""
+    };
+    BadConfig::new(line, format!("not valid YAML at `{:.60}`: {}{hint}", source.trim(), error.info()))
+}

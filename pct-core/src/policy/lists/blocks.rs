@@ -1,0 +1,152 @@
+//! What is refused in every mode.
+
+use std::path::{Path, PathBuf};
+
+use super::super::flags::{Arguments, Style};
+use super::super::paths::Paths;
+use super::super::walk::Arg;
+use super::super::{Syntax, is_in};
+
+/// Folders that are blocked wherever they are.
+pub const CREDENTIAL_FOLDERS: &[&str] = &[".ssh", ".aws", ".gnupg"];
+pub const CREDENTIAL_FILES: &[&str] = &["/etc/shadow", "/etc/passwd"];
+
+/// The blocks that do not go by a program's name, for listing.
+pub const OTHER_BLOCKS: &[(&str, &str)] = &[
+    ("> /dev/sd*", "writing to a disk device"),
+    (":(){ :|:& };:", "a fork bomb"),
+    (".ssh, .aws, .gnupg", "any path in a folder of credentials"),
+    ("/etc/shadow, /etc/passwd", "the system's accounts"),
+    ("pct's config, state and token files", "pct's own files"),
+];
+
+const DISKS: &str = "sd hd vd xvd nvme mmcblk disk rdisk md dm- mapper/";
+const PCT_VERBS: &str = "approve setup mcp config";
+
+const EVERYWHERE: &[Block] = &[
+    when("rm", "rm -r of /, ~, * or .", "recursive removal of everything", |it| {
+        it.flag("rR", "--recursive").and(it.everything())
+    }),
+    always("mkfs", "formatting a disk"),
+    always("dd", "raw writes to disks"),
+    always("shred", "unrecoverable removal"),
+    when("tee cp", "tee or cp to a disk", "writing to a disk device", |it| it.path(is_disk)),
+    when("find", "find -exec, -execdir", "running commands through find", |it| it.word("-exec -execdir")),
+    when("chmod", "chmod 777 /", "opening everything to everyone", |it| {
+        it.word("777 0777 a+rwx a=rwx ugo+rwx").and(it.path(|path| it.holds_home(path)))
+    }),
+    when("chown", "chown -R", "recursive change of owner", |it| it.flag("R", "--recursive")),
+    always("sudo sudoedit su doas pkexec", "privilege"),
+    always("reboot shutdown halt poweroff", "power"),
+    when("systemctl", "systemctl reboot, halt, poweroff", "power", |it| it.word("reboot halt poweroff")),
+    always("kill killall pkill", "signals"),
+    when("nc ncat netcat", "nc -l", "listening on the network", |it| it.flag("l", "--listen")),
+    always("nmap", "scanning the network"),
+    when("history", "history -c", "erasing traces", |it| it.flag("c", "")),
+    when("pct", "pct approve, setup, mcp", "approving or configuring pct", |it| {
+        let words: Vec<_> = it.words().collect();
+        let read = Arguments::read(&words, &["* -s=ANY --session=ANY --project=ANY --host=ANY"], Style::Leading);
+        read.operands.first().copied().filter(|verb| is_in(PCT_VERBS, verb))
+    }),
+];
+
+const WINDOWS: &[Block] = &[
+    when(
+        "remove-item ri rm rd rmdir del erase",
+        "Remove-Item -Recurse or rd /s of \\, ~, * or .",
+        "recursive removal of everything",
+        |it| {
+            let recurses = |word: &str| word == "/s" || (word.len() > 1 && "-recurse:$true".starts_with(word));
+            it.words().find(|word| recurses(&word.to_ascii_lowercase())).and(it.everything())
+        },
+    ),
+    always("format format-volume clear-disk initialize-disk remove-partition diskpart", "formatting a disk"),
+    when("takeown", "takeown /r", "recursive change of owner", |it| it.word("/r /R")),
+    always("runas gsudo", "privilege"),
+    when("start-process saps start", "Start-Process -Verb RunAs", "privilege", |it| {
+        it.words().find(|word| is_in("runas -verb:runas", &word.to_ascii_lowercase()))
+    }),
+    always("stop-computer restart-computer", "power"),
+    always("stop-process spps taskkill tskill", "signals"),
+    always("clear-history clhy clear-eventlog", "erasing traces"),
+];
+
+pub struct Block {
+    /// Their names, in lower case, with spaces between them.
+    pub programs: &'static str,
+    pub pattern: &'static str,
+    pub about: &'static str,
+    /// Finds the argument that triggers the block; an empty one if the name is enough.
+    pub when: Trigger,
+}
+
+type Trigger = for<'a> fn(&Suspect<'a>) -> Option<&'a str>;
+
+const fn always(programs: &'static str, about: &'static str) -> Block {
+    when(programs, programs, about, |_| Some(""))
+}
+
+const fn when(programs: &'static str, pattern: &'static str, about: &'static str, when: Trigger) -> Block {
+    Block { programs, pattern, about, when }
+}
+
+pub fn blocks(syntax: Syntax) -> impl Iterator<Item = &'static Block> {
+    EVERYWHERE.iter().chain(WINDOWS.iter().filter(move |_| syntax.is_windows()))
+}
+
+pub fn is_disk(path: &Path) -> bool {
+    let device = path.to_str().and_then(|path| path.strip_prefix("/dev/"));
+    device.is_some_and(|device| DISKS.split(' ').any(|disk| device.starts_with(disk)))
+}
+
+/// The arguments of a program that some block names.
+pub struct Suspect<'a> {
+    pub args: &'a [Arg],
+    pub dirs: &'a [PathBuf],
+    pub paths: &'a Paths,
+}
+
+impl<'a> Suspect<'a> {
+    fn words(&self) -> impl Iterator<Item = &'a str> + use<'a> {
+        self.args.iter().map(|arg| arg.text.as_str())
+    }
+
+    fn word(&self, wanted: &str) -> Option<&'a str> {
+        self.words().find(|word| is_in(wanted, word))
+    }
+
+    /// A bundle with one of `letters`, or an abbreviation of `long`.
+    fn flag(&self, letters: &str, long: &str) -> Option<&'a str> {
+        self.words().take_while(|word| *word != "--").find(|word| match word.strip_prefix('-') {
+            Some(bundle) if !bundle.starts_with('-') => bundle.contains(|c| letters.contains(c)),
+            Some(_) => long.starts_with(word),
+            None => false,
+        })
+    }
+
+    fn path(&self, is_wanted: impl Fn(&Path) -> bool) -> Option<&'a str> {
+        self.words().find(|word| self.dirs.iter().any(|dir| is_wanted(&self.paths.real(word, dir))))
+    }
+
+    fn holds_home(&self, real: &Path) -> bool {
+        real.parent().is_none() || self.paths.host.resolve(self.paths.host.home()).starts_with(real)
+    }
+
+    /// An operand that is the root, home, the current directory or one above those, or all that one of them holds.
+    fn everything(&self) -> Option<&'a str> {
+        let mut written: Vec<_> = self.args.iter().map(|arg| arg.glob.as_deref().unwrap_or(&arg.text)).collect();
+        written.dedup();
+        written.into_iter().filter(|word| !word.is_empty() && !word.starts_with('-')).find(|word| {
+            let word = word.replace('\\', "/");
+            let trimmed = word.trim_end_matches('/');
+            let (parent, name) = trimmed.split_at(trimmed.rfind('/').map_or(0, |slash| slash + 1));
+            let folder = if is_in("* ** .* *.*", name) { parent } else { &word };
+            let is_drive = matches!(folder.trim_end_matches('/').as_bytes(), [b'A'..=b'Z' | b'a'..=b'z', b':']);
+            is_drive
+                || self.dirs.iter().any(|dir| {
+                    let real = self.paths.real(folder, dir);
+                    self.holds_home(&real) || self.paths.host.resolve(dir).starts_with(&real)
+                })
+        })
+    }
+}

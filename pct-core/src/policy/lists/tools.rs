@@ -1,0 +1,69 @@
+//! Developers' tools, which take the same arguments on every system.
+
+use super::{ANY_FLAGS, Reader, Style, reader};
+
+pub(super) const READERS: &[Reader] = &[
+    reader("rg", "Search text", &[RG]).pattern_unless("-e --regexp -f --file --files"),
+    reader("jq", "Query JSON", &["* --arg=PAIR --argjson=PAIR --indent=N -L=PATH"]).pattern_unless("-f --from-file"),
+    reader("yq", "Query YAML", &[YQ]).pattern_or_path().refuses(|args| {
+        // In an expression, these read files or run programs.
+        let reaches_out = |word: &&str| ["load", "system", "eval("].iter().any(|name| word.contains(name));
+        args.operands.iter().copied().filter(|word| word.contains('(')).find(reaches_out)
+    }),
+    reader("npm list, npm ls, npm view, npm show, npm outdated", "Show npm packages", &[NPM])
+        .style(Style::Words)
+        // A package that is given as a repository is cloned and prepared.
+        .refuses(|args| args.operands.iter().copied().find(|name| is_repository(name))),
+    reader("pip list, pip show, pip freeze", "Show Python packages", &[PIP]).text(),
+    reader("docker ps, docker images", "List containers or images", &[DOCKER_LIST]).text(),
+    reader("docker logs", "Show a container's log", &[DOCKER_LOGS]).text(),
+    version("python --version, python3 --version", &["--version -V -VV"]),
+    version("node --version, npm --version, ruby --version, docker --version", &["--version -v"]),
+    version("cargo --version, rustc --version", &["--version -V -vV -Vv"]),
+    version("java --version, javac --version", &["--version -version"]),
+    reader("go version", "Print the version", &["-m -v"]),
+];
+
+/// Not on the allow list. They are described so that their text is not mistaken for a blocked path.
+pub(super) const TEXT_TAKERS: &[Reader] = &[
+    reader("printf", "", ANY_FLAGS).text(),
+    reader("egrep, fgrep, git grep", "", &["* -e=ANY -f=PATH -A=N -B=N -C=N -m=N"])
+        .pattern_unless("-e -f --regexp --file"),
+    reader("sed", "", &["* -i? -e=ANY -f=PATH"]).pattern_unless("-e -f --expression --file"),
+    reader("awk, gawk", "", &["* -F=ANY -v=ANY -f=PATH"]).pattern_unless("-f --file"),
+    reader("git commit", "", &["* -m=ANY --message=ANY -F=PATH"]),
+];
+
+const fn version(names: &'static str, flags: &'static [&'static str]) -> Reader {
+    reader(names, "Print the version", flags).style(Style::Words).needs(flags[0]).no_operands()
+}
+
+fn is_repository(package: &str) -> bool {
+    package.contains(':') || package.matches('/').count() > usize::from(package.starts_with('@'))
+}
+
+const RG: &str = "-a -b -c -F -h -H -i -I -l -L -n -N -o -p -P -q -s -S -u -U -v -V -w -x -0 -. -e=ANY -f=PATH -g=ANY \
+    -t= -T= -A=N -B=N -C=N -m=N -M=N -d=N -j=N -E= -r=ANY --regexp=ANY --file=PATH --files --glob=ANY --iglob=ANY \
+    --glob-case-insensitive --type= --type-not= --type-add= --type-list --after-context=N --before-context=N \
+    --context=N --context-separator=ANY --max-count=N --max-columns=N --max-columns-preview --max-depth=N \
+    --maxdepth=N --max-filesize= --threads=N --encoding= --engine= --replace=ANY --color= --colors= --sort= --sortr= \
+    --sort-files --ignore-file=PATH --path-separator= --text --binary --byte-offset --count --count-matches --column \
+    --fixed-strings --with-filename --ignore-case --case-sensitive --smart-case --files-with-matches \
+    --files-without-match --follow --line-number --only-matching --pretty --pcre2 --quiet --unrestricted --multiline \
+    --multiline-dotall --invert-match --word-regexp --line-regexp --null --null-data --hidden --heading --json \
+    --stats --trim --vimgrep --passthru --crlf --line-buffered --one-file-system --include-zero --help --version --no-*";
+
+const YQ: &str = "-r -e -n -c -y -Y -j -P -C -M -N -S -V -o= -p= -I=N --raw-output --exit-status --null-input \
+    --compact-output --yaml-output --output-format= --input-format= --indent=N --prettyPrint --colors --no-colors \
+    --no-doc --unwrapScalar --arg=PAIR --help --version";
+
+const NPM: &str = "-g -a -l -p -s -ws -w= --global --all --long --parseable --json --depth=N --omit= --include= \
+    --prod --production --dev --link --workspace= --workspaces --package-lock-only --silent --no-color";
+
+const PIP: &str = "-o -u -e -l -v -q -f --outdated --uptodate --editable --local --user --not-required --format= \
+    --exclude= --exclude-editable --all --files --verbose --quiet --no-color --disable-pip-version-check";
+
+const DOCKER_LIST: &str = "-a -q -l -s -n=N -f= --all --quiet --latest --size --last=N --filter= --format= --no-trunc \
+    --digests";
+
+const DOCKER_LOGS: &str = "-f -t -n= --follow --timestamps --tail= --since= --until= --details";

@@ -1,0 +1,162 @@
+//! The permission engine: whether a command may run, judged from its syntax and the paths that it names.
+//!
+//! Every simple command of a script is judged, wherever it hides, and the strictest finding wins. The order is:
+//! blocked, on the allow list, approved, and last the [`Mode`]. This is a guard against mistakes, not a sandbox.
+
+mod allow;
+mod flags;
+mod git;
+mod host;
+mod judge;
+mod lists;
+mod paths;
+mod push;
+mod syntax;
+mod verdict;
+mod walk;
+
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+pub use host::{Host, Syntax};
+pub use paths::DirectoryRefused;
+pub use push::{Push, find_pushes};
+use serde::Serialize;
+pub use syntax::TooComplex;
+pub use verdict::{Basis, Decision, GUARDED_ENVIRONMENT, Typing, Verdict};
+
+use crate::config::{CommandPattern, Config, Mode};
+use allow::AllowList;
+use judge::Finding;
+use paths::Paths;
+
+/// The rules of one config, for one kind of shell. It is cheap to build and to clone.
+#[derive(Clone)]
+pub struct Policy {
+    mode: Mode,
+    syntax: Syntax,
+    allow_list: AllowList,
+    blocked: Vec<CommandPattern>,
+    approved_for_good: HashSet<String>,
+    approved_here: HashSet<String>,
+    paths: Paths,
+}
+
+/// An entry of the allow list or the block list, for showing to a person or a model.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Listed {
+    /// The command's leading words, a regex, or a sketch of what is matched.
+    pub pattern: String,
+    /// What it is; may be empty.
+    pub description: String,
+}
+
+impl Policy {
+    /// The policy that `config` describes, for commands written in `syntax`.
+    pub fn new(config: &Config, syntax: Syntax, host: Arc<dyn Host>) -> Self {
+        let approved = config.approved_commands.iter().chain(&config.session_approved_commands);
+        Self {
+            mode: config.permission_mode,
+            syntax,
+            allow_list: AllowList::new(config, syntax),
+            blocked: config.blocked_commands.clone(),
+            approved_for_good: approved.cloned().collect(),
+            approved_here: HashSet::new(),
+            paths: Paths::new(&config.allowed_directories, host),
+        }
+    }
+
+    /// Blocks every command that names this absolute path, or anything under it, as one of pct's own files.
+    pub fn protect(&mut self, path: &Path) {
+        self.paths.protect(path);
+    }
+
+    /// What happens to a command that is neither blocked nor allowed.
+    pub fn mode(&self) -> Mode {
+        self.mode
+    }
+
+    /// Changes the mode of this value alone.
+    pub fn set_mode(&mut self, mode: Mode) {
+        self.mode = mode;
+    }
+
+    /// Lets this exact text run for as long as this value lives, unless it is blocked.
+    pub fn approve(&mut self, command: &str) {
+        self.approved_here.insert(command.into());
+    }
+
+    /// The verdict on `command` if it were run in `dir`, an absolute path.
+    ///
+    /// Whether commands may run in `dir` at all is a separate question, for [`check_directory`](Self::check_directory).
+    pub fn judge(&self, command: &str, dir: &Path) -> Verdict {
+        let unlisted = match judge::examine(self, command, dir) {
+            Finding::Blocked(reason) => return Verdict::new(Decision::Deny, Basis::Blocked, reason),
+            Finding::Listed { reason, typing } => {
+                return Verdict { typing, ..Verdict::new(Decision::Allow, Basis::AllowList, reason) };
+            }
+            Finding::Unlisted(reason) => reason,
+        };
+        if self.approved_for_good.contains(command) {
+            return Verdict::new(Decision::Allow, Basis::Approval, "this exact text is in approved_commands".into());
+        }
+        if self.approved_here.contains(command) {
+            return Verdict::new(Decision::Allow, Basis::Approval, "approved for this connection".into());
+        }
+        let (decision, consequence) = match self.mode {
+            Mode::Allowlist => (Decision::Deny, "refuses it"),
+            Mode::Ask => (Decision::Ask, "needs a person's approval"),
+            Mode::AllowAll => (Decision::Allow, "lets it run"),
+        };
+        Verdict::new(decision, Basis::Mode, format!("{unlisted}; {} mode {consequence}", self.mode))
+    }
+
+    /// The real path of `dir`, if commands may run there. `dir` may start with `~` or be relative to `from`.
+    pub fn check_directory(&self, dir: &Path, from: &Path) -> Result<PathBuf, DirectoryRefused> {
+        self.paths.check_directory(dir, from)
+    }
+
+    /// The real paths of the directories in which commands may run.
+    pub fn allowed_directories(&self) -> &[PathBuf] {
+        self.paths.allowed()
+    }
+
+    /// The allow list.
+    pub fn allowed(&self) -> Vec<Listed> {
+        self.allow_list.listing()
+    }
+
+    /// The default blocks, then those of the config.
+    pub fn blocked(&self) -> Vec<Listed> {
+        let commands = lists::blocks(self.syntax).map(|block| (block.pattern, block.about));
+        let defaults = commands.chain(lists::OTHER_BLOCKS.iter().copied());
+        let configured = self.blocked.iter().map(|entry| (entry.pattern(), entry.description()));
+        defaults.map(Listed::new).chain(configured.map(Listed::new)).collect()
+    }
+}
+
+impl Listed {
+    fn new((pattern, description): (&str, &str)) -> Self {
+        Self { pattern: pattern.into(), description: description.into() }
+    }
+}
+
+/// A word as a reason quotes it: short, with nothing invisible in it.
+fn show(word: &str) -> String {
+    const LONGEST: usize = 100;
+    let mut shown = String::from('`');
+    for c in word.chars().take(LONGEST) {
+        match c {
+            '\\' | '\'' | '"' => shown.push(c),
+            _ => shown.extend(c.escape_debug()),
+        }
+    }
+    shown + if word.chars().nth(LONGEST).is_some() { "...`" } else { "`" }
+}
+
+/// Whether `word` is one of a list that is written with spaces between its entries.
+fn is_in(list: &str, word: &str) -> bool {
+    list.split_ascii_whitespace().any(|entry| entry == word)
+}

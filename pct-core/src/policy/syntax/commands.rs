@@ -1,0 +1,370 @@
+//! The grammar: lists, pipelines, compound and simple commands, and redirections.
+
+use std::cell::OnceCell;
+use std::rc::Rc;
+
+use super::{Command, Link, Node, Parser, Part, Redirect, Word, ends_word, is_name};
+
+/// Reserved words that cannot start a command.
+const CLOSERS: &[&str] = &["then", "elif", "else", "fi", "do", "done", "esac", "}", "in", "]]"];
+
+impl<'a> Parser<'a> {
+    /// Reads commands up to the end of the text or one of `stops`, which stays unread.
+    pub(super) fn list(&mut self, stops: &[&str]) -> Node {
+        let mut nodes = Vec::new();
+        loop {
+            self.skip_lines();
+            if self.rest.is_empty() || self.at_any(stops) {
+                return Node::Sequence(nodes);
+            }
+            self.count_piece();
+            if !self.at_command() {
+                self.skip_unexpected();
+                continue;
+            }
+            let node = self.chain();
+            self.skip_blanks();
+            if self.eat("&") {
+                nodes.push(Node::Background(node.into()));
+                continue;
+            }
+            nodes.push(node);
+            if !(self.rest.is_empty() || self.rest.starts_with('\n') || self.at_any(stops) || self.eat(";")) {
+                self.fault(&format!("{} is not expected there", self.token()));
+            }
+        }
+    }
+
+    fn chain(&mut self) -> Node {
+        let first = self.pipeline();
+        let mut rest = Vec::new();
+        loop {
+            let link = match () {
+                () if self.eat("&&") => Link::And,
+                () if self.eat("||") => Link::Or,
+                () if rest.is_empty() => return first,
+                () => return Node::Chain(first.into(), rest),
+            };
+            self.skip_lines();
+            rest.push((link, self.pipeline()));
+        }
+    }
+
+    fn pipeline(&mut self) -> Node {
+        while self.keyword("!") || self.keyword("time") {
+            self.keyword("-p");
+            self.keyword("--");
+        }
+        let mut stages = Vec::new();
+        loop {
+            let stage = self.command();
+            self.skip_blanks();
+            let more = !self.rest.starts_with("||") && (self.eat("|&") || self.eat("|"));
+            if !more && stages.is_empty() {
+                return stage;
+            }
+            stages.push(stage);
+            if !more {
+                return Node::Pipeline(stages);
+            }
+            self.skip_lines();
+        }
+    }
+
+    fn command(&mut self) -> Node {
+        self.count_piece();
+        if !self.at_command() {
+            self.fault("a command is missing");
+            return Node::Sequence(Vec::new());
+        }
+        let Some(body) = self.nested(Self::compound) else { return self.simple() };
+        let mut around = Command::default();
+        while let Some(redirect) = self.redirect() {
+            around.redirects.push(redirect);
+        }
+        Node::Sequence(vec![Node::Command(around), body])
+    }
+
+    fn compound(&mut self) -> Option<Node> {
+        Some(if self.at_arithmetic() {
+            Node::Words(vec![vec![self.arithmetic(self.rest)]])
+        } else if self.eat("(") {
+            let body = self.body(&[")"]);
+            self.close(")");
+            Node::Subshell(body.into())
+        } else if self.keyword("{") {
+            self.block("}")
+        } else if self.keyword("if") {
+            self.conditional()
+        } else if self.keyword("while") || self.keyword("until") {
+            Node::While(Node::Sequence(vec![self.block("do"), self.block("done")]).into())
+        } else if self.keyword("for") {
+            self.for_loop()
+        } else if self.keyword("case") {
+            self.case()
+        } else if self.keyword("[[") {
+            self.test()
+        } else if self.keyword("function") {
+            let name = self.take_until(ends_word).into();
+            self.function(name)
+        } else if self.keyword("select") {
+            self.fault("select is not supported");
+            self.for_loop()
+        } else if self.keyword("coproc") {
+            self.fault("coproc is not supported");
+            Node::Background(self.command().into())
+        } else {
+            return None;
+        })
+    }
+
+    fn body(&mut self, stops: &[&str]) -> Node {
+        let body = self.list(stops);
+        if matches!(&body, Node::Sequence(nodes) if nodes.is_empty()) {
+            self.fault("a command is missing");
+        }
+        body
+    }
+
+    fn block(&mut self, closer: &str) -> Node {
+        let body = self.body(&[closer]);
+        self.expect(closer);
+        body
+    }
+
+    fn conditional(&mut self) -> Node {
+        let mut nodes = vec![self.block("then")];
+        loop {
+            nodes.push(Node::Branch(self.body(&["elif", "else", "fi"]).into()));
+            if !self.keyword("elif") {
+                break;
+            }
+            nodes.push(Node::Branch(self.block("then").into()));
+        }
+        if self.keyword("else") {
+            nodes.push(Node::Branch(self.body(&["fi"]).into()));
+        }
+        self.expect("fi");
+        Node::Sequence(nodes)
+    }
+
+    fn for_loop(&mut self) -> Node {
+        let mut values = Vec::new();
+        let mut name = "i";
+        if self.at_arithmetic() {
+            values.push(vec![self.arithmetic(self.rest)]);
+        } else {
+            name = self.take_until(ends_word);
+            if !is_name(name) {
+                self.fault("for needs a variable's name");
+            }
+            self.skip_lines();
+            if self.keyword("in") {
+                values.extend(std::iter::from_fn(|| self.word()));
+            } else {
+                values.push(vec![Part::Variable { name: "@".into(), quoted: true }]);
+            }
+        }
+        self.skip_blanks();
+        self.eat(";");
+        self.skip_lines();
+        let closer = if self.keyword("{") {
+            "}"
+        } else {
+            self.expect("do");
+            "done"
+        };
+        Node::For { name: name.into(), values, body: self.block(closer).into() }
+    }
+
+    fn case(&mut self) -> Node {
+        let mut nodes = vec![Node::Words(self.word().into_iter().collect())];
+        self.skip_lines();
+        self.expect("in");
+        loop {
+            self.skip_lines();
+            if self.rest.is_empty() || self.token() == "esac" {
+                break;
+            }
+            self.eat("(");
+            loop {
+                // A pattern names no file, so only its expansions matter.
+                match self.word() {
+                    Some(word) => nodes.push(Node::Words(vec![word.into_iter().filter(is_expansion).collect()])),
+                    None => self.fault("a case pattern is missing"),
+                }
+                self.skip_blanks();
+                if !self.eat("|") {
+                    break;
+                }
+            }
+            self.close(")");
+            nodes.push(Node::Branch(self.list(&[";;", ";&", "esac"]).into()));
+            if !(self.eat(";;&") || self.eat(";;") || self.eat(";&")) {
+                break;
+            }
+        }
+        self.expect("esac");
+        Node::Sequence(nodes)
+    }
+
+    /// `[[ ... ]]`, as a command of that name whose arguments are the operands.
+    fn test(&mut self) -> Node {
+        // Operands are evaluated as arithmetic, and a regex has quoting rules of its own.
+        self.fault("[[ is not supported");
+        let mut words = vec![vec![Part::Quoted("[[".into())]];
+        while !self.rest.is_empty() && !self.keyword("]]") {
+            match self.word() {
+                Some(word) => words.push(word),
+                None => _ = self.next(),
+            }
+        }
+        Node::Command(Command { words, ..Command::default() })
+    }
+
+    fn function(&mut self, name: String) -> Node {
+        self.eat_empty_parentheses();
+        self.skip_lines();
+        Node::Function { name, body: self.nested(Self::command).into() }
+    }
+
+    fn eat_empty_parentheses(&mut self) -> bool {
+        let inside = self.rest.trim_start_matches([' ', '\t']).strip_prefix('(');
+        let after = inside.and_then(|rest| rest.trim_start_matches([' ', '\t']).strip_prefix(')'));
+        after.map(|rest| self.rest = rest).is_some()
+    }
+
+    fn simple(&mut self) -> Node {
+        let mut command = Command::default();
+        loop {
+            if let Some(redirect) = self.redirect() {
+                command.redirects.push(redirect);
+                continue;
+            }
+            let start = self.rest;
+            let Some(mut word) = self.word() else { return Node::Command(command) };
+            let source = self.since(start);
+            let assigns = is_assignment(&source.replace("\\\n", ""));
+            if assigns && source.ends_with('=') && self.rest.starts_with('(') {
+                word.push(self.array());
+            }
+            if command.words.is_empty() && assigns {
+                command.assignments.push(word);
+            } else if command.words.is_empty() && self.eat_empty_parentheses() {
+                return self.function(source.into());
+            } else {
+                command.words.push(word);
+            }
+        }
+    }
+
+    fn array(&mut self) -> Part {
+        let start = self.rest;
+        self.eat("(");
+        let mut inner = Word::new();
+        self.skip_lines();
+        while let Some(word) = self.word() {
+            inner.extend(word);
+            self.skip_lines();
+        }
+        self.close(")");
+        Part::Computed { inner, source: self.since(start).into() }
+    }
+
+    fn redirect(&mut self) -> Option<Redirect> {
+        self.skip_blanks();
+        let operator = self.rest.trim_start_matches(|c: char| c.is_ascii_digit());
+        let numbered = operator.len() < self.rest.len();
+        let operators = ["<<<", "<<-", "<<", "<>", "<&", "<(", "<", ">>", ">|", ">&", ">(", ">", "&>>", "&>"];
+        let found = operators.into_iter().find(|known| operator.starts_with(known))?;
+        if found.ends_with('(') || (numbered && found.starts_with('&')) {
+            return None;
+        }
+        // To bash, a number too large for a descriptor is an argument.
+        if self.rest.len() - operator.len() > 4 {
+            self.fault("a descriptor's number is too large");
+        }
+        self.rest = &operator[found.len()..];
+        self.skip_blanks();
+        // bash ends the word at the dash of `>&-`, so what follows it is an argument.
+        if found.ends_with('&') && self.eat("-") {
+            return Some(Redirect::Duplicate(vec![Part::Bare("-".into())]));
+        }
+        let start = self.rest;
+        let Some(word) = self.word() else {
+            self.fault(&format!("{found} needs a word after it"));
+            return Some(Redirect::Read(Word::new()));
+        };
+        Some(match found {
+            "<<<" => Redirect::Text(Rc::new(OnceCell::from(word))),
+            "<<" | "<<-" => Redirect::Text(self.open_heredoc(&word, self.since(start), found == "<<-")),
+            "<" => Redirect::Read(word),
+            "<&" | ">&" => Redirect::Duplicate(word),
+            _ => Redirect::Write(word),
+        })
+    }
+
+    pub(super) fn skip_blanks(&mut self) {
+        while self.eat(" ") || self.eat("\t") || self.eat("\\\n") {}
+        if self.rest.starts_with('#') {
+            self.take_until(|c| c == '\n');
+        }
+    }
+
+    fn skip_lines(&mut self) {
+        self.skip_blanks();
+        while self.eat("\n") {
+            self.read_heredocs();
+            self.skip_blanks();
+        }
+    }
+
+    fn skip_unexpected(&mut self) {
+        let token = self.token();
+        self.fault(&format!("{token} is not expected there"));
+        self.eat(token);
+    }
+
+    /// The next word as written, or one character of an operator. No reserved word is longer than the limit.
+    fn token(&self) -> &'a str {
+        let head = &self.rest[..self.rest.floor_char_boundary(24)];
+        &head[..head.find(ends_word).map_or(head.len(), |end| end.max(1))]
+    }
+
+    fn at_command(&mut self) -> bool {
+        self.skip_blanks();
+        let at_operator = self.peek().is_none_or(|c| "\n;&|)".contains(c)) && !self.rest.starts_with("&>");
+        !at_operator && !CLOSERS.contains(&self.token())
+    }
+
+    fn at_any(&self, stops: &[&str]) -> bool {
+        stops.iter().any(|stop| self.rest.starts_with(stop) && (stop.starts_with(ends_word) || self.token() == *stop))
+    }
+
+    fn keyword(&mut self, keyword: &str) -> bool {
+        self.skip_blanks();
+        let found = self.rest.starts_with(keyword) && self.token() == keyword && self.eat(keyword);
+        // With extglob on, `!(...)` is a pattern.
+        if found && keyword == "!" && self.rest.starts_with('(') {
+            self.fault("!( is not supported");
+        }
+        self.skip_blanks();
+        found
+    }
+
+    fn expect(&mut self, keyword: &str) {
+        if !self.keyword(keyword) {
+            self.fault(&format!("{keyword} is missing"));
+        }
+    }
+}
+
+fn is_expansion(part: &Part) -> bool {
+    !matches!(part, Part::Bare(_) | Part::Quoted(_))
+}
+
+fn is_assignment(source: &str) -> bool {
+    let Some((target, _)) = source.split_once('=') else { return false };
+    let target = target.strip_suffix('+').unwrap_or(target);
+    is_name(target.split_once('[').filter(|_| target.ends_with(']')).map_or(target, |(name, _)| name))
+}

@@ -1,0 +1,185 @@
+//! Turns words into arguments: variables, substitutions, braces, `~` and globs.
+//!
+//! Between those stages a word is a *pattern*: text in which a backslash takes away a character's special meaning.
+
+use std::rc::Rc;
+
+use super::super::syntax::{Command, Node, Part, Word, is_name};
+use super::super::{is_in, show};
+use super::{Arg, Walked, Walker, braces, glob};
+
+/// Variables that hold no secret, and that the shell has as pct does.
+const INHERITED: &str = "USER LOGNAME PATH SHELL LANG LC_ALL TERM";
+const MAX_VARIABLES: usize = 64;
+const MAX_VALUE: usize = 4096;
+
+impl Walker<'_> {
+    pub(super) fn args(&mut self, words: &[Word]) -> Walked<Vec<Arg>> {
+        let mut args = Vec::new();
+        for word in words {
+            let expanded = self.expand(word)?;
+            self.spend(expanded.len() * self.shell.dirs.len())?;
+            expanded.iter().for_each(|arg| self.demand_known(arg));
+            args.extend(expanded);
+        }
+        Ok(args)
+    }
+
+    /// A word in a place where it is neither split nor globbed.
+    pub(super) fn text(&mut self, word: &Word) -> Walked<Arg> {
+        let mut whole = Arg::new("", true);
+        for part in word {
+            let value = self.part(part)?;
+            self.demand_known(&value);
+            whole.known &= value.known;
+            whole.text += &value.text;
+        }
+        Ok(whole)
+    }
+
+    fn demand_known(&mut self, arg: &Arg) {
+        if !arg.known {
+            self.unlisted(format!("the value of {} cannot be known before it runs", show(&arg.text)));
+        }
+    }
+
+    pub(super) fn assigned(&self, name: &str) -> Option<&Arg> {
+        self.shell.variables.iter().find(|(known, _)| &**known == name).map(|(_, value)| &**value)
+    }
+
+    pub(super) fn assign(&mut self, name: &str, value: Arg) {
+        let variables = &mut self.shell.variables;
+        variables.retain(|(known, _)| &**known != name);
+        if variables.len() < MAX_VARIABLES && value.text.len() <= MAX_VALUE {
+            variables.push((name.into(), Rc::new(Arg { glob: None, ..value })));
+        }
+    }
+
+    /// Takes note of `NAME=VALUE`, so that blocks see through the variable.
+    pub(super) fn assign_from(&mut self, assignment: &Arg) {
+        if let Some((name, value)) = assignment.text.split_once('=').filter(|(name, _)| is_name(name)) {
+            let value = match value.strip_prefix('~').filter(|rest| rest.is_empty() || rest.starts_with('/')) {
+                Some(rest) => format!("{}{rest}", self.host.home().display()),
+                None => value.into(),
+            };
+            self.assign(name, Arg::new(value, assignment.known));
+        }
+    }
+
+    fn variable(&self, name: &str) -> Option<String> {
+        if let Some(value) = self.assigned(name) {
+            return value.known.then(|| value.text.clone());
+        }
+        match (name, &self.shell.dirs[..]) {
+            ("HOME", _) => self.host.home().to_str().map(String::from),
+            ("PWD", [dir]) => dir.to_str().map(String::from),
+            _ => is_in(INHERITED, name).then(|| self.host.variable(name)).flatten(),
+        }
+    }
+
+    fn part(&mut self, part: &Part) -> Walked<Arg> {
+        let or_source = |value: Option<String>, source: &str| match value {
+            Some(value) => Arg::new(value, true),
+            None => Arg::new(source, false),
+        };
+        let value = match part {
+            Part::Bare(text) | Part::Quoted(text) => Arg::new(text, true),
+            // Whichever number it is, it is no flag and names no blocked path.
+            Part::Variable { name, .. } if name == "?" || name == "$" => Arg::new("0", true),
+            Part::Variable { name, .. } => match self.assigned(name) {
+                Some(value) => value.clone(),
+                None => or_source(self.variable(name), &format!("${name}")),
+            },
+            Part::Output { script, source, .. } => {
+                self.subshell(false, |walker| walker.node(script))?;
+                let same_as = match only_word(script) {
+                    Some("pwd") => self.variable("PWD"),
+                    Some("whoami") => self.variable("USER"),
+                    _ => None,
+                };
+                or_source(same_as, source)
+            }
+            Part::Pipe(script) => {
+                self.subshell(true, |walker| walker.node(script))?;
+                Arg::new("/dev/fd/63", true)
+            }
+            Part::Computed { inner, source } => {
+                self.within(|_| {}, |walker| inner.iter().try_for_each(|part| walker.part(part).map(drop)))?;
+                Arg::new(source, false)
+            }
+        };
+        self.spend(value.text.len() / 64)?;
+        Ok(value)
+    }
+
+    fn expand(&mut self, word: &Word) -> Walked<Vec<Arg>> {
+        let (mut pattern, mut known) = (String::new(), true);
+        for part in word {
+            let value = self.part(part)?;
+            known &= value.known;
+            if matches!(part, Part::Variable { quoted: false, .. } | Part::Output { quoted: false, .. }) && value.known
+            {
+                known &= !value.text.contains(['*', '?', '[', '\\']);
+                if word.len() == 1 {
+                    return Ok(value.text.split_ascii_whitespace().map(|field| Arg::new(field, known)).collect());
+                }
+                known &= !value.text.is_empty() && !value.text.contains(char::is_whitespace);
+            }
+            pattern += &if matches!(part, Part::Bare(_)) { value.text } else { glob::escape(&value.text) };
+        }
+        let Some(patterns) = braces::expand(&pattern) else {
+            return Ok(vec![Arg::new(glob::unescape(&pattern), false)]);
+        };
+        if patterns != [pattern.as_str()] {
+            self.spend(patterns.len() * (1 + pattern.len() / 64))?;
+            // Braces come first, so `$a{b,c}` reads other variables than `$a`. And an empty result vanishes.
+            let extends_name = |pair: &[Part]| match pair {
+                [Part::Variable { quoted: false, .. }, Part::Bare(next)] => !next.starts_with('/'),
+                _ => false,
+            };
+            known &= !word.windows(2).any(extends_name) && !pattern.contains('$');
+        }
+        let has_quotes = word.iter().any(|part| matches!(part, Part::Quoted(_)));
+        let expands_tilde =
+            matches!(&word[..], [Part::Bare(first), rest @ ..] if rest.is_empty() || first.contains('/'));
+        let mut args = Vec::new();
+        for pattern in patterns.into_iter().filter(|pattern| !pattern.is_empty() || has_quotes || word.is_empty()) {
+            let (pattern, known) = match pattern.strip_prefix('~') {
+                Some(rest) if expands_tilde && (rest.is_empty() || rest.starts_with('/')) => {
+                    let home = self.variable("HOME");
+                    (glob::escape(home.as_deref().unwrap_or("~")) + rest, known && home.is_some())
+                }
+                Some(_) => (pattern, false),
+                None => (pattern, known),
+            };
+            args.extend(self.glob(&pattern, known, glob::Manner::Unix)?);
+        }
+        Ok(args)
+    }
+
+    pub(super) fn glob(&mut self, pattern: &str, known: bool, manner: glob::Manner) -> Walked<Vec<Arg>> {
+        let literal = glob::unescape(pattern);
+        if !glob::has_wildcard(pattern) {
+            return Ok(vec![Arg::new(literal, known)]);
+        }
+        let found = glob::expand(pattern, &self.shell.dirs, self.host, manner);
+        self.spend(found.work)?;
+        let source = Some(Rc::from(literal.as_str()));
+        let known = known && found.is_complete;
+        let texts = if found.paths.is_empty() { vec![literal] } else { found.paths };
+        Ok(texts.into_iter().map(|text| Arg { text, known, glob: source.clone() }).collect())
+    }
+}
+
+/// The command of a script that is a single bare word.
+fn only_word(script: &Node) -> Option<&str> {
+    let Node::Sequence(nodes) = script else { return None };
+    let [Node::Command(Command { assignments, words, redirects })] = &nodes[..] else { return None };
+    match &words[..] {
+        [word] if assignments.is_empty() && redirects.is_empty() => match &word[..] {
+            [Part::Bare(name)] => Some(name),
+            _ => None,
+        },
+        _ => None,
+    }
+}

@@ -1,0 +1,168 @@
+//! The config file on disk.
+
+use std::fs::{self, File};
+use std::io::{self, Read, Write};
+use std::path::{Path, PathBuf};
+
+pub use pct_core::config::*;
+use tempfile::NamedTempFile;
+
+const MAX_SIZE: u64 = 16 << 20;
+const MAX_LINKS: usize = 40;
+
+/// Why the config cannot be used or changed. Until it can, nothing is allowed.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum ConfigError {
+    /// Its content is wrong.
+    #[error("{}, {problem}", path.display())]
+    Invalid {
+        /// The file.
+        path: PathBuf,
+        /// The line, the key and the problem.
+        problem: BadConfig,
+    },
+    /// It cannot be read or written.
+    #[error("cannot use {}: {cause}", path.display())]
+    Unusable {
+        /// The file.
+        path: PathBuf,
+        /// What the system said.
+        cause: io::Error,
+    },
+}
+
+/// pct's config file, with host-terminal-mcp's behind it for the keys that it does not set.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct ConfigFile {
+    path: PathBuf,
+    must_exist: bool,
+    home: PathBuf,
+}
+
+impl ConfigFile {
+    /// The config at its usual place, where it need not exist.
+    pub fn usual(path: impl Into<PathBuf>, home: impl Into<PathBuf>) -> Self {
+        Self { path: path.into(), must_exist: false, home: home.into() }
+    }
+
+    /// The same, with a file that the user named in place of the usual one. That one has to exist.
+    pub fn named(self, path: &Path) -> Self {
+        let path = path.strip_prefix("~").map_or_else(|_| path.into(), |rest| self.home.join(rest));
+        Self { path: std::path::absolute(&path).unwrap_or(path), must_exist: true, ..self }
+    }
+
+    /// Where the file is.
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
+    /// The places of host-terminal-mcp's file, in the order in which they are tried.
+    pub(crate) fn inherited_paths(&self) -> impl Iterator<Item = PathBuf> {
+        let xdg = std::env::var_os("XDG_CONFIG_HOME").map(PathBuf::from).filter(|dir| dir.is_absolute());
+        xdg.into_iter().chain([self.home.join(".config")]).map(|dir| dir.join("host-terminal-mcp").join("config.yaml"))
+    }
+
+    /// The settings as the files have them now.
+    pub fn load(&self) -> Result<Config, ConfigError> {
+        let mut config = Config::default();
+        for path in self.inherited_paths() {
+            if let Some(content) = read_if_present(&path)? {
+                config = config.apply(&content).map_err(invalid(&path))?;
+                break;
+            }
+        }
+        let content = match self.must_exist {
+            true => read(&self.path).map_err(unusable(&self.path))?,
+            false => read_if_present(&self.path)?.unwrap_or_default(),
+        };
+        config.apply(&content).map_err(invalid(&self.path))
+    }
+
+    /// Writes the commented [`TEMPLATE`]. Gives `false`, and changes nothing, if the file exists.
+    pub fn init(&self) -> Result<bool, ConfigError> {
+        let _lock = self.lock()?;
+        let target = follow_links(&self.path);
+        if target.exists() {
+            return Ok(false);
+        }
+        let draft = draft_beside(&target, TEMPLATE.as_bytes()).map_err(unusable(&target))?;
+        draft.persist_noclobber(&target).map_err(|failed| unusable(&target)(failed.error))?;
+        Ok(true)
+    }
+
+    /// Changes the file in one step, keeping its comments and permissions, and any link that leads to it.
+    ///
+    /// A missing file starts as the [`TEMPLATE`]. host-terminal-mcp's file is never written.
+    pub fn edit(&self, edit: Edit) -> Result<(), ConfigError> {
+        let _lock = self.lock()?;
+        let target = follow_links(&self.path);
+        let old = read_if_present(&target)?.unwrap_or_else(|| TEMPLATE.into());
+        let new = edit.apply(&old).map_err(invalid(&self.path))?;
+        replace(&target, &new).map_err(unusable(&target))
+    }
+
+    /// The lock is a file of its own because the config is replaced, not rewritten.
+    fn lock(&self) -> Result<File, ConfigError> {
+        let mut path = self.path.clone().into_os_string();
+        path.push(".lock");
+        let lock = || {
+            self.path.parent().map_or(Ok(()), fs::create_dir_all)?;
+            let file = File::options().create(true).write(true).truncate(false).open(&path)?;
+            file.lock().map(|()| file)
+        };
+        lock().map_err(unusable(&self.path))
+    }
+}
+
+fn read(path: &Path) -> io::Result<Vec<u8>> {
+    let mut content = Vec::new();
+    File::open(path)?.take(MAX_SIZE + 1).read_to_end(&mut content)?;
+    if content.len() as u64 > MAX_SIZE { Err(io::ErrorKind::FileTooLarge.into()) } else { Ok(content) }
+}
+
+fn read_if_present(path: &Path) -> Result<Option<Vec<u8>>, ConfigError> {
+    match read(path) {
+        // A link that leads nowhere is a config that went missing, along with its blocks.
+        Err(error) if is_absent(&error) && !path.is_symlink() => Ok(None),
+        result => result.map(Some).map_err(unusable(path)),
+    }
+}
+
+fn is_absent(error: &io::Error) -> bool {
+    matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory)
+}
+
+fn follow_links(path: &Path) -> PathBuf {
+    let links = std::iter::successors(Some(path.to_owned()), |link| Some(link.parent()?.join(link.read_link().ok()?)));
+    links.take(MAX_LINKS).last().unwrap_or_else(|| path.into())
+}
+
+fn replace(target: &Path, content: &[u8]) -> io::Result<()> {
+    let permissions = target.metadata().ok().map(|metadata| metadata.permissions());
+    if permissions.as_ref().is_some_and(fs::Permissions::readonly) || content.len() as u64 > MAX_SIZE {
+        return Err(io::Error::other("it is read-only, or would grow too large"));
+    }
+    let draft = draft_beside(target, content)?;
+    if let Some(permissions) = permissions {
+        draft.as_file().set_permissions(permissions)?;
+    }
+    draft.persist(target)?;
+    Ok(())
+}
+
+/// A private file, on disk, that can be renamed to `target`.
+fn draft_beside(target: &Path, content: &[u8]) -> io::Result<NamedTempFile> {
+    let mut draft = NamedTempFile::new_in(target.parent().unwrap_or(target))?;
+    draft.write_all(content)?;
+    draft.as_file().sync_all()?;
+    Ok(draft)
+}
+
+fn invalid(path: &Path) -> impl FnOnce(BadConfig) -> ConfigError {
+    move |problem| ConfigError::Invalid { path: path.into(), problem }
+}
+
+fn unusable(path: &Path) -> impl FnOnce(io::Error) -> ConfigError {
+    move |cause| ConfigError::Unusable { path: path.into(), cause }
+}
