@@ -13,7 +13,8 @@ const MAX_LINKS: usize = 40;
 ///
 /// A relative entry of `allowed_directories` counts from the home directory.
 pub fn policy(config: &Config, file: &ConfigFile, own: &[&Path], home: &Path) -> Policy {
-    let mut policy = Policy::new(config, Syntax::of(shell_of(config)), Arc::new(ThisMachine::new(home)));
+    let machine = ThisMachine { home: home.into(), passthrough: Some(config.environment_passthrough.clone()) };
+    let mut policy = Policy::new(config, Syntax::of(shell_of(config)), Arc::new(machine));
     own.iter().for_each(|path| policy.protect(path));
     policy.protect(file.path());
     file.inherited_paths().for_each(|path| policy.protect(&path));
@@ -29,12 +30,14 @@ pub fn shell_of(config: &Config) -> &str {
 #[derive(Debug, Clone)]
 pub struct ThisMachine {
     home: PathBuf,
+    /// The variables that the shell inherits, if not all.
+    passthrough: Option<Vec<String>>,
 }
 
 impl ThisMachine {
     /// This machine, for a user whose home directory is `home`.
     pub fn new(home: impl Into<PathBuf>) -> Self {
-        Self { home: home.into() }
+        Self { home: home.into(), passthrough: None }
     }
 
     /// Looking at a share sends it the user's credentials, and judging a command must do no such thing.
@@ -69,7 +72,13 @@ impl Host for ThisMachine {
     }
 
     fn variable(&self, name: &str) -> Option<String> {
-        std::env::var(name).ok()
+        let is_inherited = self.passthrough.as_ref().is_none_or(|names| names.iter().any(|passed| passed == name));
+        match name {
+            "HOME" if is_inherited => self.home.to_str().map(String::from),
+            // The shell finds values of the same kind for these two.
+            _ if is_inherited || name == "PATH" || name == "SHELL" => std::env::var(name).ok(),
+            _ => None,
+        }
     }
 }
 

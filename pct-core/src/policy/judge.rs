@@ -6,7 +6,7 @@ use super::git::Git;
 use super::host::program_name;
 use super::lists::{self, Suspect};
 use super::walk::{self, Arg, Invocation, Role, Step};
-use super::{Policy, Syntax, Typing, is_in, show};
+use super::{Policy, Syntax, Typing, is_in, paths, show};
 
 const HARMLESS_TARGETS: &str = "/dev/null /dev/stdout /dev/stderr";
 const MOST_NAMED: usize = 8;
@@ -18,7 +18,8 @@ pub(super) enum Finding {
 }
 
 pub(super) fn examine(policy: &Policy, text: &str, dir: &Path) -> Finding {
-    let mut judge = Judge { policy, blocked: None, unlisted: None, entries: Vec::new(), typing: Typing::Anything };
+    let mut judge =
+        Judge { policy, start: dir, blocked: None, unlisted: None, entries: Vec::new(), typing: Typing::Anything };
     let walked = walk::walk(text, policy.syntax, dir, &*policy.paths.host, &mut |step| judge.step(step));
     match (judge.blocked, walked, judge.unlisted) {
         (Some(reason), ..) => Finding::Blocked(reason),
@@ -35,6 +36,7 @@ pub(super) fn examine(policy: &Policy, text: &str, dir: &Path) -> Finding {
 
 struct Judge<'a> {
     policy: &'a Policy,
+    start: &'a Path,
     blocked: Option<String>,
     unlisted: Option<String>,
     entries: Vec<&'a str>,
@@ -74,6 +76,9 @@ impl Judge<'_> {
     fn path(&mut self, word: &str, dirs: &[PathBuf]) {
         if self.blocked.is_none() {
             self.blocked = dirs.iter().find_map(|dir| self.policy.paths.block(word, dir));
+        }
+        if dirs.iter().any(|dir| paths::is_inside_a_process(&dir.join(word))) {
+            self.unlist(format!("{} reaches into a process, where pct cannot follow", show(word)));
         }
     }
 
@@ -149,7 +154,12 @@ impl Judge<'_> {
     }
 
     fn default_blocks(&mut self, invocation: &Invocation, program: &str) {
-        let suspect = Suspect { args: &invocation.args[1..], dirs: invocation.dirs, paths: &self.policy.paths };
+        let suspect = Suspect {
+            args: &invocation.args[1..],
+            start: self.start,
+            dirs: invocation.dirs,
+            paths: &self.policy.paths,
+        };
         let family = program.split('.').next().unwrap_or(program);
         let name = if family == "mkfs" { family } else { program };
         for block in lists::blocks(invocation.syntax).filter(|block| is_in(block.programs, name)) {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::host::Host;
 use super::lists::{CREDENTIAL_FILES, CREDENTIAL_FOLDERS};
-use super::show;
+use super::{is_in, show};
 
 const LONGEST_PATH: usize = 4096;
 const CREDENTIALS: &str = "credentials";
@@ -112,6 +112,12 @@ impl Paths {
             (!is_sentence).then_some(CREDENTIALS)
         })
     }
+}
+
+/// A process's variables, its memory, or a path whose meaning depends on which process reads it.
+pub(super) fn is_inside_a_process(path: &Path) -> bool {
+    let mut names = path.iter().filter_map(|name| name.to_str());
+    names.any(|name| name == "proc") && names.skip(1).any(|name| is_in("environ mem cwd root", name))
 }
 
 fn is_credential_folder(path: &Path) -> bool {

@@ -61,7 +61,7 @@ impl Host for Machine {
     }
 
     fn variable(&self, name: &str) -> Option<String> {
-        [("USER", "me"), ("PATH", "/bin"), ("FILE", "x")]
+        [("HOME", "/home/me"), ("USER", "me"), ("PATH", "/bin"), ("FILE", "x")]
             .iter()
             .find(|(known, _)| *known == name)
             .map(|(_, value)| value.to_string())

@@ -102,6 +102,9 @@ pub fn is_disk(path: &Path) -> bool {
 /// The arguments of a program that some block names.
 pub struct Suspect<'a> {
     pub args: &'a [Arg],
+    /// Where the script started.
+    pub start: &'a Path,
+    /// Where this command may run.
     pub dirs: &'a [PathBuf],
     pub paths: &'a Paths,
 }
@@ -145,7 +148,9 @@ impl<'a> Suspect<'a> {
             is_drive
                 || self.dirs.iter().any(|dir| {
                     let real = self.paths.real(folder, dir);
-                    self.holds_home(&real) || self.paths.host.resolve(dir).starts_with(&real)
+                    // A script may clean up a folder that it has entered, by its full name.
+                    let current = if Path::new(folder).has_root() { self.start } else { dir };
+                    self.holds_home(&real) || self.paths.host.resolve(current).starts_with(&real)
                 })
         })
     }

@@ -3,7 +3,7 @@
 use super::{ANY_FLAGS, Reader, Style, reader};
 
 pub(super) const READERS: &[Reader] = &[
-    reader("ls, ll, la", "List a directory", &["* -I=ANY --ignore=ANY --hide=ANY"]),
+    reader("ls, ll, la", "List a directory", &["* --ignore=ANY --hide=ANY"]),
     reader("pwd", "Print the working directory", ANY_FLAGS),
     reader("cd", "Change to an allowed directory", &["-L -P"]),
     reader("tree", "Show a directory tree", &[TREE]).refuses(|args| args.attached_text),
@@ -27,7 +27,7 @@ pub(super) const READERS: &[Reader] = &[
     reader("ag", "Search text", &[AG_AND_ACK, AG]).pattern_unless("-g"),
     reader("ack", "Search text", &[AG_AND_ACK, ACK]).pattern_unless("-f --match"),
     reader("fzf", "Filter lines", &[FZF]).no_operands(),
-    reader("echo", "Print text", ANY_FLAGS).text(),
+    reader("echo", "Print text", ANY_FLAGS).style(Style::Words).text(),
     reader("true, false", "Succeed or fail", ANY_FLAGS).text(),
 ];
 

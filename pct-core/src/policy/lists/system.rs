@@ -21,7 +21,8 @@ pub(super) const READERS: &[Reader] = &[
     reader("curl -I, curl --head", "Fetch HTTP headers", &[CURL]).needs("-I --head").refuses(other_than_http),
     reader("dig", "Look up DNS records", &["-4 -6 -x= -t= -c= -p=N -q= -r -u -v -h"]).text(),
     reader("nslookup, host", "Look up DNS records", ANY_FLAGS).text(),
-    reader("ifconfig", "Show network interfaces", &["-a -s -v -l -u -d"]).refuses(|args| args.operands.get(1).copied()),
+    reader("ifconfig", "Show network interfaces", &["-a -s -v -l -u -d"])
+        .refuses(|args| args.operands.get(usize::from(!args.has("-a -u -d"))).copied()),
     reader("ip addr", "Show network addresses", &[IP]).style(Style::Words).text().refuses(other_than_show),
     reader("netstat", "List sockets and routes", ANY_FLAGS).text(),
     reader("ss", "List sockets", &[SS]).text(),

@@ -82,6 +82,7 @@ impl<'a> Parser<'a> {
         while let Some(redirect) = self.redirect() {
             around.redirects.push(redirect);
         }
+        let body = if around.may_not_start() { Node::Branch(body.into()) } else { body };
         Node::Sequence(vec![Node::Command(around), body])
     }
 

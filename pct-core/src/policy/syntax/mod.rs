@@ -57,6 +57,13 @@ pub(super) struct Command {
     pub redirects: Vec<Redirect>,
 }
 
+impl Command {
+    /// A file that cannot be opened keeps the command from running.
+    pub fn may_not_start(&self) -> bool {
+        self.redirects.iter().any(|redirect| matches!(redirect, Redirect::Read(_)))
+    }
+}
+
 #[derive(Debug)]
 pub(super) enum Redirect {
     Read(Word),

@@ -33,7 +33,8 @@ impl<'a> Parser<'a> {
         if self.eat("\\") {
             match self.next() {
                 Some('\n') => {}
-                escaped => push_quoted(word, escaped.unwrap_or('\\').encode_utf8(&mut [0; 4])),
+                Some(escaped) => push_quoted(word, escaped.encode_utf8(&mut [0; 4])),
+                None => self.fault("a backslash ends the text"),
             }
         } else if self.eat("'") {
             push_quoted(word, self.take_until(|c| c == '\''));
@@ -95,6 +96,10 @@ impl<'a> Parser<'a> {
             Some('"') if !quoted => return None,
             Some(c) if c.is_ascii_digit() || "?$!#@*-".contains(c) => {
                 self.next();
+                // bash's parser and its expander disagree on which `$` these belong to.
+                if c == '$' && self.rest.starts_with(['(', '{', '[', '\'', '\\', '$']) {
+                    self.fault("$$ runs into another expansion");
+                }
                 Part::Variable { name: c.into(), quoted }
             }
             Some(c) if c.is_ascii_alphabetic() || c == '_' => {

@@ -8,8 +8,8 @@ use super::super::syntax::{Command, Node, Part, Word, is_name};
 use super::super::{is_in, show};
 use super::{Arg, Walked, Walker, braces, glob};
 
-/// Variables that hold no secret, and that the shell has as pct does.
-const INHERITED: &str = "USER LOGNAME PATH SHELL LANG LC_ALL TERM";
+/// Variables that hold no secret, and whose value the host may know.
+const INHERITED: &str = "HOME USER LOGNAME PATH SHELL LANG LC_ALL";
 const MAX_VARIABLES: usize = 64;
 const MAX_VALUE: usize = 4096;
 
@@ -71,7 +71,6 @@ impl Walker<'_> {
             return value.known.then(|| value.text.clone());
         }
         match (name, &self.shell.dirs[..]) {
-            ("HOME", _) => self.host.home().to_str().map(String::from),
             ("PWD", [dir]) => dir.to_str().map(String::from),
             _ => is_in(INHERITED, name).then(|| self.host.variable(name)).flatten(),
         }
@@ -130,31 +129,43 @@ impl Walker<'_> {
         let Some(patterns) = braces::expand(&pattern) else {
             return Ok(vec![Arg::new(glob::unescape(&pattern), false)]);
         };
+        let has_quotes = word.iter().any(|part| !matches!(part, Part::Bare(_)));
         if patterns != [pattern.as_str()] {
             self.spend(patterns.len() * (1 + pattern.len() / 64))?;
-            // Braces come first, so `$a{b,c}` reads other variables than `$a`. And an empty result vanishes.
+            // Braces come first, so `$a{b,c}` reads other variables than `$a`.
             let extends_name = |pair: &[Part]| match pair {
                 [Part::Variable { quoted: false, .. }, Part::Bare(next)] => !next.starts_with('/'),
                 _ => false,
             };
             known &= !word.windows(2).any(extends_name) && !pattern.contains('$');
+            // An empty result vanishes unless it was quoted, and `NAME=~` is no longer expanded.
+            known &= !(pattern.contains("=~") || (has_quotes && patterns.iter().any(String::is_empty)));
         }
-        let has_quotes = word.iter().any(|part| matches!(part, Part::Quoted(_)));
-        let expands_tilde =
-            matches!(&word[..], [Part::Bare(first), rest @ ..] if rest.is_empty() || first.contains('/'));
+        let expands_tilde = matches!(&word[..], [Part::Bare(first), rest @ ..] if first.contains('~') && (rest.is_empty() || first.contains('/')));
         let mut args = Vec::new();
         for pattern in patterns.into_iter().filter(|pattern| !pattern.is_empty() || has_quotes || word.is_empty()) {
-            let (pattern, known) = match pattern.strip_prefix('~') {
-                Some(rest) if expands_tilde && (rest.is_empty() || rest.starts_with('/')) => {
-                    let home = self.variable("HOME");
-                    (glob::escape(home.as_deref().unwrap_or("~")) + rest, known && home.is_some())
-                }
-                Some(_) => (pattern, false),
-                None => (pattern, known),
+            let (pattern, known) = match self.tilde(&pattern, expands_tilde) {
+                Some(expanded) => (expanded, known),
+                None => (pattern, false),
             };
             args.extend(self.glob(&pattern, known, glob::Manner::Unix)?);
         }
         Ok(args)
+    }
+
+    /// Expands the `~` at the start of a pattern or after its `NAME=`. `None` for one that is not surely home.
+    fn tilde(&self, pattern: &str, is_unquoted: bool) -> Option<String> {
+        let name = pattern.split_once('=').map(|(name, _)| name).filter(|name| is_name(name));
+        let (start, value) = pattern.split_at(name.map_or(0, |name| name.len() + 1));
+        match value.strip_prefix('~') {
+            _ if name.is_some() && value.contains(":~") => None,
+            None => Some(pattern.into()),
+            Some(rest) if is_unquoted && (rest.is_empty() || rest.starts_with('/')) => {
+                let home = self.variable("HOME").or_else(|| self.host.home().to_str().map(String::from))?;
+                Some([start, &glob::escape(&home), rest].concat())
+            }
+            Some(_) => None,
+        }
     }
 
     pub(super) fn glob(&mut self, pattern: &str, known: bool, manner: glob::Manner) -> Walked<Vec<Arg>> {

@@ -66,6 +66,9 @@ pub(super) fn expand(pattern: &str, dirs: &[PathBuf], host: &dyn Host, manner: M
                 continue;
             }
             let tokens = tokens(component);
+            found.is_complete &= !["[:", "[.", "[="]
+                .iter()
+                .any(|class| component.split_once('[').is_some_and(|(_, set)| set.contains(class)));
             let shows_hidden = manner == Manner::Windows || component.starts_with('.');
             for parent in std::mem::take(&mut paths) {
                 let mut names = host.list(&dir.join([&parent, slash].concat()), names_left);

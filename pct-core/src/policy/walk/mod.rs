@@ -167,6 +167,7 @@ impl Walker<'_> {
             }
             if !self.shell.dirs.contains(dir) {
                 self.shell.dirs.push(dir.clone());
+                self.shell.previous.clear();
             }
         }
     }
@@ -255,8 +256,10 @@ impl Walker<'_> {
         let mut values = self.args(values)?;
         values.iter().for_each(|value| (self.report)(Step::Name(value, &self.shell.dirs)));
         let repeats = (self.scope.repeats + 1) * values.len();
+        let before = if values.is_empty() { self.shell.dirs.clone() } else { Vec::new() };
         if repeats > MAX_ITERATIONS || values.is_empty() {
-            // With no values the body does not run, but the files for a glob to match may appear before then.
+            // Blocks apply even to a body that would not run.
+
             values = vec![Arg::new(format!("${name}"), false)];
         }
         let repeats = (self.scope.repeats + 1) * values.len() - 1;
@@ -264,6 +267,7 @@ impl Walker<'_> {
             self.assign(name, value);
             self.within(|scope| scope.repeats = repeats, |walker| walker.node(body))?;
         }
+        self.also_in(&before);
         self.shell.variables.retain(|(known, _)| &**known != name);
         Ok(())
     }
@@ -283,7 +287,9 @@ impl Walker<'_> {
         for redirect in &command.redirects {
             input = self.redirect(redirect)?.or(input);
         }
+        let before = if command.may_not_start() { self.shell.dirs.clone() } else { Vec::new() };
         self.within(|scope| scope.input = input.clone(), |walker| walker.run(&args))?;
+        self.also_in(&before);
         Ok(match args.split_first() {
             Some((name, rest)) if name.text == "echo" || name.text == "printf" => Some(joined(rest).into()),
             Some((name, [])) if name.text == "cat" => input,
