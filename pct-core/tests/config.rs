@@ -102,6 +102,7 @@ fn an_error_names_the_line_and_the_key() {
         (b"blocked_commands: [{pattern: '[z-a]', is_regex: true}]", "is not a valid regex"),
         (b"allowed_commands: [' ']", "allowed_commands: an empty pattern"),
         (b"allowed_commands: [{description: x}]", "allowed_commands: this entry has no pattern"),
+        (b"blocked_commands: [{pattern: 'a\xc2\xa0b', is_regex: true}]", "no-break space"),
         (b"permission_mode: yolo", "permission_mode: \"yolo\" is not a mode"),
         (b"timeout_seconds: 5m", "timeout_seconds: expected a whole number, 1 or more, found \"5m\""),
         (b"git_guard: maybe", "git_guard: expected true or false"),

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::fmt::Display;
 use std::str::FromStr;
 
-use super::yaml::{Node, Value};
+use super::yaml::{NO_BREAK_SPACE, Node, Value};
 use super::{BadConfig, CommandPattern, Config};
 
 type Read<T> = Result<T, BadConfig>;
@@ -134,6 +134,9 @@ fn pattern(node: &Node) -> Read<CommandPattern> {
     let text = text.ok_or_else(|| node.error("this entry has no pattern"))?;
     if text.text()?.trim().is_empty() {
         return Err(text.error("an empty pattern would match every command"));
+    }
+    if is_regex && text.text()?.contains(NO_BREAK_SPACE) {
+        return Err(text.error("this regex holds a no-break space; type it again as a plain space"));
     }
     CommandPattern::new(text.text()?, description, is_regex).map_err(|problem| text.error(problem))
 }

@@ -8,6 +8,8 @@ use saphyr_parser::{Event, Parser, ScalarStyle, ScanError, Span};
 use super::BadConfig;
 use super::encoding::Encoding;
 
+/// It comes along with text that is copied from a web page, and looks like a space.
+pub(super) const NO_BREAK_SPACE: char = '\u{a0}';
 const MAX_DEPTH: usize = 16;
 
 #[derive(Debug, Clone)]
@@ -143,7 +145,9 @@ fn is_trusted(scalar: &str, span: Span, text: &str) -> bool {
 fn syntax_error(error: &ScanError, text: &str) -> BadConfig {
     let line = error.marker().line().clamp(1, text.lines().count().max(1));
     let source = text.lines().nth(line - 1).unwrap_or_default();
-    let hint = if source.starts_with('\t') {
+    let hint = if text.lines().take(line).any(|line| line.contains(NO_BREAK_SPACE)) {
+        "; replace the no-break spaces on or above this line with plain ones"
+    } else if error.info().contains("tab") {
         "; indent with spaces, not tabs"
     } else if source.contains('\\') && source.contains('"') {
         "; put text that holds a backslash in single quotes"

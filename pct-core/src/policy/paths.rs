@@ -7,7 +7,7 @@ use super::host::Host;
 use super::lists::{CREDENTIAL_FILES, CREDENTIAL_FOLDERS};
 use super::{is_in, show};
 
-const LONGEST_PATH: usize = 4096;
+pub(super) const LONGEST_PATH: usize = 4096;
 const CREDENTIALS: &str = "credentials";
 
 /// Why commands may not run in a directory.

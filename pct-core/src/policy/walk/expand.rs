@@ -18,7 +18,7 @@ impl Walker<'_> {
         let mut args = Vec::new();
         for word in words {
             let expanded = self.expand(word)?;
-            self.spend(expanded.len() * self.shell.dirs.len())?;
+            self.spend_on(&expanded)?;
             expanded.iter().for_each(|arg| self.demand_known(arg));
             args.extend(expanded);
         }

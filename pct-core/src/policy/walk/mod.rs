@@ -11,15 +11,16 @@ use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
 use super::flags::{Arguments, Style};
-use super::paths::normalize;
+use super::paths::{self, normalize};
 use super::syntax::{self, Command, Link, Node, Redirect, TooComplex, Word};
 use super::{Host, Syntax, show};
 
 const MAX_TEXT: usize = 4 << 20;
 /// Bounds the time of one walk. A unit is about one look at the file system.
-const MAX_WORK: usize = 300_000;
+const MAX_WORK: usize = 400_000;
 const MAX_ITERATIONS: usize = 1000;
 const MAX_DIRS: usize = 32;
+const LONGEST_DIR: usize = 1024;
 
 pub(super) enum Step<'a> {
     Run(Invocation<'a>),
@@ -133,6 +134,17 @@ impl Walker<'_> {
         if self.work > MAX_WORK { Err(TooComplex) } else { Ok(()) }
     }
 
+    /// Flags and long names cost more to look up, and each is looked up from every directory.
+    fn spend_on(&mut self, args: &[Arg]) -> Walked {
+        let cost = |text: &str| match text.len() {
+            bytes if text.starts_with('-') => 4 + bytes.min(paths::LONGEST_PATH) / 4,
+            bytes if bytes > paths::LONGEST_PATH => 1,
+            bytes => 1 + bytes / 16,
+        };
+        let dirs: usize = self.shell.dirs.iter().map(|dir| 1 + dir.as_os_str().len() / 128).sum();
+        self.spend(dirs * args.iter().map(|arg| cost(&arg.text)).sum::<usize>())
+    }
+
     fn within(&mut self, change: impl FnOnce(&mut Scope), walk: impl FnOnce(&mut Self) -> Walked) -> Walked {
         let outer = self.scope.clone();
         change(&mut self.scope);
@@ -165,7 +177,7 @@ impl Walker<'_> {
             if self.shell.dirs.len() == MAX_DIRS {
                 return self.unlisted("it changes directory in too many ways to follow".into());
             }
-            if !self.shell.dirs.contains(dir) {
+            if !holds(&self.shell.dirs, dir) {
                 self.shell.dirs.push(dir.clone());
                 self.shell.previous.clear();
             }
@@ -222,7 +234,7 @@ impl Walker<'_> {
         let mut exits: Vec<PathBuf> = Vec::new();
         let mut last_link = rest.first().map(|(link, _)| *link);
         for (link, node) in rest {
-            let new: Vec<_> = self.shell.dirs.iter().filter(|dir| !exits.contains(dir)).cloned().collect();
+            let new: Vec<_> = self.shell.dirs.iter().filter(|dir| !holds(&exits, dir)).cloned().collect();
             exits.extend(new.into_iter().take(MAX_DIRS + 1 - exits.len()));
             if last_link.replace(*link) != Some(*link) {
                 self.also_in(&exits);
@@ -320,7 +332,7 @@ impl Walker<'_> {
     }
 
     fn report_run(&mut self, args: &[Arg], role: Role, syntax: Syntax) -> Walked {
-        self.spend(args.len() * self.shell.dirs.len())?;
+        self.spend_on(args)?;
         (self.report)(Step::Run(Invocation { args, dirs: &self.shell.dirs, role, syntax }));
         Ok(())
     }
@@ -336,11 +348,15 @@ impl Walker<'_> {
             [target] => self.shell.dirs.iter().map(|dir| dir.join(target)).collect(),
             _ => return self.unlisted("`cd` has more than one operand".into()),
         };
+        self.work += written.iter().map(|path| path.components().count()).sum::<usize>();
         let mut targets = Vec::new();
         for path in written {
             // `cd link/..` goes by the text, unless that leads nowhere or -P is given.
             let by_text = Some(normalize(&path)).filter(|dir| !read.has("-P") && self.host.is_dir(dir));
             targets.push(by_text.unwrap_or_else(|| self.host.resolve(&path)));
+        }
+        if targets.iter().any(|target| target.as_os_str().len() > LONGEST_DIR) {
+            return self.unlisted("`cd` leads too deep to follow".into());
         }
         targets.iter().for_each(|target| (self.report)(Step::Enter(target)));
         let may_fail = !targets.iter().all(|target| self.host.is_dir(target));
@@ -351,6 +367,11 @@ impl Walker<'_> {
         }
         self.shell.previous = if may_fail { Vec::new() } else { before };
     }
+}
+
+/// By bytes, which is much quicker than by components. A directory that is spelled in two ways only costs a place.
+fn holds(dirs: &[PathBuf], dir: &Path) -> bool {
+    dirs.iter().any(|known| known.as_os_str() == dir.as_os_str())
 }
 
 fn joined(args: &[Arg]) -> String {
