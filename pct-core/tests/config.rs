@@ -172,11 +172,18 @@ fn an_edit_keeps_the_encoding() {
     }
 }
 
+fn seeded() -> ProptestConfig {
+    ProptestConfig { rng_seed: RngSeed::Fixed(5), failure_persistence: None, ..ProptestConfig::default() }
+}
+
 proptest! {
-    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(5), failure_persistence: None, ..ProptestConfig::default() })]
+    #![proptest_config(seeded())]
 
     #[test]
-    fn any_approved_text_comes_back_exactly(command in prop::collection::vec(any::<char>(), 0..20), file in select(as_saved(SAMPLE))) {
+    fn any_approved_text_comes_back_exactly(
+        command in prop::collection::vec(any::<char>(), 0..20),
+        file in select(as_saved(SAMPLE)),
+    ) {
         let command: String = command.into_iter().collect();
         let mut wanted = read(&file);
         wanted.approved_commands.push(command.clone());
@@ -185,8 +192,8 @@ proptest! {
 
     #[test]
     fn an_edit_of_any_text_works_or_is_refused(pieces in prop::collection::vec(select(vec![
-        "approved_commands", "permission_mode", ": ", ":", "ask", "é", "\n", "\r", "\n  ", "- ", "[", "]", "{", "}", ",", "#",
-        "&a ", "*a", "|", "'", "\"", "---", "...", "? ", "!!str ", "\t", "approved_commands:",
+        "approved_commands", "permission_mode", ": ", ":", "ask", "é", "\n", "\r", "\n  ", "- ", "[", "]", "{", "}",
+        ",", "#", "&a ", "*a", "|", "'", "\"", "---", "...", "? ", "!!str ", "\t", "approved_commands:",
     ]), 0..10)) {
         if let Ok(content) = Edit::Approve("x").apply(pieces.concat().as_bytes()) {
             prop_assert!(read(content).approved_commands.contains(&"x".into()));

@@ -130,7 +130,8 @@ impl Policy {
 
     /// The default blocks, then those of the config.
     pub fn blocked(&self) -> Vec<Listed> {
-        let commands = lists::blocks(self.syntax).map(|block| (block.pattern, block.about));
+        let commands =
+            lists::blocks(self.syntax).flat_map(|block| block.patterns().map(|pattern| (pattern, block.about)));
         let defaults = commands.chain(lists::OTHER_BLOCKS.iter().copied());
         let configured = self.blocked.iter().map(|entry| (entry.pattern(), entry.description()));
         defaults.map(Listed::new).chain(configured.map(Listed::new)).collect()

@@ -48,7 +48,9 @@ impl Paths {
         let home = host.home();
         let real = |path: &str| host.resolve(&absolute(Path::new(path), home, home));
         let blocked = CREDENTIAL_FOLDERS.iter().chain(CREDENTIAL_FILES).map(|path| (real(path), CREDENTIALS)).collect();
-        Self { allowed: allowed.iter().map(|dir| real(dir)).collect(), blocked, host }
+        // For a user with no home, `~` is the empty path, with which every path starts.
+        let allowed = allowed.iter().map(|dir| real(dir)).filter(|dir| dir.has_root()).collect();
+        Self { allowed, blocked, host }
     }
 
     pub fn protect(&mut self, path: &Path) {

@@ -22,14 +22,19 @@ fn whole_commands() -> Vec<String> {
 }
 
 fn noise() -> impl Strategy<Value = String> {
-    let pieces = "ls|git push|cd|sudo|env|eval|bash -c|for|in|do|done|if|then|fi|case|esac|function|[[|]]|x|E|é|日|1|-|-e|\
-        --|~|/|..|*|?|[|]|{|}|,|(|)|((|))|$|$(|${|$'|`|'|\"|\\|<|>|<<|<<-|>&|&|;|;;|=|#|!|^|@|%|:|\n|\r|\t|\0| | | ";
+    let pieces = "ls|git push|cd|sudo|env|eval|bash -c|for|in|do|done|if|then|fi|case|esac|function|[[|]]|x|E|é|日|1|\
+        -|-e|--|~|/|..|*|?|[|]|{|}|,|(|)|((|))|$|$(|${|$'|`|'|\"|\\|<|>|<<|<<-|>&|&|;|;;|=|#|\
+        !|^|@|%|:|\n|\r|\t|\0| | | ";
     let pieces: Vec<_> = pieces.split('|').chain(["|"]).collect();
     prop::collection::vec(select(pieces), 0..24).prop_map(|pieces| pieces.concat())
 }
 
+fn seeded() -> Config {
+    Config { cases: 1500, rng_seed: RngSeed::Fixed(5), failure_persistence: None, ..Config::default() }
+}
+
 proptest! {
-    #![proptest_config(Config { cases: 1500, rng_seed: RngSeed::Fixed(5), failure_persistence: None, ..Config::default() })]
+    #![proptest_config(seeded())]
 
     #[test]
     fn adding_a_command_never_loosens_a_verdict(
@@ -38,7 +43,8 @@ proptest! {
         place: prop::sample::Index,
     ) {
         // A `cd` changes what the paths after it mean, so it may only go last.
-        let place = if added.contains("cd") || added.contains("pushd") { script.len() } else { place.index(script.len() + 1) };
+        let moves = added.contains("cd") || added.contains("pushd");
+        let place = if moves { script.len() } else { place.index(script.len() + 1) };
         let mut longer = script.clone();
         longer.insert(place, added);
         prop_assert!(decision(&longer.join("\n")) >= decision(&script.join("\n")), "{longer:?}");

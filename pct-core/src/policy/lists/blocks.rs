@@ -74,10 +74,17 @@ const WINDOWS: &[Block] = &[
 pub struct Block {
     /// Their names, in lower case, with spaces between them.
     pub programs: &'static str,
-    pub pattern: &'static str,
+    pattern: &'static str,
     pub about: &'static str,
     /// Finds the argument that triggers the block; an empty one if the name is enough.
     pub when: Trigger,
+}
+
+impl Block {
+    pub fn patterns(&self) -> impl Iterator<Item = &'static str> + use<> {
+        let is_by_name = self.pattern == self.programs;
+        self.pattern.split(move |c| is_by_name && c == ' ')
+    }
 }
 
 type Trigger = for<'a> fn(&Suspect<'a>) -> Option<&'a str>;

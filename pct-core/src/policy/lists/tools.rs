@@ -51,7 +51,8 @@ const RG: &str = "-a -b -c -F -h -H -i -I -l -L -n -N -o -p -P -q -s -S -u -U -v
     --fixed-strings --with-filename --ignore-case --case-sensitive --smart-case --files-with-matches \
     --files-without-match --follow --line-number --only-matching --pretty --pcre2 --quiet --unrestricted --multiline \
     --multiline-dotall --invert-match --word-regexp --line-regexp --null --null-data --hidden --heading --json \
-    --stats --trim --vimgrep --passthru --crlf --line-buffered --one-file-system --include-zero --help --version --no-*";
+    --stats --trim --vimgrep --passthru --crlf --line-buffered --one-file-system --include-zero --help --version \
+    --no-*";
 
 const YQ: &str = "-r -e -n -c -y -Y -j -P -C -M -N -S -V -o= -p= -I=N --raw-output --exit-status --null-input \
     --compact-output --yaml-output --output-format= --input-format= --indent=N --prettyPrint --colors --no-colors \

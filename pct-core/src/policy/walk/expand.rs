@@ -141,7 +141,10 @@ impl Walker<'_> {
             // An empty result vanishes unless it was quoted, and `NAME=~` is no longer expanded.
             known &= !(pattern.contains("=~") || (has_quotes && patterns.iter().any(String::is_empty)));
         }
-        let expands_tilde = matches!(&word[..], [Part::Bare(first), rest @ ..] if first.contains('~') && (rest.is_empty() || first.contains('/')));
+        let expands_tilde = match &word[..] {
+            [Part::Bare(first), rest @ ..] => first.contains('~') && (rest.is_empty() || first.contains('/')),
+            _ => false,
+        };
         let mut args = Vec::new();
         for pattern in patterns.into_iter().filter(|pattern| !pattern.is_empty() || has_quotes || word.is_empty()) {
             let (pattern, known) = match self.tilde(&pattern, expands_tilde) {
