@@ -2,16 +2,25 @@
 //!
 //! Bytes and events go in, text and actions come out. `pct-pty` connects them to real shells.
 
+pub mod command;
 #[cfg(feature = "config")]
 pub mod config;
+mod error;
 pub mod excerpt;
 pub mod keys;
+pub mod limits;
+pub mod marks;
+mod name;
 pub mod output;
 #[cfg(feature = "policy")]
 pub mod policy;
 pub mod redact;
 pub mod screen;
+pub mod shell;
 mod size;
 pub mod transcript;
+pub mod wire;
 
+pub use error::{Error, ErrorCode};
+pub use name::SessionName;
 pub use size::{BadSize, Size};

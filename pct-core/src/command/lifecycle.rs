@@ -1,0 +1,235 @@
+//! The life of a shell and its commands, as one state machine.
+
+use super::CommandId;
+use super::line::Line;
+use crate::marks::Mark;
+
+/// Something that happened to the shell.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Event<'a> {
+    /// A program's command was accepted, after [`Lifecycle::busy`] allowed it.
+    Submitted(CommandId),
+    /// The shell wrote a mark.
+    Mark(Mark),
+    /// A person's command got this id, in answer to [`Action::RecordPerson`].
+    PersonBegan(CommandId),
+    /// A person pressed keys.
+    Keys(&'a [u8]),
+    /// Keys that a person typed ahead are still unread, in answer to [`Action::Release`].
+    TypedAhead,
+    /// The shell ran `exec`, and the new shell waits at its prompt with no hooks.
+    Replaced,
+    /// The command could not be given to the shell, in answer to [`Action::Trigger`].
+    Undeliverable,
+    /// A caller stops the command that has not started.
+    Withdrawn,
+    /// The shell's process ended with this code, or could not be started.
+    Exited(i32),
+}
+
+/// How a command ends.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Verdict {
+    /// With this exit code, in a shell that goes on.
+    Code(i32),
+    /// With the exit code of the shell, which died.
+    ShellDied(i32),
+    /// By replacing the shell with another.
+    ShellReplaced,
+    /// It never ran, because the shell ended with this code while it was starting.
+    ShellFailed(i32),
+    /// It never ran, because it could not be given to the shell.
+    Undelivered,
+}
+
+/// What the owner of the shell must do, in order.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Action {
+    /// Start a shell.
+    Spawn,
+    /// Give the shell the command, and press the keys that make it look.
+    Trigger(CommandId),
+    /// Take back a triggered command, so that the shell does not find it later.
+    Retract,
+    /// The command's output starts here.
+    Begin(CommandId),
+    /// Give the person's command an id, and report [`Event::PersonBegan`].
+    RecordPerson,
+    /// The command's output ends here.
+    Finish(CommandId, Verdict),
+    /// Put the terminal in order, then let the shell go on to its prompt.
+    Release,
+    /// Make the new shell load the hooks.
+    Adopt,
+}
+
+/// Why a command cannot be accepted now.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Busy {
+    /// This one has not ended.
+    Command(CommandId),
+    /// A person has typed something at the prompt.
+    Person,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Phase {
+    /// There is no shell. The next command starts one.
+    Down,
+    /// The shell reads its start-up files.
+    Starting,
+    /// The shell runs its prompt hooks.
+    Settling,
+    /// The shell reads a line.
+    Prompt,
+    /// The pending command was triggered, and has not shown its start mark.
+    Triggered,
+    /// The shell runs this command.
+    Running(CommandId),
+}
+
+/// Decides what to do with a shell. Give it each [`Event`], and carry out the actions that it returns.
+#[derive(Debug)]
+pub struct Lifecycle {
+    phase: Phase,
+    /// A program's command that was accepted and has not started.
+    pending: Option<CommandId>,
+    /// Whether a shell has already died under the pending command. A second death ends the command.
+    retried: bool,
+    line: Line,
+}
+
+impl Default for Lifecycle {
+    /// A session whose shell has been spawned.
+    fn default() -> Self {
+        Self { phase: Phase::Starting, pending: None, retried: false, line: Line::EMPTY }
+    }
+}
+
+impl Lifecycle {
+    /// A session whose whole process is one command, which has started.
+    pub fn for_program(id: CommandId) -> Self {
+        Self { phase: Phase::Running(id), ..Self::default() }
+    }
+
+    /// The command that the shell runs.
+    pub fn running(&self) -> Option<CommandId> {
+        match self.phase {
+            Phase::Running(id) => Some(id),
+            _ => None,
+        }
+    }
+
+    /// The command that input is for: the running one, else the one that waits for the shell.
+    pub fn current(&self) -> Option<CommandId> {
+        self.running().or(self.pending)
+    }
+
+    /// Whether the shell reads a line. What it writes then is its prompt and the echo of keys.
+    pub fn at_prompt(&self) -> bool {
+        matches!(self.phase, Phase::Prompt | Phase::Triggered)
+    }
+
+    /// Whether a command is between its trigger and its start mark.
+    pub fn is_triggered(&self) -> bool {
+        self.phase == Phase::Triggered
+    }
+
+    /// Whether a read of the terminal now would be a question that the current command waits on.
+    pub fn may_ask(&self) -> bool {
+        self.current().is_some() && !self.at_prompt()
+    }
+
+    /// Why a command cannot be accepted now, if it cannot.
+    pub fn busy(&self) -> Option<Busy> {
+        let typing = matches!(self.phase, Phase::Settling | Phase::Prompt) && self.line != Line::EMPTY;
+        self.current().map(Busy::Command).or(typing.then_some(Busy::Person))
+    }
+
+    /// Moves on by one event.
+    pub fn handle(&mut self, event: Event<'_>) -> Vec<Action> {
+        let mut actions = Vec::new();
+        match event {
+            Event::Submitted(id) => (self.pending, self.retried) = (Some(id), false),
+            Event::Mark(mark) => self.mark(mark, &mut actions),
+            Event::PersonBegan(id) => {
+                self.phase = Phase::Running(id);
+                actions.push(Action::Begin(id));
+            }
+            Event::Keys(_) if self.phase == Phase::Down => self.spawn(&mut actions),
+            Event::Keys(keys) => self.line.press(keys),
+            Event::TypedAhead => self.line = Line::Unknown,
+            Event::Replaced => {
+                actions.extend(self.running().map(|id| Action::Finish(id, Verdict::ShellReplaced)));
+                actions.push(Action::Adopt);
+                self.phase = Phase::Starting;
+            }
+            // A triggered command may have started already, so only its marks or the shell's death can end it.
+            Event::Withdrawn if self.is_triggered() => self.retried = true,
+            Event::Withdrawn => actions.extend(self.pending.take().map(|id| Action::Finish(id, Verdict::Code(130)))),
+            Event::Undeliverable => {
+                actions.extend(self.pending.take().map(|id| Action::Finish(id, Verdict::Undelivered)));
+                actions.push(Action::Retract);
+                self.phase = Phase::Prompt;
+            }
+            Event::Exited(code) => self.exited(code, &mut actions),
+        }
+        match (self.phase, self.pending) {
+            (Phase::Down, Some(_)) => self.spawn(&mut actions),
+            (Phase::Prompt, Some(id)) if self.line == Line::EMPTY => {
+                self.phase = Phase::Triggered;
+                actions.push(Action::Trigger(id));
+            }
+            _ => {}
+        }
+        actions
+    }
+
+    fn mark(&mut self, mark: Mark, actions: &mut Vec<Action>) {
+        match mark {
+            Mark::Start(id) if self.pending == Some(id) && self.running().is_none() => {
+                (self.phase, self.pending) = (Phase::Running(id), None);
+                actions.push(Action::Begin(id));
+            }
+            Mark::Person if self.at_prompt() => {
+                self.retract(actions);
+                actions.push(Action::RecordPerson);
+            }
+            Mark::End(code) => {
+                self.retract(actions);
+                actions.extend(self.running().map(|id| Action::Finish(id, Verdict::Code(code))));
+                actions.push(Action::Release);
+                (self.phase, self.line) = (Phase::Settling, Line::EMPTY);
+            }
+            Mark::Ready if self.phase == Phase::Settling => self.phase = Phase::Prompt,
+            // A shell repeats marks when it redraws its prompt, or runs several lines that were entered at once.
+            Mark::Start(_) | Mark::Person | Mark::Ready => {}
+        }
+    }
+
+    fn exited(&mut self, code: i32, actions: &mut Vec<Action>) {
+        self.retract(actions);
+        let (was_starting, running) = (self.phase == Phase::Starting, self.running());
+        self.phase = Phase::Down;
+        if let Some(id) = running {
+            actions.push(Action::Finish(id, Verdict::ShellDied(code)));
+            self.spawn(actions);
+        } else if was_starting || self.retried {
+            actions.extend(self.pending.take().map(|id| Action::Finish(id, Verdict::ShellFailed(code))));
+        }
+        self.retried = self.pending.is_some();
+    }
+
+    /// A trigger that brought no start mark was lost. It is given again at the next prompt.
+    fn retract(&mut self, actions: &mut Vec<Action>) {
+        if self.phase == Phase::Triggered {
+            self.phase = Phase::Settling;
+            actions.push(Action::Retract);
+        }
+    }
+
+    fn spawn(&mut self, actions: &mut Vec<Action>) {
+        (self.phase, self.line) = (Phase::Starting, Line::EMPTY);
+        actions.push(Action::Spawn);
+    }
+}

@@ -1,0 +1,10 @@
+//! A command: what is recorded about it, and the states that it goes through.
+
+mod asking;
+mod lifecycle;
+mod line;
+mod record;
+
+pub use asking::{Discipline, KernelWait, Observation};
+pub use lifecycle::{Action, Busy, Event, Lifecycle, Verdict};
+pub use record::{CommandId, Cursor, Ending, Offset, Origin, Position, Record, State, Submission, Timestamp};

@@ -1,0 +1,70 @@
+//! Showing a program's command as though it had been typed.
+
+use memchr::memmem;
+
+use crate::output::printable;
+
+/// More of a command than this would bury its output.
+const MAX_LINES: usize = 40;
+const MAX_CHARACTERS: usize = 4000;
+
+/// The bytes to show in place of `echo`, which is all that the shell wrote between the trigger and the start mark.
+///
+/// A prompt that was drawn late is kept; the trigger and what follows it give way to the command.
+pub fn show_command(echo: &[u8], trigger: &str, command: &str) -> Vec<u8> {
+    let trigger_at =
+        if trigger.is_empty() { memmem::rfind(echo, b"\r\n") } else { memmem::find(echo, trigger.as_bytes()) };
+    let (prompt, replaced) = echo.split_at(trigger_at.unwrap_or(0));
+    let mut shown = prompt.to_vec();
+    shown.extend(mode_switches(replaced).flatten());
+    let mut room = MAX_CHARACTERS;
+    let mut lines = command.lines();
+    // Only whole lines are left out, and only whole words, so that no secret is shown in part.
+    for line in lines.by_ref().take(MAX_LINES) {
+        let line = line.replace('\t', "    ");
+        let fits = line.char_indices().nth(room).map_or(line.len(), |(at, _)| line[..at].rfind(' ').unwrap_or(0));
+        shown.extend_from_slice(printable(&line[..fits]).as_bytes());
+        if fits < line.len() {
+            shown.extend_from_slice(b" ...\r\n");
+            return shown;
+        }
+        room -= line.chars().count();
+        shown.extend_from_slice(b"\r\n");
+    }
+    match lines.next() {
+        Some(_) => shown.extend_from_slice(b"...\r\n"),
+        None if command.is_empty() => shown.extend_from_slice(b"\r\n"),
+        None => {}
+    }
+    shown
+}
+
+/// The line editor turns its modes off as it hands the terminal over, and that must still happen.
+fn mode_switches(echo: &[u8]) -> impl Iterator<Item = &[u8]> {
+    memchr::memchr_iter(0x1b, echo).filter_map(|at| match &echo[at + 1..] {
+        [b'=' | b'>', ..] => Some(&echo[at..at + 2]),
+        [b'[', b'<'..=b'?', rest @ ..] => {
+            let parameters = rest.iter().take_while(|byte| matches!(byte, b'0'..=b';')).count();
+            matches!(rest.get(parameters)?, b'h' | b'l' | b'm' | b'u').then(|| &echo[at..at + parameters + 4])
+        }
+        _ => None,
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_command_follows_a_late_prompt() {
+        assert_eq!(show_command(b"one\r\n$ \r\n\x1b[?2004l\r", "", "ls\npwd"), b"one\r\n$ \x1b[?2004lls\r\npwd\r\n");
+        assert_eq!(show_command(b"$  go\r\n", " go", "ls"), b"$ ls\r\n");
+    }
+
+    #[test]
+    fn a_command_cannot_drive_the_terminal_or_flood_it() {
+        assert!(!show_command(b"", "", "echo \x1b[2J").contains(&0x1b));
+        assert_eq!(show_command(b"", "", &format!("echo {}", "x".repeat(9000))), b"echo ...\r\n");
+        assert!(show_command(b"", "", &"x\n".repeat(9000)).ends_with(b"x\r\n...\r\n"));
+    }
+}

@@ -1,0 +1,100 @@
+//! What a shell reports about itself, out of band.
+
+use super::exports;
+
+/// An exported variable's name and value, in the platform's bytes.
+pub type Variable = (Vec<u8>, Vec<u8>);
+
+/// A series of `KEY NUL VALUE NUL`. Where a key comes again, the last one counts.
+///
+/// | Key | Value |
+/// |---|---|
+/// | `cwd` | The directory. A new list of variables starts here. |
+/// | `exports` | The output of `export -p`. |
+/// | `var` | `NAME=VALUE`. |
+/// | `typed` | The text of a person's command. |
+/// | `history` | The output of bash's `history 1`, for a shell that cannot say what was typed. |
+/// | `end` | Nothing. It closes every report. |
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Report {
+    /// The shell's directory.
+    pub cwd: Option<Vec<u8>>,
+    /// All of its exported variables.
+    pub variables: Option<Vec<Variable>>,
+    /// The text of the person's command that is starting.
+    pub typed: Option<String>,
+    /// The newest entry of its history, with its number.
+    pub history: Option<String>,
+}
+
+impl Report {
+    /// The length of the whole reports at the start of `bytes`. The shell may be writing the next one.
+    pub fn complete_length(bytes: &[u8]) -> usize {
+        const END: &[u8] = b"\0end\0\0";
+        memchr::memmem::rfind(bytes, END).map_or(0, |at| at + END.len())
+    }
+
+    /// Reads reports. A list that a signal cut short is left out.
+    pub fn parse(bytes: &[u8]) -> Self {
+        let mut report = Self::default();
+        let mut list = Vec::new();
+        let mut fields = bytes.split(|&byte| byte == 0);
+        while let Some(key) = fields.next() {
+            // Skipping an unknown key alone finds the rhythm again after a torn write.
+            if !matches!(key, b"cwd" | b"exports" | b"var" | b"end" | b"typed" | b"history") {
+                continue;
+            }
+            let Some(value) = fields.next() else { break };
+            match key {
+                b"cwd" => {
+                    report.cwd = Some(value.to_vec());
+                    list.clear();
+                }
+                b"exports" => list.extend(exports::parse(value)),
+                b"var" => {
+                    list.extend(memchr::memchr(b'=', value).map(|at| (value[..at].to_vec(), value[at + 1..].to_vec())))
+                }
+                b"end" if list.is_empty() => {}
+                b"end" => {
+                    list.retain(|(name, _)| !name.to_ascii_lowercase().starts_with(b"__pct_"));
+                    report.variables = Some(std::mem::take(&mut list));
+                }
+                b"history" => report.history = Some(String::from_utf8_lossy(value).into_owned()),
+                _ => report.typed = Some(String::from_utf8_lossy(value).into_owned()),
+            }
+        }
+        report
+    }
+
+    /// The text of the person's command, if the shell knows it. `earlier` is the history entry at the prompt: when it
+    /// is still the newest, the shell kept the line out of its history.
+    pub fn typed_command(&self, earlier: Option<&str>) -> Option<String> {
+        let entry = self.history.as_deref().filter(|&entry| Some(entry) != earlier);
+        let from_history = || entry?.trim_start().trim_start_matches(|c: char| c.is_ascii_digit()).get(2..);
+        self.typed.as_deref().or_else(from_history).map(|text| text.trim_end_matches('\n').to_owned())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_report_gives_the_directory_and_the_users_variables() {
+        let report = Report::parse(b"cwd\0/a b\0var\0A=1=2\0var\0__pct_id=3\0exports\0export B='x'\n\0end\0\0");
+        assert_eq!(report.cwd.unwrap(), b"/a b");
+        assert_eq!(report.variables.unwrap(), [(b"A".to_vec(), b"1=2".to_vec()), (b"B".to_vec(), b"x".to_vec())]);
+    }
+
+    #[test]
+    fn only_a_new_history_entry_is_the_persons_command() {
+        let report = Report::parse(b"history\0   12  7z x a\n\0");
+        assert_eq!(report.typed_command(Some("   11  ls\n")).unwrap(), "7z x a");
+        assert_eq!(report.typed_command(Some("   12  7z x a\n")), None);
+    }
+
+    #[test]
+    fn a_torn_list_does_not_count() {
+        assert_eq!(Report::parse(b"cwd\0/\0var\0A=1\0").variables, None);
+    }
+}
