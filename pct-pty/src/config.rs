@@ -32,6 +32,16 @@ pub enum ConfigError {
     },
 }
 
+impl From<ConfigError> for pct_core::Error {
+    fn from(error: ConfigError) -> Self {
+        Self::new(
+            pct_core::ErrorCode::Config,
+            error.to_string(),
+            "correct the file, or move it away to get the defaults",
+        )
+    }
+}
+
 /// pct's config file, with host-terminal-mcp's behind it for the keys that it does not set.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct ConfigFile {

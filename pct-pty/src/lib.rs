@@ -1,6 +1,44 @@
 //! Persistent shells that return exact output and exit codes.
+//!
+//! ```no_run
+//! let session = pct_pty::Session::open()?;
+//! session.run("cd /tmp")?;
+//! let result = session.run("ls")?;
+//! println!("{:?}\n{}", result.exit_code, result.output);
+//! # Ok::<(), pct_pty::Error>(())
+//! ```
+//!
+//! A [`Session`] lives in your process and ends when it is dropped. A [`Client`] reaches a session in the background,
+//! which outlives your process and which the `pct` command sees too; [`Sessions`] finds and starts those. Both
+//! dereference to a [`Terminal`], which has the calls, and [`Terminal::to_async`] has them for async code.
 
+mod cancel;
 #[cfg(feature = "config")]
 pub mod config;
+mod engine;
+mod link;
+mod options;
 #[cfg(feature = "policy")]
 pub mod permissions;
+mod places;
+mod server;
+mod session;
+mod sessions;
+mod store;
+mod sys;
+mod terminal;
+
+pub use cancel::Cancel;
+pub use options::Options;
+pub use pct_core::command::{CommandId, Cursor, Origin, State, Timestamp};
+pub use pct_core::keys::Key;
+pub use pct_core::screen::Snapshot;
+pub use pct_core::shell::Dialect;
+pub use pct_core::{Error, ErrorCode, SessionName, Size};
+pub use places::Places;
+pub use server::serve_if_asked;
+pub use session::Session;
+pub use sessions::{Client, Selector, Sessions, Target, project_root};
+pub use terminal::{
+    AsyncFollow, AsyncTerminal, Event, Follow, History, Input, Log, Outcome, Run, Status, Summary, Terminal, Wait,
+};

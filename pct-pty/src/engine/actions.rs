@@ -1,0 +1,264 @@
+//! Carries out what the command state machine decides.
+
+use pct_core::Size;
+use pct_core::command::{Action, CommandId, Ending, Event, Lifecycle, Origin, Submission, Verdict};
+use pct_core::marks::{Mark, Piece};
+use pct_core::screen::Screen;
+use pct_core::shell::{Dialect, show_command};
+
+use super::{Life, State};
+use crate::options::Role;
+use crate::store::{self, Change};
+use crate::sys;
+
+/// A shell that writes more than this after a trigger is doing something else, which must be shown.
+const MAX_ECHO: usize = 64 << 10;
+/// The code that a shell gives a program that it cannot start.
+const CANNOT_START: i32 = 127;
+
+/// The pending command's way into the shell.
+#[derive(Default)]
+pub(super) struct Handover {
+    /// The directory for this command only.
+    pub cwd: Option<String>,
+    /// What the shell has written since the trigger, held back so that the command can be shown in its place.
+    echo: Option<Vec<u8>>,
+    /// Answers the queries in that echo, which some shells wait on.
+    stand_in: Option<Screen>,
+    /// Whether a query was answered at the prompt, where the answer may have landed on the command line.
+    line_is_soiled: bool,
+}
+
+impl State {
+    /// Takes in a piece of the terminal's output.
+    pub(super) fn receive(&mut self, piece: Piece<'_>) {
+        match piece {
+            Piece::Output(bytes) => self.output(bytes),
+            Piece::Mark(mark) => {
+                let history = self.shell.report.history.clone().filter(|_| mark == Mark::Person);
+                if !matches!(mark, Mark::Start(_)) && self.shell.apply_reports() {
+                    self.learn_secrets();
+                }
+                match mark {
+                    Mark::Person => self.shell.report.typed = self.shell.report.typed_command(history.as_deref()),
+                    Mark::Ready => self.shell.pipes.withdraw_release(),
+                    Mark::Start(_) | Mark::End(_) => {}
+                }
+                self.dispatch(Event::Mark(mark));
+            }
+        }
+    }
+
+    fn output(&mut self, bytes: &[u8]) {
+        self.asking.saw_output();
+        match &mut self.handover.echo {
+            Some(echo) if echo.len() + bytes.len() <= MAX_ECHO => {
+                echo.extend_from_slice(bytes);
+                let stand_in = self.handover.stand_in.get_or_insert_with(|| Screen::new(Size::new(2, 2)));
+                stand_in.feed(bytes, &mut self.capture.replies);
+            }
+            _ => {
+                self.show_echo();
+                self.capture.push(bytes);
+            }
+        }
+        if !self.capture.replies.is_empty() {
+            self.handover.line_is_soiled |= self.lifecycle.at_prompt();
+            self.keyboard.reply(&self.capture.replies);
+            self.capture.replies.clear();
+        }
+    }
+
+    pub(super) fn dispatch(&mut self, event: Event<'_>) {
+        let mut ended_program = false;
+        for action in self.lifecycle.handle(event) {
+            match action {
+                Action::Spawn => self.respawn(),
+                Action::Trigger(id) => self.trigger(id),
+                Action::Retract => self.retract(),
+                Action::Begin(id) => self.begin(id),
+                Action::RecordPerson => {
+                    let command = self.shell.report.typed.take().unwrap_or_default();
+                    let id = self.record(command, Origin::Person, None, None);
+                    self.dispatch(Event::PersonBegan(id));
+                }
+                Action::Finish(id, verdict) => {
+                    ended_program =
+                        self.ledger.find(id).is_ok_and(|record| record.submission.origin == Origin::Program);
+                    self.finish(id, verdict);
+                }
+                Action::Release => self.release(ended_program),
+                Action::Adopt => self.adopt(),
+            }
+        }
+    }
+
+    /// Gives a command its id.
+    pub(super) fn record(
+        &mut self,
+        command: String,
+        origin: Origin,
+        phase: Option<String>,
+        cwd: Option<String>,
+    ) -> CommandId {
+        self.capture.masks.learn(|secrets| _ = secrets.learn_command(&command));
+        self.capture.masks.inspect(&command);
+        self.active_at = store::now();
+        let cwd = cwd.unwrap_or_else(|| self.shell.cwd());
+        self.ledger.add(Submission {
+            command,
+            origin,
+            phase,
+            cwd,
+            size: self.capture.screen.size(),
+            at: self.active_at,
+        })
+    }
+
+    /// Records the program that takes the place of a shell as the session's command.
+    pub(super) fn begin_program(&mut self) {
+        let Role::Program(arguments) = &self.shell.blueprint.role else { return };
+        let words = [&self.shell.blueprint.program].into_iter().chain(arguments).map(|word| word.to_string_lossy());
+        let id = self.record(Dialect::Bash.join(&words.collect::<Vec<_>>()), Origin::Program, None, None);
+        self.lifecycle = Lifecycle::for_program(id);
+        self.begin(id);
+    }
+
+    pub(super) fn learn_secrets(&mut self) {
+        let variables = self.shell.variables.iter().filter_map(|(name, value)| name.to_str().zip(value.to_str()));
+        if self
+            .capture
+            .masks
+            .learn(|secrets| variables.for_each(|(name, value)| _ = secrets.learn_variable(name, value)))
+        {
+            self.capture.look_back(&self.folder);
+        }
+    }
+
+    fn respawn(&mut self) {
+        if self.life != Life::Open || self.shell.dialect().is_none() {
+            return;
+        }
+        self.repair();
+        self.keyboard.discard();
+        self.startup_output = self.capture.position();
+        if let Err(error) = self.shell.spawn() {
+            self.shell.failure = Some(error.to_string());
+            self.dispatch(Event::Exited(CANNOT_START));
+        }
+    }
+
+    fn trigger(&mut self, id: CommandId) {
+        const ERASE_LINE: &str = "\x15";
+        let (Some(dialect), Ok(record)) = (self.shell.dialect(), self.ledger.find(id)) else { return };
+        let request = dialect.request(id, &record.submission.command, self.handover.cwd.as_deref());
+        if let Err(cause) = self.shell.write_request(&request) {
+            self.shell.failure = Some(format!("it could not be written to {}: {cause}", self.folder.path().display()));
+            return self.dispatch(Event::Undeliverable);
+        }
+        let erase = if std::mem::take(&mut self.handover.line_is_soiled) { ERASE_LINE } else { "" };
+        self.handover.echo = Some(Vec::new());
+        self.keyboard.send(format!("{erase}{}\r", dialect.trigger()).as_bytes());
+    }
+
+    fn retract(&mut self) {
+        self.shell.dialect().inspect(|dialect| _ = self.shell.write_request(dialect.no_request()));
+        self.show_echo();
+    }
+
+    fn show_echo(&mut self) {
+        if let Some(echo) = self.handover.echo.take() {
+            self.push_answered(&echo);
+        }
+    }
+
+    /// Shows bytes whose queries have had their answers.
+    fn push_answered(&mut self, bytes: &[u8]) {
+        self.capture.push(bytes);
+        self.capture.replies.clear();
+    }
+
+    fn begin(&mut self, id: CommandId) {
+        if let (Some(echo), Some(dialect), Ok(record)) =
+            (self.handover.echo.take(), self.shell.dialect(), self.ledger.find(id))
+        {
+            let shown = show_command(&echo, dialect.trigger(), &record.submission.command);
+            self.push_answered(&shown);
+        }
+        let start = self.capture.begin();
+        self.ledger.change(id, &Change::Began(start));
+        self.asking.reset();
+    }
+
+    pub(super) fn finish(&mut self, id: CommandId, verdict: Verdict) {
+        let start = self.ledger.find(id).ok().and_then(|record| record.start);
+        let (code, note) = match verdict {
+            Verdict::Code(code) | Verdict::ShellDied(code) => (Some(code), None),
+            Verdict::ShellReplaced => (Some(0), None),
+            Verdict::ShellFailed(code) => (None, Some(self.explain_failure(code))),
+            Verdict::Undelivered => {
+                (None, Some(format!("it never ran: {}", self.shell.failure.take().unwrap_or_default())))
+            }
+        };
+        // The new shell has drawn its prompt by the time that it is noticed.
+        let last_line = start
+            .filter(|_| verdict == Verdict::ShellReplaced)
+            .map(|start| self.capture.last_line(&self.folder, start));
+        let (end, dropped) = if start.is_some() { self.capture.finish() } else { (self.capture.position(), false) };
+        if start.is_some() && verdict != Verdict::ShellReplaced {
+            self.capture.tidy();
+        }
+        self.active_at = store::now();
+        self.shell.last_code = code.unwrap_or_default();
+        let ending = Ending {
+            end: last_line.unwrap_or(end),
+            cwd: self.shell.cwd(),
+            at: self.active_at,
+            shell_restarted: std::mem::take(&mut self.shell.restarted),
+            output_missing: dropped,
+            code,
+            note,
+        };
+        self.ledger.change(id, &Change::Ended(ending));
+        self.asking.reset();
+    }
+
+    fn explain_failure(&mut self, code: i32) -> String {
+        const SHOWN_CHARACTERS: usize = 300;
+        if let Some(failure) = self.shell.failure.take() {
+            return format!("it never ran: {failure}");
+        }
+        let mut last = String::new();
+        store::JournalReader::new(&self.folder).replay(
+            self.startup_output,
+            self.capture.end(),
+            self.capture.screen.size(),
+            |text| {
+                text.lines().rfind(|line| !line.trim().is_empty()).inspect(|line| last = (*line).to_owned());
+            },
+        );
+        let last: String =
+            pct_core::redact::redact(&last, self.capture.masks.known()).chars().take(SHOWN_CHARACTERS).collect();
+        let said = if last.is_empty() { last } else { format!(" ({last})") };
+        format!("it never ran: the shell ended with code {code} while it started{said}; check its start-up files")
+    }
+
+    /// The shell is blocked in its hook, so nothing else reads the terminal or changes its modes.
+    fn release(&mut self, after_program: bool) {
+        self.keyboard.discard();
+        self.handover.line_is_soiled = false;
+        self.shell.settle_modes(!after_program);
+        if self.shell.hooked_image.is_none() {
+            self.shell.hooked_image = self.shell.pid().and_then(sys::image).map(|image| image.identity);
+        }
+        self.shell.pipes.release(&format!("{}\n", self.shell.last_code));
+    }
+
+    fn adopt(&mut self) {
+        let Some((program, dialect)) = self.shell.replacement() else { return };
+        if let Ok(launch) = self.shell.install_hooks(dialect) {
+            self.shell.program = program;
+            self.keyboard.send(launch.adoption.as_bytes());
+        }
+    }
+}

@@ -1,0 +1,134 @@
+//! Typing into the terminal.
+
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use bytes::{Buf, BytesMut};
+use pct_core::command::CommandId;
+use pct_core::wire::{Response, Stroke};
+use pct_core::{Error, ErrorCode, keys, limits};
+
+use super::{Engine, Guard};
+use crate::sys::Pty;
+
+/// A terminal that collects lines drops what does not fit in one: 4,095 bytes on Linux, 1,023 on macOS.
+const LINE_PIECE: usize = 1000;
+/// Answers to queries that nobody reads are dropped past this.
+const MAX_UNREAD_REPLIES: usize = 4096;
+/// How long input waits for a command that has not started.
+const START_PATIENCE: Duration = Duration::from_secs(10);
+
+/// Input on its way into the terminal. Nothing here is ever stored.
+pub(super) struct Keyboard {
+    pty: Arc<Pty>,
+    backlog: BytesMut,
+    sent: u64,
+}
+
+impl Keyboard {
+    pub(super) fn new(pty: Arc<Pty>) -> Self {
+        Self { pty, backlog: BytesMut::new(), sent: 0 }
+    }
+
+    pub(super) fn send(&mut self, bytes: &[u8]) {
+        self.sent += 1;
+        self.backlog.extend_from_slice(bytes);
+        self.flush();
+        if self.has_backlog() {
+            self.pty.wake();
+        }
+    }
+
+    pub(super) fn reply(&mut self, bytes: &[u8]) {
+        if self.backlog.len() < MAX_UNREAD_REPLIES {
+            self.send(bytes);
+        }
+    }
+
+    /// Types as much of the backlog as the terminal takes.
+    pub(super) fn flush(&mut self) {
+        if self.has_backlog() {
+            let taken = self.pty.write(&self.backlog);
+            self.backlog.advance(taken);
+        }
+    }
+
+    /// Throws away all that has not been read.
+    pub(super) fn discard(&mut self) {
+        self.backlog = BytesMut::new();
+        self.pty.discard_input();
+    }
+
+    pub(super) fn has_backlog(&self) -> bool {
+        !self.backlog.is_empty()
+    }
+
+    /// Changes whenever something is typed.
+    pub(super) fn sent(&self) -> u64 {
+        self.sent
+    }
+}
+
+impl Engine {
+    pub(super) fn input(
+        &self,
+        state: &mut Guard<'_>,
+        id: Option<CommandId>,
+        strokes: &[Stroke],
+    ) -> Result<Response, Error> {
+        let id = state.target(id)?;
+        self.wait_for_reader(state, id)?;
+        self.sync(state);
+        state.target(Some(id))?;
+        let modes = state.capture.screen.modes();
+        let encode = |stroke: &Stroke| match stroke {
+            Stroke::Text(text) => keys::encode_text(text, false, modes),
+            Stroke::Key(key) => key.encode(modes),
+            Stroke::Bytes(bytes) => bytes.clone(),
+        };
+        let mut bytes: Vec<u8> = strokes.iter().flat_map(encode).collect();
+        let hint = "wait until the command has read it, or give it a file";
+        limits::check("the unread input", state.keyboard.backlog.len() + bytes.len(), limits::INPUT, hint)?;
+        if let Some(push) = self.pty.modes().and_then(|modes| modes.push_key()) {
+            bytes = in_pieces(&bytes, push);
+        }
+        let before = state.found(id)?;
+        state.keyboard.send(&bytes);
+        state.asking.saw_input();
+        self.changed.notify_all();
+        Ok(before)
+    }
+
+    /// Input that came before the command started would go to the shell, unless a start-up file asks for it.
+    fn wait_for_reader(&self, state: &mut Guard<'_>, id: CommandId) -> Result<(), Error> {
+        let deadline = Instant::now() + START_PATIENCE;
+        let has_started = |state: &super::State| state.lifecycle.running().is_some() || state.ledger.has_ended(id);
+        while !has_started(state) && !self.seems_to_ask(state) {
+            if Instant::now() >= deadline {
+                let message = format!("command {id} has not started, because the shell is not ready");
+                return Err(Error::new(
+                    ErrorCode::Busy,
+                    message,
+                    "`pct screen` shows why, and `pct stop` interrupts it",
+                ));
+            }
+            self.wait_until(state, Duration::from_millis(50), has_started);
+        }
+        Ok(())
+    }
+}
+
+/// Puts `push` into each long line, so that the terminal hands it over in pieces.
+fn in_pieces(bytes: &[u8], push: u8) -> Vec<u8> {
+    let (mut pieces, mut length) = (Vec::with_capacity(bytes.len()), 0);
+    for &byte in bytes {
+        // After a control key the line may be empty, and there `push` would mean the end of the input.
+        length = if byte.is_ascii_control() && byte != b'\t' { 0 } else { length + 1 };
+        if length > LINE_PIECE {
+            pieces.push(push);
+            length = 1;
+        }
+        pieces.push(byte);
+    }
+    pieces
+}

@@ -1,0 +1,94 @@
+//! A live session's commands. The newest are in memory too, so results stay right when the disk is full.
+
+use std::borrow::Cow;
+use std::collections::VecDeque;
+
+use pct_core::Error;
+use pct_core::command::{CommandId, Record, Submission};
+
+use crate::store::{self, Archive, Change, Folder, RecordWriter, Records};
+
+const RECENT_COMMANDS: usize = 32;
+const RECENT_BYTES: usize = 256 << 10;
+
+pub(super) struct Ledger {
+    records: Records,
+    writer: RecordWriter,
+    recent: VecDeque<Record>,
+    next: CommandId,
+}
+
+impl Ledger {
+    /// Carries on after the commands in `archive`, and records those that never ended as lost.
+    pub(super) fn open(folder: &Folder, archive: &Archive<'_>) -> Self {
+        let records = Records::new(folder);
+        let mut writer = RecordWriter::new(records.clone());
+        let next = records.next_id();
+        let mut last = None;
+        for record in &archive.newest {
+            let last = last.insert(record.clone());
+            if record.ending.is_none() {
+                let ended = Change::Ended(archive.lose(record));
+                let _ = writer.append(record.id, &ended);
+                ended.apply(last);
+            }
+        }
+        Self { records, writer, recent: last.into_iter().collect(), next }
+    }
+
+    pub(super) fn add(&mut self, submission: Submission) -> CommandId {
+        let id = self.next;
+        self.next = id.next();
+        let _ = self.writer.append(id, &Change::Submitted(submission.clone()));
+        let mut bytes = 0;
+        let fitting = self.recent.iter().rev().take(RECENT_COMMANDS).take_while(|record| {
+            bytes += record.submission.command.len();
+            bytes <= RECENT_BYTES
+        });
+        let oldest_kept = fitting.last().map_or(id, |record| record.id);
+        self.recent.retain(|record| record.id >= oldest_kept || record.ending.is_none());
+        self.recent.push_back(Record { id, submission, start: None, ending: None });
+        id
+    }
+
+    pub(super) fn change(&mut self, id: CommandId, change: &Change) {
+        let _ = self.writer.append(id, change);
+        self.recent.iter_mut().filter(|record| record.id == id).for_each(|record| change.apply(record));
+    }
+
+    pub(super) fn find(&self, id: CommandId) -> Result<Cow<'_, Record>, Error> {
+        if let Some(record) = self.recent.iter().rfind(|record| record.id == id) {
+            return Ok(Cow::Borrowed(record));
+        }
+        let mut record = self.records.find(id).ok_or_else(|| store::no_command(Some(id)))?;
+        // Every unfinished command is in memory, so this one's last line is damaged.
+        record.ending =
+            record.ending.take().or_else(|| Some(self.records.lose(&record, record.start.unwrap_or_default())));
+        Ok(Cow::Owned(record))
+    }
+
+    pub(super) fn has_ended(&self, id: CommandId) -> bool {
+        self.recent.iter().all(|record| record.id != id || record.ending.is_some())
+    }
+
+    pub(super) fn unfinished(&self) -> Vec<CommandId> {
+        self.recent.iter().filter(|record| record.ending.is_none()).map(|record| record.id).collect()
+    }
+
+    pub(super) fn latest(&self) -> Option<CommandId> {
+        self.recent.back().map(|record| record.id)
+    }
+
+    /// Writes again what memory has and the disk has lost.
+    pub(super) fn restore(&mut self) {
+        self.writer = RecordWriter::new(self.records.clone());
+        for record in self.recent.iter().filter(|record| self.records.find(record.id).is_none()) {
+            let submitted = Some(Change::Submitted(record.submission.clone()));
+            for change in
+                [submitted, record.start.map(Change::Began), record.ending.clone().map(Change::Ended)].iter().flatten()
+            {
+                let _ = self.writer.append(record.id, change);
+            }
+        }
+    }
+}

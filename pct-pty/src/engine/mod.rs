@@ -1,0 +1,264 @@
+//! The heart of a session: one terminal, its shell and its records. A background server and an in-process
+//! [`Session`](crate::Session) both answer requests through it.
+//!
+//! One thread, the pump, reads the terminal. Each request runs on its caller's thread. All share one lock, which is
+//! never held while waiting.
+
+mod actions;
+mod asking;
+mod capture;
+mod input;
+mod ledger;
+mod pump;
+mod shell;
+mod stop;
+mod submit;
+mod upkeep;
+mod watch;
+
+use std::collections::VecDeque;
+use std::ffi::OsString;
+use std::sync::Arc;
+use std::sync::atomic::AtomicU64;
+use std::time::{Duration, Instant};
+
+use parking_lot::{Condvar, Mutex, MutexGuard};
+use pct_core::command::{CommandId, Lifecycle, Position, Timestamp};
+use pct_core::wire::{Found, Request, Response, Status};
+use pct_core::{Error, ErrorCode, SessionName, redact};
+
+use self::actions::Handover;
+use self::asking::Asking;
+use self::capture::Capture;
+use self::input::Keyboard;
+use self::ledger::Ledger;
+use self::shell::Shell;
+use crate::options::Blueprint;
+use crate::places::storage_error;
+use crate::store::{self, Archive, Folder, Lock, Meta};
+use crate::sys::Pty;
+
+/// Long enough for a server that is on its way out, or a caller that is only looking, to let go.
+const LOCK_PATIENCE: Duration = Duration::from_secs(5);
+
+/// What a session is made from.
+pub(crate) struct Setup {
+    pub name: SessionName,
+    pub folder: Folder,
+    pub project_dir: String,
+    pub kind: String,
+    pub blueprint: Blueprint,
+    pub variables: Vec<(OsString, OsString)>,
+    /// Whether this process exists for the session alone, and has adopted its orphans.
+    pub owns_process: bool,
+}
+
+/// Whoever made a request.
+pub(crate) trait Caller {
+    /// Whether nobody waits for the answer any more.
+    fn is_gone(&self) -> bool;
+}
+
+pub(crate) struct Engine {
+    pty: Arc<Pty>,
+    state: Mutex<State>,
+    /// Signals new output and every change to a command.
+    changed: Condvar,
+    /// Signals only that the session has ended.
+    closed: Condvar,
+    /// How often the pump has been asked to catch up with the terminal.
+    syncs_asked: AtomicU64,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Life {
+    Open,
+    Closing,
+    Closed,
+}
+
+struct State {
+    name: SessionName,
+    folder: Folder,
+    lock: Lock,
+    meta: Meta,
+    life: Life,
+    lifecycle: Lifecycle,
+    shell: Shell,
+    capture: Capture,
+    ledger: Ledger,
+    keyboard: Keyboard,
+    asking: Asking,
+    handover: Handover,
+    /// Where the output of the shell's start-up begins.
+    startup_output: Position,
+    /// The tickets of the callers that wait for their turn.
+    queue: VecDeque<u64>,
+    syncs_done: u64,
+    active_at: Timestamp,
+}
+
+type Guard<'a> = MutexGuard<'a, State>;
+
+impl Engine {
+    /// Takes over the session's folder, and starts its shell.
+    pub(crate) fn start(setup: Setup) -> Result<Arc<Self>, Error> {
+        let Setup { name, folder, project_dir, kind, blueprint, variables, owns_process } = setup;
+        let lock = folder.claim(LOCK_PATIENCE)?;
+        let archive = Archive::open(&folder);
+        let pty = Pty::open(blueprint.size).map(Arc::new).map_err(|cause| {
+            Error::new(
+                ErrorCode::Shell,
+                format!("cannot open a terminal: {cause}"),
+                "end sessions that you do not need",
+            )
+        })?;
+        let meta = Meta {
+            project_dir,
+            kind,
+            shell: blueprint.program.to_string_lossy().into_owned(),
+            startup_files: blueprint.startup_files,
+            dir: blueprint.dir.to_string_lossy().into_owned(),
+            started_at: store::now(),
+            ended_at: None,
+        };
+        let capture = Capture::open(&folder, &archive, &blueprint);
+        let mut state = State {
+            startup_output: capture.position(),
+            handover: Handover::default(),
+            ledger: Ledger::open(&folder, &archive),
+            shell: Shell::new(&name, &folder, Arc::clone(&pty), blueprint, variables, owns_process)?,
+            keyboard: Keyboard::new(Arc::clone(&pty)),
+            lifecycle: Lifecycle::default(),
+            asking: Asking::new(),
+            queue: VecDeque::new(),
+            syncs_done: 0,
+            active_at: meta.started_at,
+            life: Life::Open,
+            capture,
+            name,
+            folder,
+            lock,
+            meta,
+        };
+        state.learn_secrets();
+        state.shell.spawn()?;
+        state.meta.write(&state.folder).map_err(storage_error(state.folder.path()))?;
+        state.begin_program();
+        let (changed, closed) = (Condvar::new(), Condvar::new());
+        let engine = Arc::new(Self { pty, state: Mutex::new(state), changed, closed, syncs_asked: AtomicU64::new(0) });
+        let pump = Arc::clone(&engine);
+        std::thread::Builder::new().name("pct-pump".into()).spawn(move || pump.pump()).map_err(|cause| {
+            Error::new(
+                ErrorCode::Server,
+                format!("cannot start a thread: {cause}"),
+                "end processes that you do not need",
+            )
+        })?;
+        Ok(engine)
+    }
+
+    /// Answers a request. It may wait as long as the request says.
+    pub(crate) fn handle(&self, request: &Request, caller: &dyn Caller) -> Result<Response, Error> {
+        let state = &mut self.state.lock();
+        state.repair();
+        let id = match request {
+            Request::Submit(submit) => self.submit(state, submit, caller)?,
+            Request::Find { id } => id.map_or_else(|| state.latest().ok_or_else(|| store::no_command(None)), Ok)?,
+            Request::Stop { id } => self.stop(state, *id)?,
+            Request::Input { id, strokes } => return self.input(state, *id, strokes),
+            Request::Watch(watch) => return self.watch(state, watch, caller).map(Response::Progress),
+            Request::Status { jobs } => return Ok(Response::Status(Box::new(self.status(state, *jobs)))),
+            Request::Screen { redact } => return Ok(self.screen(state, *redact)),
+            Request::Heritage {} => return Ok(Response::Heritage(state.shell.heritage())),
+            Request::Resize { size } => {
+                self.sync(state);
+                state.shell.blueprint.size = *size;
+                self.pty.resize(*size);
+                state.capture.resize(*size);
+                return Ok(Response::Done {});
+            }
+            Request::Kill {} => {
+                self.end(state);
+                return Ok(Response::Done {});
+            }
+        };
+        state.found(id)
+    }
+
+    fn status(&self, state: &mut Guard<'_>, jobs: bool) -> Status {
+        Status {
+            asking: self.seems_to_ask(state),
+            has_jobs: jobs && crate::sys::has_jobs(&state.shell.family()),
+            server_pid: Some(std::process::id()),
+            shell_pid: state.shell.pid().map(|pid| pid.0),
+            shell: state.shell.program.clone(),
+            cwd: state.shell.cwd(),
+            size: state.capture.screen.size(),
+            latest: state.latest().and_then(|id| state.ledger.find(id).ok()).map(|record| record.into_owned()),
+            viewers: 0,
+            active_at: state.active_at,
+            journal: state.capture.position(),
+            secrets: state.capture.masks.values(),
+        }
+    }
+
+    fn screen(&self, state: &mut Guard<'_>, redact: bool) -> Response {
+        self.sync(state);
+        let mut snapshot = state.capture.screen.snapshot();
+        if redact {
+            mask(&mut snapshot, state.capture.masks.known());
+        }
+        Response::Screen(snapshot)
+    }
+
+    /// Waits until `is_over`, for `patience` at most. Returns whether it is.
+    fn wait_until(&self, state: &mut Guard<'_>, patience: Duration, is_over: impl Fn(&State) -> bool) -> bool {
+        let deadline = Instant::now() + patience;
+        while !is_over(state) && !self.changed.wait_until(state, deadline).timed_out() {}
+        is_over(state)
+    }
+}
+
+impl State {
+    /// The current command, else the newest.
+    fn latest(&self) -> Option<CommandId> {
+        self.lifecycle.current().or(self.ledger.latest())
+    }
+
+    fn found(&self, id: CommandId) -> Result<Response, Error> {
+        let record = self.ledger.find(id)?.into_owned();
+        Ok(Response::Found(Box::new(Found {
+            record,
+            journal: self.capture.position(),
+            secrets: self.capture.masks.values(),
+        })))
+    }
+
+    /// The running command, if `wanted` allows it.
+    fn target(&self, wanted: Option<CommandId>) -> Result<CommandId, Error> {
+        match (self.lifecycle.current(), wanted) {
+            (Some(current), Some(wanted)) if current != wanted => Err(Error::new(
+                ErrorCode::Idle,
+                format!("command {wanted} is not running; command {current} is"),
+                format!("`pct wait {wanted}` shows how it ended"),
+            )),
+            (Some(current), _) => Ok(current),
+            (None, _) => Err(Error::new(
+                ErrorCode::Idle,
+                format!("no command is running in {}", self.name),
+                "`pct run COMMAND` starts one, and `pct log` shows the last",
+            )),
+        }
+    }
+}
+
+/// Replaces the secrets on a screen.
+pub(crate) fn mask(snapshot: &mut pct_core::screen::Snapshot, secrets: &redact::Secrets) {
+    snapshot.mask(|text| {
+        redact::find(text, secrets)
+            .into_iter()
+            .map(|found| (found.range, format!("[redacted:{}]", found.kind)))
+            .collect()
+    });
+}

@@ -1,0 +1,101 @@
+//! The thread that reads the terminal.
+
+use std::sync::Arc;
+use std::sync::atomic::Ordering;
+use std::time::{Duration, Instant};
+
+use pct_core::command::Event;
+use pct_core::marks::{Piece, Scanner};
+
+use super::{Engine, Guard, Life};
+use crate::sys::Pipes;
+
+/// More than a terminal holds, so a full batch includes all that was written before it was begun.
+const BATCH: usize = 128 << 10;
+/// A terminal hands over at most this much at a time.
+const READ: usize = 4096;
+/// After this many bytes with no pause or mark, output is gathered into batches.
+const FLOOD: usize = 8 << 10;
+/// How long output may wait for its batch to fill.
+const LINGER: Duration = Duration::from_millis(4);
+
+impl Engine {
+    pub(super) fn pump(&self) {
+        let state = self.state.lock();
+        let (mut scanner, exit) = (Scanner::new(state.shell.nonce), Arc::clone(&state.shell.exit));
+        let (mut pipes, mut wants_room) = (Arc::clone(&state.shell.pipes), false);
+        drop(state);
+        let mut batch = vec![0; BATCH];
+        let (mut burst, mut was_interrupted) = (0, false);
+        loop {
+            let idle_since = Instant::now();
+            let is_urgent = was_interrupted || self.pty.wait(&pipes, wants_room, None);
+            if idle_since.elapsed() > LINGER {
+                burst = 0;
+            }
+            // Both are noted before reading, so that the batch holds all the output that came before them.
+            let (exited, syncs) = (exit.lock().take(), self.syncs_asked.load(Ordering::SeqCst));
+            let length;
+            (length, was_interrupted) = self.gather(&mut batch, &pipes, burst >= FLOOD && !is_urgent);
+            burst += length;
+
+            let mut state = self.state.lock();
+            state.shell.collect_reports();
+            let has_news = length > 0 || exited.is_some() || state.syncs_done != syncs;
+            scanner.feed(&batch[..length], |piece| {
+                if let Piece::Mark(_) = piece {
+                    burst = 0;
+                }
+                state.receive(piece);
+            });
+            if let Some(code) = exited {
+                state.receive(Piece::Output(&scanner.take_held()));
+                state.shell.child = None;
+                state.shell.restarted = state.life == Life::Open && state.shell.dialect().is_some();
+                state.dispatch(Event::Exited(code));
+            }
+            state.keyboard.flush();
+            state.syncs_done = syncs;
+            (pipes, wants_room) = (Arc::clone(&state.shell.pipes), state.keyboard.has_backlog());
+            let life = state.life;
+            drop(state);
+            if has_news {
+                self.changed.notify_all();
+            }
+            if life == Life::Closed {
+                return;
+            }
+        }
+    }
+
+    /// Reads what there is, and in a flood what follows shortly. Returns the length, and whether a wake-up was used
+    /// up meanwhile.
+    fn gather(&self, batch: &mut [u8], pipes: &Pipes, is_flood: bool) -> (usize, bool) {
+        let (mut length, deadline) = (0, Instant::now() + LINGER);
+        while batch.len() - length >= READ {
+            let read = self.pty.read(&mut batch[length..]);
+            length += read;
+            if read > 0 {
+                continue;
+            }
+            // A shell waits after its end mark.
+            let may_end_in_mark = batch[..length].ends_with(b"\x07") || batch[..length].ends_with(b"\x1b\\");
+            let patience = deadline.saturating_duration_since(Instant::now());
+            if !is_flood || may_end_in_mark || patience.is_zero() {
+                break;
+            }
+            if self.pty.wait(pipes, false, Some(patience)) {
+                return (length, true);
+            }
+        }
+        (length, false)
+    }
+
+    /// Waits until everything that has been written to the terminal is in the journal and on the screen.
+    pub(super) fn sync(&self, state: &mut Guard<'_>) {
+        const PATIENCE: Duration = Duration::from_secs(2);
+        let ticket = self.syncs_asked.fetch_add(1, Ordering::SeqCst) + 1;
+        self.pty.wake();
+        self.wait_until(state, PATIENCE, |state| state.syncs_done >= ticket || state.life == Life::Closed);
+    }
+}

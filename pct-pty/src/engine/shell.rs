@@ -1,0 +1,274 @@
+//! The shell's process, its hooks, and what it takes to bring it back.
+
+use std::ffi::{OsStr, OsString};
+use std::fs::File;
+use std::io;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use parking_lot::Mutex;
+use pct_core::marks::Nonce;
+use pct_core::shell::{Dialect, HookPaths, Launch, Report};
+use pct_core::wire::Heritage;
+use pct_core::{Error, ErrorCode, SessionName, limits, screen};
+
+use crate::options::{Blueprint, Role};
+use crate::places::storage_error;
+use crate::store::Folder;
+use crate::sys::{self, Child, Family, Modes, Pid, Pipes, Program, Pty};
+
+/// These describe the terminal that the caller was in, and not the session's.
+const CALLERS_TERMINAL: [&str; 9] = [
+    "COLUMNS",
+    "LINES",
+    "TMUX",
+    "TMUX_PANE",
+    "STY",
+    "TERMCAP",
+    "TERM_PROGRAM",
+    "TERM_PROGRAM_VERSION",
+    "TERM_SESSION_ID",
+];
+
+pub(super) struct Shell {
+    pub blueprint: Blueprint,
+    pub nonce: Nonce,
+    pub pipes: Arc<Pipes>,
+    /// The exported variables after the last finished command. They are never written to disk.
+    pub variables: Vec<(OsString, OsString)>,
+    /// The shell's last report.
+    pub report: Report,
+    /// The identity of the program that loaded the hooks, once it has.
+    pub hooked_image: Option<u64>,
+    /// Whether the shell died since the last command ended.
+    pub restarted: bool,
+    pub last_code: i32,
+    /// Why a command could not be run, until that is recorded.
+    pub failure: Option<String>,
+    /// The code of a shell that has ended, from the thread that waits for it to the pump.
+    pub exit: Arc<Mutex<Option<i32>>>,
+    pub child: Option<Child>,
+    /// The shell that runs now, and its kind. After an `exec` they are not the blueprint's.
+    pub program: String,
+    dialect: Option<Dialect>,
+    name: SessionName,
+    folder: Folder,
+    marker: String,
+    pty: Arc<Pty>,
+    owns_process: bool,
+    cwd: PathBuf,
+    request: File,
+    /// The terminal's modes for commands.
+    modes: Option<Modes>,
+    incoming: Vec<u8>,
+    last_report: Vec<u8>,
+}
+
+impl Shell {
+    pub(super) fn new(
+        name: &SessionName,
+        folder: &Folder,
+        pty: Arc<Pty>,
+        blueprint: Blueprint,
+        variables: Vec<(OsString, OsString)>,
+        owns_process: bool,
+    ) -> Result<Self, Error> {
+        let (pipes, request) = open_channels(folder).map_err(storage_error(folder.path()))?;
+        let nonce = getrandom::u64().map_err(|cause| {
+            Error::new(ErrorCode::Server, format!("the system gives no random numbers: {cause}"), "check its sandbox")
+        })?;
+        Ok(Self {
+            nonce: Nonce(nonce),
+            report: Report::default(),
+            hooked_image: None,
+            restarted: false,
+            last_code: 0,
+            failure: None,
+            exit: Arc::default(),
+            child: None,
+            program: String::new(),
+            dialect: None,
+            name: name.clone(),
+            folder: folder.clone(),
+            marker: folder.marker(),
+            cwd: blueprint.dir.clone().into(),
+            modes: pty.modes(),
+            incoming: Vec::new(),
+            last_report: Vec::new(),
+            blueprint,
+            pipes,
+            variables,
+            pty,
+            owns_process,
+            request,
+        })
+    }
+
+    /// Starts the shell, with the directory and variables of the last finished command.
+    pub(super) fn spawn(&mut self) -> Result<(), Error> {
+        let program = self.prepare().map_err(storage_error(self.folder.path()))?;
+        let failed = |cause: io::Error| {
+            let message = format!("cannot start {}: {cause}", program.path.display());
+            Error::new(ErrorCode::Shell, message, "choose another shell with --shell PATH")
+        };
+        self.modes.iter().for_each(|modes| self.pty.set_modes(modes));
+        let child = self.child.insert(self.pty.spawn(&program).map_err(failed)?);
+        let (wait, exit, pty) = (child.waiter(self.owns_process), Arc::clone(&self.exit), Arc::clone(&self.pty));
+        let waiter = std::thread::Builder::new().name("pct-wait".into()).spawn(move || {
+            let code = wait();
+            *exit.lock() = Some(code);
+            pty.wake();
+        });
+        waiter.map(drop).map_err(failed)
+    }
+
+    fn prepare(&mut self) -> io::Result<Program> {
+        self.program = self.blueprint.program.to_string_lossy().into_owned();
+        let dir = self.cwd.ancestors().find(|dir| dir.is_dir()).unwrap_or(&self.cwd).to_owned();
+        let mut variables = self.variables.clone();
+        variables.retain(|(name, _)| !CALLERS_TERMINAL.iter().any(|stale| name == stale));
+        let mut set = |name: &str, value: &OsStr| {
+            variables.retain(|(old, _)| old != name);
+            variables.push((name.into(), value.into()));
+        };
+        set("TERM", screen::TERM.as_ref());
+        set("PWD", dir.as_ref());
+        set("PCT_SESSION", self.name.as_str().as_ref());
+        set(sys::MARKER_VARIABLE, self.marker.as_ref());
+        let arguments = match self.blueprint.role.clone() {
+            Role::Program(arguments) => arguments,
+            Role::Shell(dialect) => {
+                let launch = self.install_hooks(dialect)?;
+                launch.variables.iter().for_each(|(name, value)| set(name, value.as_ref()));
+                launch.arguments.into_iter().map(Into::into).collect()
+            }
+        };
+        if let Some(dialect) = self.dialect.filter(|_| self.blueprint.is_heir || !self.last_report.is_empty()) {
+            let texts = variables.iter().filter_map(|(name, value)| name.to_str().zip(value.to_str()));
+            let script = dialect.restore(&dir.to_string_lossy(), texts);
+            variables.push((Dialect::RESTORE_VARIABLE.into(), script.into()));
+        }
+        Ok(Program { path: self.blueprint.program.clone().into(), arguments, variables, dir })
+    }
+
+    /// Writes the hooks for a shell that is about to load them, and clears what an earlier one left.
+    pub(super) fn install_hooks(&mut self, dialect: Dialect) -> io::Result<Launch> {
+        let text =
+            |path: &Path| path.to_str().map(str::to_owned).ok_or_else(|| io::Error::other("its path is not UTF-8"));
+        let [folder, request] = [text(self.folder.path())?, text(&self.folder.join(REQUEST))?];
+        let [report, release] = [text(self.pipes.report_path())?, text(self.pipes.release_path())?];
+        let paths = HookPaths { folder: &folder, request: &request, report: &report, release: &release };
+        let launch = dialect.launch(self.nonce, paths, self.blueprint.startup_files);
+        for (name, content) in &launch.files {
+            // Writing only what differs lets a shell restart on a full disk.
+            if !std::fs::read(self.folder.join(name)).is_ok_and(|old| old == content.as_bytes()) {
+                self.folder.replace(name, content.as_bytes())?;
+            }
+        }
+        (self.dialect, self.hooked_image) = (Some(dialect), None);
+        self.incoming.clear();
+        self.pipes.withdraw_release();
+        self.write_request(dialect.no_request())?;
+        Ok(launch)
+    }
+
+    /// Overwrites the request in place. The file is never empty, so a short command fits even on a full disk.
+    pub(super) fn write_request(&self, text: &str) -> io::Result<()> {
+        let mut written = 0;
+        while written < text.len() {
+            written += sys::write_at(&self.request, &text.as_bytes()[written..], written as u64)?;
+        }
+        self.request.set_len(text.len() as u64)
+    }
+
+    pub(super) fn are_channels_intact(&self) -> bool {
+        self.pipes.is_intact() && sys::is_same_file(&self.request, &self.folder.join(REQUEST))
+    }
+
+    pub(super) fn reopen_channels(&mut self) -> io::Result<()> {
+        (self.pipes, self.request) = open_channels(&self.folder)?;
+        self.pty.wake();
+        Ok(())
+    }
+
+    pub(super) fn collect_reports(&mut self) {
+        self.pipes.read_reports(|bytes| {
+            if self.incoming.len() + bytes.len() > limits::REPORT {
+                self.incoming.clear();
+            }
+            self.incoming.extend_from_slice(bytes);
+        });
+    }
+
+    /// Takes in the reports that have arrived. Returns whether they said anything new.
+    pub(super) fn apply_reports(&mut self) -> bool {
+        let complete: Vec<u8> = self.incoming.drain(..Report::complete_length(&self.incoming)).collect();
+        if complete.is_empty() || complete == self.last_report {
+            return false;
+        }
+        self.report = Report::parse(&complete);
+        self.last_report = complete;
+        if let Some(cwd) = self.report.cwd.take().filter(|cwd| !cwd.is_empty()) {
+            self.cwd = sys::os_string(cwd).into();
+        }
+        if let Some(variables) = self.report.variables.take() {
+            self.variables =
+                variables.into_iter().map(|(name, value)| (sys::os_string(name), sys::os_string(value))).collect();
+        }
+        true
+    }
+
+    /// Puts the terminal's modes back, unless `may_change` and a command could run with the new ones.
+    pub(super) fn settle_modes(&mut self, may_change: bool) {
+        match may_change.then(|| self.pty.modes()).flatten().filter(Modes::is_usable) {
+            Some(modes) => self.modes = Some(modes),
+            None => self.modes.iter().for_each(|modes| self.pty.set_modes(modes)),
+        }
+    }
+
+    /// Whether the process that loaded the hooks has since run `exec`.
+    pub(super) fn is_replaced(&self) -> bool {
+        self.hooked_image.zip(self.pid().and_then(sys::image)).is_some_and(|(own, image)| own != image.identity)
+    }
+
+    /// The interactive shell that has taken the place of the hooked one, if one has.
+    pub(super) fn replacement(&self) -> Option<(String, Dialect)> {
+        let image = sys::image(self.pid().filter(|_| self.is_replaced())?)?;
+        let (program, arguments) = image.arguments.split_first()?;
+        let dialect = Dialect::of_program(program).filter(|_| arguments.iter().all(|word| word.starts_with('-')))?;
+        Some((program.clone(), dialect))
+    }
+
+    pub(super) fn dialect(&self) -> Option<Dialect> {
+        self.dialect
+    }
+
+    pub(super) fn pid(&self) -> Option<Pid> {
+        self.child.as_ref().map(Child::pid)
+    }
+
+    pub(super) fn cwd(&self) -> String {
+        self.cwd.to_string_lossy().into_owned()
+    }
+
+    pub(super) fn family(&self) -> Family {
+        Family { marker: self.marker.clone(), shell: self.pid(), includes_own_descendants: self.owns_process }
+    }
+
+    pub(super) fn heritage(&self) -> Heritage {
+        Heritage {
+            shell: self.blueprint.program.clone(),
+            startup_files: self.blueprint.startup_files,
+            size: self.blueprint.size,
+            cwd: self.cwd.clone().into(),
+            variables: self.variables.clone(),
+        }
+    }
+}
+
+const REQUEST: &str = "request";
+
+fn open_channels(folder: &Folder) -> io::Result<(Arc<Pipes>, File)> {
+    let request = sys::private_file().write(true).create(true).truncate(false).open(folder.join(REQUEST))?;
+    Ok((Arc::new(Pipes::create(folder.path())?), request))
+}

@@ -1,0 +1,102 @@
+//! Accepting a program's command, at once or in its turn.
+
+use std::time::{Duration, Instant};
+
+use pct_core::command::{Busy, CommandId, Event, Origin};
+use pct_core::output::printable;
+use pct_core::wire::Submit;
+use pct_core::{Error, ErrorCode, limits, redact};
+
+use super::{Caller, Engine, Guard, Life, State};
+
+/// How often a waiting request checks that its caller is still there.
+pub(super) const CALLER_CHECK: Duration = Duration::from_millis(200);
+
+impl Engine {
+    pub(super) fn submit(
+        &self,
+        state: &mut Guard<'_>,
+        submit: &Submit,
+        caller: &dyn Caller,
+    ) -> Result<CommandId, Error> {
+        limits::check_command(&submit.command)?;
+        limits::check("the phase", submit.phase.as_deref().map_or(0, str::len), limits::PHASE, "use a short label")?;
+        if state.shell.dialect().is_none() {
+            return Err(Error::usage(
+                "this session runs one program, and has no shell",
+                "type into that program instead",
+            ));
+        }
+        self.notice_replacement(state);
+        if let Some(patience) = submit.queue_ms.map(Duration::from_millis) {
+            self.wait_for_turn(state, patience, caller)?;
+        } else if state.lifecycle.busy().is_some() || !state.queue.is_empty() {
+            return Err(state.busy_error());
+        }
+        if state.life != Life::Open {
+            return Err(Error::new(
+                ErrorCode::NoSession,
+                format!("the session {} has ended", state.name),
+                "start it again",
+            ));
+        }
+        let id = state.record(submit.command.clone(), Origin::Program, submit.phase.clone(), submit.cwd.clone());
+        state.handover.cwd.clone_from(&submit.cwd);
+        state.asking.reset();
+        state.dispatch(Event::Submitted(id));
+        Ok(id)
+    }
+
+    fn wait_for_turn(&self, state: &mut Guard<'_>, patience: Duration, caller: &dyn Caller) -> Result<(), Error> {
+        if state.queue.len() >= limits::QUEUE {
+            let message = format!("{} commands already wait for {}", limits::QUEUE, state.name);
+            return Err(Error::new(ErrorCode::Busy, message, "try again later, or run it beside them with --fork"));
+        }
+        let (began, ticket) = (Instant::now(), state.queue.back().map_or(0, |last| last + 1));
+        state.queue.push_back(ticket);
+        let is_turn = |state: &State| {
+            state.life != Life::Open || (state.queue.front() == Some(&ticket) && state.lifecycle.busy().is_none())
+        };
+        let outcome = loop {
+            let has_turn = self.wait_until(state, patience.saturating_sub(began.elapsed()).min(CALLER_CHECK), is_turn);
+            if caller.is_gone() {
+                break Err(crate::cancel::cancelled());
+            } else if has_turn {
+                break Ok(());
+            } else if began.elapsed() >= patience {
+                break Err(state.busy_error());
+            }
+            self.notice_replacement(state);
+        };
+        state.queue.retain(|&other| other != ticket);
+        self.changed.notify_all();
+        outcome
+    }
+
+    /// A command that replaced the shell is only seen to be over by a look, and nobody may have been waiting for it.
+    fn notice_replacement(&self, state: &mut Guard<'_>) {
+        if state.lifecycle.running().is_some() && state.shell.replacement().is_some() {
+            self.look(state);
+        }
+    }
+}
+
+impl State {
+    fn busy_error(&self) -> Error {
+        const SHOWN_CHARACTERS: usize = 60;
+        let others = "`pct run --queue` waits for its turn, and `pct run --fork` runs beside it";
+        let (message, hint) = match self.lifecycle.busy() {
+            Some(Busy::Command(id)) => {
+                let record = self.ledger.find(id);
+                let command = record.as_ref().map_or("", |record| &record.submission.command);
+                let command: String =
+                    redact::redact(command, self.capture.masks.known()).chars().take(SHOWN_CHARACTERS).collect();
+                let message = format!("{} is running command {id} ({})", self.name, printable(&command));
+                (message, format!("`pct wait` waits for it, `pct stop` ends it, {others}"))
+            }
+            Some(Busy::Person) => (format!("a person is typing in {}", self.name), others.to_owned()),
+            None => (format!("other commands wait for {}", self.name), others.to_owned()),
+        };
+        Error::new(ErrorCode::Busy, message, hint)
+    }
+}

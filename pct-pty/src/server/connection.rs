@@ -1,0 +1,62 @@
+//! Messages over a socket, one line each.
+
+use std::io::{self, BufRead, BufReader, Read, Write};
+use std::time::Duration;
+
+use pct_core::{Error, limits, wire};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use crate::engine::Caller;
+use crate::sys::Stream;
+
+pub(crate) struct Connection {
+    reader: BufReader<Stream>,
+    /// Set by an oversized message, whose rest must not be taken for the next.
+    is_derailed: bool,
+}
+
+pub(crate) enum Failure {
+    /// The other end has gone.
+    Broken,
+    /// A message came, and makes no sense.
+    Unreadable(Error),
+}
+
+impl Connection {
+    pub(crate) fn new(stream: Stream) -> Self {
+        Self { reader: BufReader::new(stream), is_derailed: false }
+    }
+
+    pub(crate) fn send(&mut self, message: &impl Serialize) -> io::Result<()> {
+        self.reader.get_mut().write_all(&wire::encode(message))
+    }
+
+    pub(crate) fn receive<T: DeserializeOwned>(&mut self) -> Result<T, Failure> {
+        let mut line = Vec::new();
+        if self.is_derailed || self.reader.by_ref().take(limits::FRAME as u64 + 1).read_until(b'\n', &mut line).is_err()
+        {
+            return Err(Failure::Broken);
+        }
+        if let Err(error) = limits::check("the message", line.len(), limits::FRAME, "send less at once") {
+            self.is_derailed = true;
+            return Err(Failure::Unreadable(error));
+        }
+        if !line.ends_with(b"\n") {
+            return Err(Failure::Broken);
+        }
+        wire::decode(&line).map_err(Failure::Unreadable)
+    }
+
+    /// Waits until a message starts to come, or the other end has gone.
+    pub(crate) fn has_news_within(&self, patience: Duration) -> bool {
+        !self.reader.buffer().is_empty() || self.reader.get_ref().is_readable_within(patience)
+    }
+}
+
+impl Caller for Connection {
+    /// A client says nothing while it waits for an answer.
+    fn is_gone(&self) -> bool {
+        self.has_news_within(Duration::ZERO)
+    }
+}

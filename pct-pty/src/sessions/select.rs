@@ -1,0 +1,119 @@
+//! Which session a caller means.
+
+use std::path::{Path, PathBuf};
+
+use pct_core::{Error, SessionName};
+
+use super::Sessions;
+use crate::options::existing_dir;
+use crate::store::{Meta, fingerprint};
+
+/// Says which background session is meant. The default is that of the current directory's project.
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct Selector {
+    name: Option<SessionName>,
+    project: Option<PathBuf>,
+    pub(super) kind: String,
+}
+
+impl Default for Selector {
+    fn default() -> Self {
+        Self { name: None, project: None, kind: "code".into() }
+    }
+}
+
+impl Selector {
+    /// The session of the current directory's project: its git top level, else the directory itself.
+    pub fn here() -> Self {
+        Self::default()
+    }
+
+    /// The session with this name, whatever its project.
+    pub fn name(mut self, name: SessionName) -> Self {
+        self.name = Some(name);
+        self
+    }
+
+    /// The session of the project that holds this directory. A bare name may also be a known session's project, or
+    /// else names a new project in the current directory.
+    pub fn project(mut self, project: impl Into<PathBuf>) -> Self {
+        self.project = Some(project.into());
+        self
+    }
+
+    /// Keeps a front end's sessions apart: a project's is named `<folder>-<kind>-session`, and a new one records its
+    /// kind. The default is `code`.
+    pub fn kind(mut self, kind: impl Into<String>) -> Self {
+        self.kind = kind.into();
+        self
+    }
+}
+
+/// The session that a [`Selector`] means, whether or not it exists.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Target {
+    /// Its name.
+    pub name: SessionName,
+    /// Its project's directory, if it were started now.
+    pub project_dir: PathBuf,
+    /// The directory that it would start in.
+    pub dir: PathBuf,
+}
+
+impl Sessions {
+    /// Finds out which session is meant, and starts nothing.
+    pub fn resolve(&self, selector: &Selector) -> Result<Target, Error> {
+        let bare_name = selector.project.as_deref().and_then(bare_name);
+        if let Some(known) =
+            bare_name.filter(|_| selector.name.is_none()).and_then(|name| self.by_project_name(name, &selector.kind))
+        {
+            return Ok(known);
+        }
+        let new_name = bare_name.filter(|name| !Path::new(name).is_dir());
+        let dir = match (selector.project.as_deref().filter(|_| new_name.is_none()), &selector.name) {
+            (Some(project), _) => existing_dir(project)?,
+            // A named session stays within reach of a caller whose own directory was removed.
+            (None, Some(_)) => existing_dir(Path::new(".")).unwrap_or_else(|_| ".".into()),
+            (None, None) => existing_dir(Path::new("."))?,
+        };
+        let project_dir = project_root(&dir).to_owned();
+        let name = selector.name.clone().unwrap_or_else(|| {
+            let folder = new_name.map_or(project_dir.file_name().unwrap_or_default().to_string_lossy(), Into::into);
+            self.name_for(SessionName::for_project(&folder, &selector.kind), &project_dir)
+        });
+        Ok(Target { name, project_dir, dir })
+    }
+
+    /// `usual`, unless another project with the same folder name has taken it.
+    fn name_for(&self, usual: SessionName, project_dir: &Path) -> SessionName {
+        let suffixed = usual.with_suffix(&fingerprint(project_dir)[10..]);
+        let is_taken = |meta: Meta| meta.project_dir != project_dir.to_string_lossy();
+        if self.folder(&suffixed).path().exists() || self.meta(&usual).is_some_and(is_taken) { suffixed } else { usual }
+    }
+
+    /// The known session of a project with this name. The caller's own project comes first, then one in a folder here.
+    fn by_project_name(&self, project: &str, kind: &str) -> Option<Target> {
+        let here = existing_dir(Path::new(".")).ok();
+        let own = here.as_deref().map(project_root).filter(|root| root.file_name().is_some_and(|name| name == project));
+        let usual = SessionName::for_project(project, kind);
+        if let Some(root) = own {
+            return Some(Target { name: self.name_for(usual, root), project_dir: root.into(), dir: root.into() });
+        }
+        let project_dir = PathBuf::from(self.meta(&usual)?.project_dir);
+        let is_other_project_here =
+            Path::new(project).join(".git").exists() && existing_dir(Path::new(project)).ok()? != project_dir;
+        (!is_other_project_here).then(|| Target { name: usual, dir: project_dir.clone(), project_dir })
+    }
+}
+
+fn bare_name(project: &Path) -> Option<&str> {
+    project.to_str().filter(|name| !matches!(*name, "" | "." | "..") && !name.contains(std::path::is_separator))
+}
+
+/// The top level of the git repository or worktree that holds `dir`, else `dir`.
+pub fn project_root(dir: &Path) -> &Path {
+    let is_top_level = |dir: &&Path| dir.join(".git").is_file() || dir.join(".git/HEAD").exists();
+    dir.ancestors().find(is_top_level).unwrap_or(dir)
+}

@@ -1,0 +1,126 @@
+//! A session's folder, its format version, and the lock that says whether its server is alive.
+
+use std::fs::{self, File, TryLockError};
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
+
+use pct_core::{Error, ErrorCode};
+
+use crate::places::{make_private, storage_error};
+use crate::sys;
+
+/// The version of every file in the folder. It changes only when an older pct would misread them.
+const FORMAT: u32 = 1;
+
+#[derive(Clone, Debug)]
+pub(crate) struct Folder(PathBuf);
+
+impl Folder {
+    pub(crate) fn new(path: PathBuf) -> Self {
+        Self(path)
+    }
+
+    pub(crate) fn path(&self) -> &Path {
+        &self.0
+    }
+
+    pub(crate) fn join(&self, name: &str) -> PathBuf {
+        self.0.join(name)
+    }
+
+    /// Names the session among all of this machine's, without its files.
+    pub(crate) fn marker(&self) -> String {
+        let parent = self.0.parent().unwrap_or(&self.0);
+        format!("{}{}", Self::marker_prefix(parent), fingerprint(self.0.file_name().unwrap_or_default()))
+    }
+
+    /// How the markers of the sessions in `registry` start.
+    pub(crate) fn marker_prefix(registry: &Path) -> String {
+        format!("pct-{}-", fingerprint(registry.components().collect::<PathBuf>()))
+    }
+
+    /// Refuses files that a later pct wrote. A damaged version file is taken for ours.
+    pub(crate) fn check_format(&self) -> Result<(), Error> {
+        match fs::read_to_string(self.join("format")).ok().and_then(|text| text.trim().parse::<u32>().ok()) {
+            Some(format) if format > FORMAT => Err(Error::new(
+                ErrorCode::Unsupported,
+                format!("{} has format {format}, and this pct reads up to {FORMAT}", self.0.display()),
+                "upgrade pct, or choose another session with --session",
+            )),
+            _ => Ok(()),
+        }
+    }
+
+    /// Creates what is missing, and takes the lock for as long as the result lives.
+    pub(crate) fn claim(&self, patience: Duration) -> Result<Lock, Error> {
+        self.check_format()?;
+        make_private(&self.0)?;
+        let lock = Lock::take(self.join("lock"), patience)?;
+        if !self.join("format").exists() {
+            self.replace("format", format!("{FORMAT}\n").as_bytes()).map_err(storage_error(&self.0))?;
+        }
+        Ok(lock)
+    }
+
+    pub(crate) fn is_claimed(&self) -> bool {
+        File::open(self.join("lock")).is_ok_and(|file| matches!(file.try_lock_shared(), Err(TryLockError::WouldBlock)))
+    }
+
+    /// Gives a file new content all at once.
+    pub(crate) fn replace(&self, name: &str, content: &[u8]) -> io::Result<()> {
+        let draft = self.join(&format!("{name}.new"));
+        sys::private_file().write(true).create(true).truncate(true).open(&draft)?.write_all(content)?;
+        fs::rename(draft, self.join(name))
+    }
+}
+
+/// An exclusive lock, which the system frees when its holder dies.
+pub(crate) struct Lock {
+    file: File,
+    path: PathBuf,
+}
+
+impl Lock {
+    pub(crate) fn take(path: PathBuf, patience: Duration) -> Result<Self, Error> {
+        let open = sys::private_file().write(true).create(true).truncate(false).open(&path);
+        let file = open.map_err(storage_error(&path))?;
+        let began = Instant::now();
+        // A blocking lock would wait for ever behind a stopped process.
+        loop {
+            match file.try_lock() {
+                Ok(()) => return Ok(Self { file, path }),
+                Err(TryLockError::Error(cause)) => return Err(storage_error(&path)(cause)),
+                Err(TryLockError::WouldBlock) if began.elapsed() >= patience => {
+                    let message = format!("another pct process holds {}", path.display());
+                    return Err(Error::new(
+                        ErrorCode::Busy,
+                        message,
+                        "try again, or resume that process if it is stopped",
+                    ));
+                }
+                Err(TryLockError::WouldBlock) => std::thread::sleep(Duration::from_millis(2)),
+            }
+        }
+    }
+
+    /// Whether others would still find this lock.
+    pub(crate) fn is_intact(&self) -> bool {
+        sys::is_same_file(&self.file, &self.path)
+    }
+}
+
+impl Drop for Lock {
+    fn drop(&mut self) {
+        // Closing is not enough while a child of another thread holds a copy, between its fork and its exec.
+        let _ = self.file.unlock();
+    }
+}
+
+/// A short name for a path that is the same in every release (64-bit FNV-1a).
+pub(crate) fn fingerprint(path: impl AsRef<Path>) -> String {
+    let bytes = path.as_ref().as_os_str().as_encoded_bytes().iter();
+    let hash =
+        bytes.fold(0xcbf2_9ce4_8422_2325_u64, |hash, &byte| (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3));
+    format!("{hash:016x}")
+}

@@ -1,0 +1,148 @@
+//! The commands of a session: a line for each step in a command's life, in pages of a few hundred commands, so that
+//! finding one reads one small file.
+
+use std::collections::BTreeMap;
+use std::{fs, io};
+
+use pct_core::command::{CommandId, Ending, Position, Record, Submission};
+use serde::{Deserialize, Serialize};
+
+use super::lines::{self, Appender};
+use super::{Folder, Numbered};
+use crate::sys;
+
+const COMMANDS_PER_PAGE: u64 = 256;
+/// The oldest pages go when all together are larger.
+const MAX_BYTES: u64 = 64 << 20;
+
+/// One step in a command's life.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(crate) enum Change {
+    Submitted(Submission),
+    Began(Position),
+    Ended(Ending),
+}
+
+#[derive(Serialize, Deserialize)]
+struct Entry<C> {
+    id: CommandId,
+    change: C,
+}
+
+#[derive(Clone)]
+pub(crate) struct Records(Numbered);
+
+impl Records {
+    pub(crate) fn new(folder: &Folder) -> Self {
+        Self(Numbered(folder.join("commands")))
+    }
+
+    pub(crate) fn find(&self, id: CommandId) -> Option<Record> {
+        let wanted = format!("{{\"id\":{id},");
+        self.read_page(page_of(id), |line| lines::starts_with(line, &wanted)).0.remove(&id)
+    }
+
+    /// The newest commands, from the last two pages, in order.
+    pub(crate) fn newest(&self) -> Vec<Record> {
+        let pages = self.0.list();
+        let last_two = &pages[pages.len().saturating_sub(2)..];
+        last_two.iter().flat_map(|&page| self.read_page(page, |_| true).0.into_values()).collect()
+    }
+
+    /// Visits every command in order. Returns the number of damaged lines.
+    pub(crate) fn for_each(&self, mut visit: impl FnMut(Record)) -> usize {
+        let mut damaged = 0;
+        for page in self.0.list() {
+            let (records, damaged_here) = self.read_page(page, |_| true);
+            records.into_values().for_each(&mut visit);
+            damaged += damaged_here;
+        }
+        damaged
+    }
+
+    /// The ending of a command that has none on record. Its output runs to the next command, or else to `end`.
+    pub(crate) fn lose(&self, record: &Record, end: Position) -> Ending {
+        Ending {
+            end: self.find(record.id.next()).and_then(|next| next.start).unwrap_or(end),
+            cwd: record.submission.cwd.clone(),
+            at: record.submission.at,
+            note: Some("its end is not on record: the session's server died under it, or the record is damaged".into()),
+            ..Ending::default()
+        }
+    }
+
+    /// The first id that has never been used, even by a command whose lines are damaged.
+    pub(crate) fn next_id(&self) -> CommandId {
+        let Some(&page) = self.0.list().last() else { return CommandId::FIRST };
+        let (records, damaged) = self.read_page(page, |_| true);
+        let last = records.keys().next_back().map_or(page.saturating_mul(COMMANDS_PER_PAGE), |id| id.get());
+        CommandId::new(last.saturating_add(damaged.min(COMMANDS_PER_PAGE as usize) as u64)).next()
+    }
+
+    fn read_page(&self, page: u64, wanted: impl Fn(&[u8]) -> bool) -> (BTreeMap<CommandId, Record>, usize) {
+        let (mut records, mut damaged) = (BTreeMap::new(), 0);
+        lines::for_each(&self.0.path(page), |line| {
+            if !wanted(line) {
+                return;
+            }
+            match lines::decode(line) {
+                Some(Entry { id, change: Change::Submitted(submission) }) => {
+                    records.insert(id, Record { id, submission, start: None, ending: None });
+                }
+                Some(Entry { id, change }) => records.get_mut(&id).into_iter().for_each(|record| change.apply(record)),
+                None => damaged += 1,
+            }
+        });
+        (records, damaged)
+    }
+
+    fn remove_oldest(&self) {
+        let mut bytes = 0;
+        for (age, page) in self.0.list().into_iter().rev().enumerate() {
+            let path = self.0.path(page);
+            if bytes > MAX_BYTES && age > 1 {
+                let _ = fs::remove_file(&path);
+            }
+            bytes += fs::metadata(&path).map_or(0, |file| file.len());
+        }
+    }
+}
+
+impl Change {
+    pub(crate) fn apply(&self, record: &mut Record) {
+        match self {
+            Self::Submitted(submission) => record.submission = submission.clone(),
+            Self::Began(start) => record.start = Some(*start),
+            Self::Ended(ending) => record.ending = Some(ending.clone()),
+        }
+    }
+}
+
+pub(crate) struct RecordWriter {
+    records: Records,
+    open: Option<(u64, Appender)>,
+}
+
+impl RecordWriter {
+    pub(crate) fn new(records: Records) -> Self {
+        Self { records, open: None }
+    }
+
+    pub(crate) fn append(&mut self, id: CommandId, change: &Change) -> io::Result<()> {
+        let page = page_of(id);
+        let file = match &mut self.open {
+            Some((open, file)) if *open == page => file,
+            other => {
+                sys::create_private_dir(self.records.0.folder())?;
+                self.records.remove_oldest();
+                &mut other.insert((page, Appender::open(&self.records.0.path(page))?)).1
+            }
+        };
+        file.append(&Entry { id, change })
+    }
+}
+
+fn page_of(id: CommandId) -> u64 {
+    id.get() / COMMANDS_PER_PAGE
+}

@@ -1,0 +1,48 @@
+//! Beacons in the abstract namespace, which no deletion of files can reach, and who is at the other end of a socket.
+
+use std::fs::{self, File};
+use std::io;
+use std::os::fd::AsRawFd;
+use std::os::linux::net::SocketAddrExt;
+use std::os::unix::net::{SocketAddr, UnixStream};
+use std::path::PathBuf;
+
+use rustix::net::{AddressFamily, SocketAddrUnix, SocketFlags, SocketType};
+
+pub(in crate::sys) fn beacon_address(name: &str) -> io::Result<SocketAddr> {
+    SocketAddr::from_abstract_name(name)
+}
+
+/// Anyone can take an abstract name, so this never waits for whoever listens there.
+pub(in crate::sys) fn connect_beacon(address: &SocketAddr) -> io::Result<UnixStream> {
+    let address = SocketAddrUnix::new_abstract_name(address.as_abstract_name().unwrap_or_default())?;
+    let flags = SocketFlags::CLOEXEC | SocketFlags::NONBLOCK;
+    let stream = UnixStream::from(rustix::net::socket_with(AddressFamily::UNIX, SocketType::STREAM, flags, None)?);
+    rustix::net::connect(&stream, &address)?;
+    stream.set_nonblocking(false)?;
+    Ok(stream)
+}
+
+/// The names of the beacons that start with `prefix`.
+pub(crate) fn beacons(prefix: &str) -> Vec<String> {
+    let table = fs::read("/proc/net/unix").unwrap_or_default();
+    let table = String::from_utf8_lossy(&table);
+    let names = table.lines().filter_map(|line| line.rsplit_once(" @")).map(|(_, name)| name);
+    names.filter(|name| name.starts_with(prefix)).map(str::to_owned).collect()
+}
+
+/// A short path to an open folder.
+pub(in crate::sys) fn path_through(folder: &File) -> io::Result<PathBuf> {
+    Ok(format!("/proc/self/fd/{}", folder.as_raw_fd()).into())
+}
+
+pub(in crate::sys) fn peer_user(stream: &UnixStream) -> io::Result<u32> {
+    // rustix's call refuses the process id 0 that a peer in another namespace has.
+    let mut peer = libc::ucred { pid: 0, uid: u32::MAX, gid: 0 };
+    let mut length = size_of::<libc::ucred>() as libc::socklen_t;
+    // SAFETY: `peer` is writable for the `length` bytes that the call is told of.
+    let result = unsafe {
+        libc::getsockopt(stream.as_raw_fd(), libc::SOL_SOCKET, libc::SO_PEERCRED, (&raw mut peer).cast(), &mut length)
+    };
+    if result == 0 { Ok(peer.uid) } else { Err(io::Error::last_os_error()) }
+}

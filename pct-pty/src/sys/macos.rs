@@ -1,0 +1,1 @@
+//! What macOS offers in place of `/proc`.

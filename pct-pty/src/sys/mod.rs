@@ -1,0 +1,69 @@
+//! Everything that differs between platforms. Each back end offers the same names; nothing outside this folder
+//! uses `cfg` or `unsafe`.
+#![allow(unsafe_code)]
+
+use std::ffi::OsString;
+use std::path::PathBuf;
+
+#[cfg(target_os = "linux")]
+mod linux;
+#[cfg(all(unix, not(target_os = "linux")))]
+mod macos;
+#[cfg(unix)]
+mod unix;
+#[cfg(windows)]
+mod windows;
+
+#[cfg(target_os = "linux")]
+use linux as kernel;
+#[cfg(all(unix, not(target_os = "linux")))]
+use macos as kernel;
+#[cfg(unix)]
+pub(crate) use unix::*;
+#[cfg(windows)]
+pub(crate) use windows::*;
+
+/// The variable whose value tells which session a process descends from.
+pub(crate) const MARKER_VARIABLE: &str = "PCT_SESSION_ID";
+/// The argument that makes an executable serve a session.
+pub(crate) const SERVE_ARGUMENT: &str = "__pct-serve";
+
+/// A process's id.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) struct Pid(pub u32);
+
+/// A process to start on a terminal.
+pub(crate) struct Program {
+    pub path: PathBuf,
+    pub arguments: Vec<OsString>,
+    /// Its whole environment.
+    pub variables: Vec<(OsString, OsString)>,
+    pub dir: PathBuf,
+}
+
+/// How hard to ask a process to end.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Force {
+    Interrupt,
+    Terminate,
+    Kill,
+}
+
+/// The program that a process runs.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Image {
+    /// Changes with each `exec`.
+    pub identity: u64,
+    /// Its command line, from the program's name.
+    pub arguments: Vec<String>,
+}
+
+/// What identifies the processes of a session.
+pub(crate) struct Family {
+    /// The value of [`MARKER_VARIABLE`] that they inherited.
+    pub marker: String,
+    /// The session's shell, if it has not been reaped.
+    pub shell: Option<Pid>,
+    /// Whether every descendant of this process belongs to the session.
+    pub includes_own_descendants: bool,
+}

@@ -1,0 +1,98 @@
+//! Finding and ending the processes of a session.
+
+use std::collections::HashSet;
+use std::time::{Duration, Instant};
+
+use rustix::process::Signal;
+
+use crate::sys::{Family, Force, MARKER_VARIABLE, Pid, SERVE_ARGUMENT, kernel};
+
+/// How long processes get to end by themselves, and then to die.
+const GRACE: Duration = Duration::from_secs(1);
+const DEATH: Duration = Duration::from_secs(3);
+
+/// A live process. Its id and start time together never name another.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(in crate::sys) struct Process {
+    pub pid: Pid,
+    pub parent: Pid,
+    pub group: Pid,
+    pub session: Pid,
+    pub started: u64,
+}
+
+/// Hangs up on every process of the family, then kills those that stay.
+pub(crate) fn end_family(family: &Family) {
+    let mut left = members(family);
+    for process in &left {
+        // A shell saves its history on a hang-up, and a stopped job only hears once it continues.
+        for signal in [Signal::HUP, Signal::TERM, Signal::CONT] {
+            kernel::signal(process, signal);
+        }
+    }
+    let began = Instant::now();
+    let mut pause = Duration::from_micros(500);
+    while !left.is_empty() && began.elapsed() < GRACE + DEATH {
+        std::thread::sleep(pause);
+        pause = (pause * 2).min(Duration::from_millis(20));
+        // One whose parent has died may no longer be recognised, so those found earlier are remembered.
+        left.retain(|process| kernel::process(process.pid).is_some_and(|now| now.started == process.started));
+        let is_late = began.elapsed() >= GRACE;
+        if left.is_empty() || is_late {
+            let found: Vec<_> =
+                members(family).into_iter().filter(|new| left.iter().all(|old| old.pid != new.pid)).collect();
+            left.extend(found);
+        }
+        if is_late {
+            left.iter().for_each(|process| kernel::signal(process, Signal::KILL));
+        }
+    }
+}
+
+/// Whether anything but the shell is alive.
+pub(crate) fn has_jobs(family: &Family) -> bool {
+    members(family).iter().any(|process| Some(process.pid) != family.shell)
+}
+
+pub(super) fn signal_group(group: Pid, shell: Pid, force: Force) {
+    let in_group = |process: &Process| process.group == group && process.session == shell && process.pid != shell;
+    for process in kernel::processes().into_iter().filter(in_group) {
+        kernel::signal(&process, signal_for(force));
+        kernel::signal(&process, Signal::CONT);
+    }
+}
+
+pub(super) fn signal_for(force: Force) -> Signal {
+    match force {
+        Force::Interrupt => Signal::INT,
+        Force::Terminate => Signal::TERM,
+        Force::Kill => Signal::KILL,
+    }
+}
+
+fn members(family: &Family) -> Vec<Process> {
+    let own = Pid(std::process::id());
+    let marker = format!("{MARKER_VARIABLE}={}", family.marker);
+    let (mut members, mut others): (Vec<_>, Vec<_>) =
+        kernel::processes().into_iter().filter(|process| process.pid != own).partition(|process| {
+            Some(process.session) == family.shell
+                || (family.includes_own_descendants && process.parent == own)
+                || kernel::has_variable(process.pid, marker.as_bytes())
+        });
+    members.retain(|process| !is_server(process));
+    let mut generation: HashSet<Pid> = members.iter().map(|process| process.pid).collect();
+    while !generation.is_empty() {
+        let children: Vec<_> =
+            others.extract_if(.., |process| generation.contains(&process.parent) && !is_server(process)).collect();
+        generation = children.iter().map(|process| process.pid).collect();
+        members.extend(children);
+    }
+    members
+}
+
+/// A session that was started from inside another has a life of its own.
+fn is_server(process: &Process) -> bool {
+    process.session == process.pid
+        && kernel::image(process.pid)
+            .is_some_and(|image| image.arguments.get(1).is_some_and(|word| word == SERVE_ARGUMENT))
+}

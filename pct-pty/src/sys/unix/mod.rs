@@ -1,0 +1,24 @@
+//! What Linux and macOS share.
+
+mod family;
+mod files;
+mod pipes;
+mod process;
+mod pty;
+mod socket;
+
+pub(super) use family::Process;
+pub(crate) use family::{end_family, has_jobs};
+pub(crate) use files::{
+    create_private_dir, ensure_private, find_program, is_same_file, os_string, private_file, read_at, real_path,
+    write_at,
+};
+pub(crate) use pipes::Pipes;
+pub(crate) use process::{Child, become_server, release_standard_streams, spawn_detached};
+pub(crate) use pty::{Modes, Pty};
+pub(crate) use socket::{Listener, Stream, beacons, connect, connect_beacon};
+
+pub(crate) use super::kernel::image;
+
+/// The shells to try when the user's own is not known to pct.
+pub(crate) const FALLBACK_SHELLS: [&str; 2] = ["bash", "sh"];

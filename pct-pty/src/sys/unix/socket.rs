@@ -1,0 +1,116 @@
+//! The sockets of a session's server. Each end checks that the other is the same user.
+//!
+//! A server listens in its session's folder, and on a beacon outside it, by which it is found again when the folder
+//! or the socket has been deleted.
+
+use std::fs::{self, File, Permissions};
+use std::io;
+use std::os::unix::fs::PermissionsExt;
+use std::os::unix::net::{UnixListener, UnixStream};
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use rustix::event::{PollFd, PollFlags, Timespec, poll};
+
+use crate::sys::kernel;
+pub(crate) use crate::sys::kernel::beacons;
+
+const SOCKET: &str = "socket";
+/// macOS has the shorter limit on a socket's path.
+const MAX_PATH: usize = 103;
+
+pub(crate) struct Listener {
+    socket: UnixListener,
+    path: Option<PathBuf>,
+}
+
+impl Listener {
+    /// Listens in a session's folder. The caller holds the session's lock, so a socket that is there is stale.
+    pub(crate) fn bind(folder: &Path) -> io::Result<Self> {
+        let path = folder.join(SOCKET);
+        let _ = fs::remove_file(&path);
+        let socket = with_short_path(folder, |path| UnixListener::bind(path))?;
+        fs::set_permissions(&path, Permissions::from_mode(0o600))?;
+        Ok(Self { socket, path: Some(path) })
+    }
+
+    pub(crate) fn bind_beacon(name: &str) -> io::Result<Self> {
+        let address = kernel::beacon_address(name)?;
+        let path = address.as_pathname().map(Path::to_owned);
+        path.iter().for_each(|stale| drop(fs::remove_file(stale)));
+        Ok(Self { socket: UnixListener::bind_addr(&address)?, path })
+    }
+
+    /// Waits for a caller. Fails with `InvalidInput` once this is closed.
+    pub(crate) fn accept(&self) -> io::Result<Stream> {
+        loop {
+            if let Ok(stream) = Stream::of_same_user(self.socket.accept()?.0) {
+                return Ok(stream);
+            }
+        }
+    }
+
+    /// Whether callers can still find it.
+    pub(crate) fn is_reachable(&self) -> bool {
+        self.path.as_ref().is_none_or(|path| path.exists())
+    }
+
+    pub(crate) fn close(&self) {
+        self.path.iter().for_each(|path| drop(fs::remove_file(path)));
+        let _ = rustix::net::shutdown(&self.socket, rustix::net::Shutdown::Both);
+    }
+}
+
+/// Connects to the server of the session in `folder`.
+pub(crate) fn connect(folder: &Path) -> io::Result<Stream> {
+    Stream::of_same_user(with_short_path(folder, |path| UnixStream::connect(path))?)
+}
+
+pub(crate) fn connect_beacon(name: &str) -> io::Result<Stream> {
+    Stream::of_same_user(kernel::connect_beacon(&kernel::beacon_address(name)?)?)
+}
+
+fn with_short_path<T>(folder: &Path, action: impl FnOnce(&Path) -> io::Result<T>) -> io::Result<T> {
+    let path = folder.join(SOCKET);
+    if path.as_os_str().len() <= MAX_PATH {
+        return action(&path);
+    }
+    let folder = File::open(folder)?;
+    action(&kernel::path_through(&folder)?.join(SOCKET))
+}
+
+/// A connection between a client and a server.
+pub(crate) struct Stream(UnixStream);
+
+impl Stream {
+    fn of_same_user(stream: UnixStream) -> io::Result<Self> {
+        if kernel::peer_user(&stream)? != rustix::process::geteuid().as_raw() {
+            return Err(io::Error::new(io::ErrorKind::PermissionDenied, "the other end belongs to another user"));
+        }
+        // A stopped process at the other end must not hold a large message up for ever.
+        stream.set_write_timeout(Some(Duration::from_secs(30)))?;
+        Ok(Self(stream))
+    }
+
+    /// Waits until a read would not block, which is also so when the other end has gone.
+    pub(crate) fn is_readable_within(&self, patience: Duration) -> bool {
+        let patience = Timespec::try_from(patience).ok();
+        poll(&mut [PollFd::new(&self.0, PollFlags::IN)], patience.as_ref()).is_ok_and(|ready| ready > 0)
+    }
+}
+
+impl io::Read for Stream {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        self.0.read(buffer)
+    }
+}
+
+impl io::Write for Stream {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.0.write(bytes)
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}
