@@ -1,3 +1,13 @@
-//! The `pct` command.
+//! The `pct` command: thin front ends on the `pct-pty` library.
 
-fn main() {}
+mod cli;
+mod command_text;
+mod context;
+mod exit;
+mod print;
+mod results;
+mod verbs;
+
+fn main() -> std::process::ExitCode {
+    pct_pty::serve_if_asked().unwrap_or_else(|| cli::run().leave())
+}

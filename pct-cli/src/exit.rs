@@ -1,0 +1,22 @@
+//! Exit statuses.
+
+use std::process::ExitCode;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[must_use]
+pub struct Exit(pub i32);
+
+impl Exit {
+    pub const SUCCESS: Self = Self(0);
+    pub const FAILURE: Self = Self(1);
+    pub const WAITING_INPUT: Self = Self(123);
+    pub const TIMED_OUT: Self = Self(124);
+    pub const REFUSED: Self = Self(125);
+    /// What a shell reports for a program whose reader went away.
+    pub const BROKEN_PIPE: Self = Self(141);
+
+    /// Windows has codes that `ExitCode` cannot hold.
+    pub fn leave(self) -> ExitCode {
+        u8::try_from(self.0).map_or_else(|_| std::process::exit(self.0), ExitCode::from)
+    }
+}

@@ -1,0 +1,39 @@
+//! Writing to the caller. Unlike `println!`, these do not panic when the reader has gone.
+
+use std::fmt::Display;
+use std::io::{self, Write};
+
+use pct_core::output::printable;
+use serde::Serialize;
+
+/// Text on standard output, at once.
+pub fn text(text: &str) -> io::Result<()> {
+    let mut out = io::stdout().lock();
+    out.write_all(text.as_bytes())?;
+    out.flush()
+}
+
+pub fn line(line: impl Display) -> io::Result<()> {
+    text(&format!("{line}\n"))
+}
+
+pub fn json(value: &impl Serialize) -> io::Result<()> {
+    line(serde_json::to_string(value)?)
+}
+
+/// One line of pct's own on standard error. It may quote a user's text, so control characters are made visible.
+pub fn note(message: impl Display) {
+    let _ = io::stderr().write_all(format!("pct: {}\n", printable(&message.to_string())).as_bytes());
+}
+
+/// A length of time in its largest unit or two, such as `3m07s`.
+pub fn duration(milliseconds: u64) -> String {
+    let seconds = milliseconds / 1000;
+    match seconds {
+        0 => format!("{milliseconds}ms"),
+        1..60 => format!("{seconds}.{}s", milliseconds % 1000 / 100),
+        60..3600 => format!("{}m{:02}s", seconds / 60, seconds % 60),
+        3600..86_400 => format!("{}h{:02}m", seconds / 3600, seconds % 3600 / 60),
+        _ => format!("{}d{:02}h", seconds / 86_400, seconds % 86_400 / 3600),
+    }
+}

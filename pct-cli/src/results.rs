@@ -1,0 +1,134 @@
+//! Waiting for a command, printing its result, and turning that into an exit status.
+
+use std::time::{Duration, Instant};
+
+use anyhow::Result;
+use pct_pty::{Error, Event, Follow, State, Summary, Wait};
+
+use crate::context::Context;
+use crate::exit::Exit;
+use crate::print;
+
+const JSON_MAX_OUTPUT: usize = 30_000;
+
+/// The options of the verbs that print output.
+#[derive(clap::Args)]
+pub struct OutputFlags {
+    /// Keep at most N characters: the head, the error lines and the tail [default: all; with --json 30000; 0: all]
+    #[arg(long, value_name = "N")]
+    max_output: Option<usize>,
+    /// Do not mask secrets
+    #[arg(long)]
+    pub no_redact: bool,
+}
+
+impl OutputFlags {
+    pub fn max_output(&self) -> usize {
+        self.max_output.unwrap_or(JSON_MAX_OUTPUT)
+    }
+
+    /// Prints the result: as JSON, as an excerpt, or else as it comes.
+    pub fn deliver(&self, follow: Follow, context: &Context<'_>) -> Result<Summary> {
+        let summary = if context.common.json {
+            let outcome = follow.outcome()?;
+            print::json(&outcome)?;
+            return Ok(outcome.summary);
+        } else if self.max_output.is_some_and(|limit| limit > 0) {
+            let outcome = follow.outcome()?;
+            print::text(&outcome.output)?;
+            outcome.summary
+        } else {
+            stream(follow)?
+        };
+        if summary.output_missing {
+            print::note("some output is missing: it was too old to keep, the disk was full, or its file is damaged");
+        }
+        if summary.state == State::Lost {
+            print::note(format!("command {} is lost: {}", summary.id, summary.note.as_deref().unwrap_or_default()));
+        }
+        Ok(summary)
+    }
+}
+
+fn stream(follow: Follow) -> Result<Summary> {
+    let mut summary = follow.summary();
+    for event in follow {
+        match event? {
+            Event::Output(text) => print::text(&text)?,
+            Event::Finished(last) => summary = *last,
+            _ => {}
+        }
+    }
+    Ok(summary)
+}
+
+/// The options of the verbs that wait for a command.
+#[derive(clap::Args)]
+pub struct WaitFlags {
+    /// Return after this many seconds, with status 124; the command is never killed
+    #[arg(long, value_name = "SECONDS", value_parser = seconds, allow_negative_numbers = true)]
+    timeout: Option<Duration>,
+    /// Return once the output matches this regular expression
+    #[arg(long, value_name = "REGEX", allow_hyphen_values = true)]
+    until: Option<String>,
+    #[command(flatten)]
+    pub output: OutputFlags,
+}
+
+/// Why the caller waits, which decides what an unfinished command means.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Purpose {
+    Result,
+    Input,
+}
+
+impl WaitFlags {
+    pub fn wait(&self) -> Wait {
+        let wait =
+            Wait::new().timeout(self.timeout).max_output(self.output.max_output()).redact(!self.output.no_redact);
+        self.until.iter().fold(wait, Wait::until)
+    }
+
+    /// Prints the result of the wait that `begin` starts, and gives the exit status for it.
+    pub fn conclude(
+        &self,
+        purpose: Purpose,
+        context: &Context<'_>,
+        begin: impl FnOnce(Wait) -> Result<Follow, Error>,
+    ) -> Result<Exit> {
+        let began = Instant::now();
+        let summary = self.output.deliver(begin(self.wait())?, context)?;
+        if !context.common.json {
+            explain(&summary, context);
+        }
+        let has_timed_out = self.timeout.is_some_and(|timeout| began.elapsed() >= timeout);
+        Ok(match (summary.state, summary.exit_code) {
+            _ if summary.matched => Exit::SUCCESS,
+            (_, Some(0)) if self.until.is_some() => Exit::FAILURE,
+            (_, Some(code)) => Exit(code),
+            (State::WaitingInput, _) if purpose == Purpose::Result => Exit::WAITING_INPUT,
+            (State::Running, _) if has_timed_out => Exit::TIMED_OUT,
+            (State::WaitingInput | State::Running, _) => Exit::SUCCESS,
+            _ => Exit::REFUSED,
+        })
+    }
+}
+
+/// Says on standard error what JSON would have said in its keys.
+fn explain(summary: &Summary, context: &Context<'_>) {
+    let id = summary.id;
+    let (fact, next) = match summary.state {
+        State::WaitingInput => ("waits for input", "answer with `pct type TEXT` or `pct key KEY`, or see `pct screen`"),
+        State::Running if !summary.matched => ("is still running", "`pct wait` waits for it, and `pct stop` ends it"),
+        State::Done if summary.shell_restarted => {
+            ("is over, and the shell was restarted", "only its directory and exported variables were kept")
+        }
+        _ => return,
+    };
+    print::note(format!("command {id} {fact}; {}", context.common.aim(next)));
+}
+
+pub fn seconds(text: &str) -> Result<Duration, Error> {
+    let duration = text.parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
+    duration.ok_or_else(|| Error::usage(format!("{text:?} is not a number of seconds"), "write one such as 30 or 0.5"))
+}

@@ -1,0 +1,65 @@
+//! The verbs, a file each.
+
+mod history;
+mod input;
+mod kill;
+mod list;
+mod log;
+mod run;
+mod screen;
+mod start;
+mod status;
+mod stop;
+mod wait;
+
+use anyhow::Result;
+
+use crate::context::Context;
+use crate::exit::Exit;
+
+#[derive(clap::Subcommand)]
+pub enum Verb {
+    /// Run a command in the project's shell, print its output, and exit with its code
+    Run(run::Args),
+    /// Wait until a command ends, asks for input or matches
+    Wait(wait::Args),
+    /// Print a command's stored output
+    Log(log::Args),
+    /// Type text and Enter into the running command
+    Type(input::TypeArgs),
+    /// Press keys in the running command
+    Key(input::KeyArgs),
+    /// Print the screen
+    Screen(screen::Args),
+    /// End the running command, and keep the shell
+    Stop(stop::Args),
+    /// List the session's commands
+    History(history::Args),
+    /// Start the session if it is missing
+    Start(start::Args),
+    /// Show the session, its last command and git's state
+    Status(status::Args),
+    /// List the live sessions
+    List(list::Args),
+    /// End the session and every process that it started
+    Kill(kill::Args),
+}
+
+impl Verb {
+    pub fn execute(self, context: &Context<'_>) -> Result<Exit> {
+        match self {
+            Self::Run(args) => args.execute(context),
+            Self::Wait(args) => args.execute(context),
+            Self::Log(args) => args.execute(context),
+            Self::Type(args) => args.execute(context),
+            Self::Key(args) => args.execute(context),
+            Self::Screen(args) => args.execute(context),
+            Self::Stop(args) => args.execute(context),
+            Self::History(args) => args.execute(context),
+            Self::Start(args) => args.execute(context),
+            Self::Status(args) => args.execute(context),
+            Self::List(args) => args.execute(context),
+            Self::Kill(args) => args.execute(context),
+        }
+    }
+}

@@ -1,0 +1,43 @@
+//! `pct screen`.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+use pct_pty::Error;
+use serde_json::json;
+
+use crate::context::Context;
+use crate::exit::Exit;
+use crate::print;
+
+#[derive(clap::Args)]
+#[command(after_help = "Examples:\n  pct screen\n  pct screen --svg screen.svg")]
+pub struct Args {
+    /// Write it to this file as an SVG picture
+    #[arg(long, value_name = "FILE")]
+    svg: Option<PathBuf>,
+    /// Do not mask secrets
+    #[arg(long)]
+    no_redact: bool,
+}
+
+impl Args {
+    pub fn execute(self, context: &Context<'_>) -> Result<Exit> {
+        let client = context.open()?;
+        let screen = if self.no_redact { client.unredacted_screen()? } else { client.screen()? };
+        if let Some(path) = &self.svg {
+            save(path, screen.svg().as_bytes())?;
+        }
+        if context.common.json {
+            print::json(&json!({ "session": client.name(), "text": screen.text(), "screen": screen }))?;
+        } else if self.svg.is_none() {
+            print::text(&screen.text())?;
+        }
+        Ok(Exit::SUCCESS)
+    }
+}
+
+fn save(path: &Path, picture: &[u8]) -> Result<(), Error> {
+    std::fs::write(path, picture)
+        .map_err(|cause| Error::usage(format!("cannot write {}: {cause}", path.display()), "choose another file"))
+}

@@ -1,0 +1,29 @@
+//! `pct wait`.
+
+use anyhow::Result;
+use pct_pty::{CommandId, Cursor};
+
+use crate::cli::parse;
+use crate::context::Context;
+use crate::exit::Exit;
+use crate::results::{Purpose, WaitFlags};
+
+#[derive(clap::Args)]
+#[command(after_help = "Examples:\n  pct wait --timeout 60\n  pct wait --until 'Compiled|error'")]
+pub struct Args {
+    /// The command [default: the latest]
+    id: Option<CommandId>,
+    /// Leave out the output up to this cursor, from an earlier JSON result
+    #[arg(long, value_name = "CURSOR", value_parser = parse::<Cursor>)]
+    since: Option<Cursor>,
+    #[command(flatten)]
+    wait: WaitFlags,
+}
+
+impl Args {
+    pub fn execute(self, context: &Context<'_>) -> Result<Exit> {
+        self.wait.wait().check()?;
+        let client = context.open()?;
+        self.wait.conclude(Purpose::Result, context, |wait| client.follow(self.id, &wait.since(self.since)))
+    }
+}
