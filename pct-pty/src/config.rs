@@ -7,6 +7,8 @@ use std::path::{Path, PathBuf};
 pub use pct_core::config::*;
 use tempfile::NamedTempFile;
 
+use crate::sys;
+
 const MAX_SIZE: u64 = 16 << 20;
 const MAX_LINKS: usize = 40;
 
@@ -117,8 +119,8 @@ impl ConfigFile {
         let mut path = self.path.clone().into_os_string();
         path.push(".lock");
         let lock = || {
-            self.path.parent().map_or(Ok(()), fs::create_dir_all)?;
-            let file = File::options().create(true).write(true).truncate(false).open(&path)?;
+            self.path.parent().map_or(Ok(()), sys::create_private_dir)?;
+            let file = sys::private_file().create(true).write(true).truncate(false).open(&path)?;
             file.lock().map(|()| file)
         };
         lock().map_err(unusable(&self.path))

@@ -1,5 +1,6 @@
 //! The verbs, a file each.
 
+mod check;
 mod history;
 mod input;
 mod kill;
@@ -43,6 +44,8 @@ pub enum Verb {
     List(list::Args),
     /// End the session and every process that it started
     Kill(kill::Args),
+    /// Say whether `pct mcp` would run a command, and why, without running it
+    Check(check::Args),
 }
 
 impl Verb {
@@ -60,6 +63,7 @@ impl Verb {
             Self::Status(args) => args.execute(context),
             Self::List(args) => args.execute(context),
             Self::Kill(args) => args.execute(context),
+            Self::Check(args) => args.execute(context),
         }
     }
 }

@@ -64,7 +64,7 @@ fn init_writes_a_private_template_and_never_overwrites() {
     let home = Home::new();
     assert!(home.config.init().unwrap());
     assert_eq!(fs::read_to_string(home.config.path()).unwrap(), TEMPLATE);
-    assert_eq!(mode_of(home.config.path()), 0o600);
+    assert_eq!(["pct", "pct/config.yaml"].map(|name| mode_of(&home.dir.join(name))), [0o700, 0o600]);
     home.write("pct/config.yaml", "mine");
     assert!(!home.config.init().unwrap());
     assert_eq!(fs::read_to_string(home.config.path()).unwrap(), "mine");
