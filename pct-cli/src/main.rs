@@ -4,6 +4,7 @@ mod cli;
 mod command_text;
 mod context;
 mod exit;
+mod picture;
 mod print;
 mod results;
 mod verbs;

@@ -8,14 +8,17 @@ use serde_json::json;
 
 use crate::context::Context;
 use crate::exit::Exit;
-use crate::print;
+use crate::{picture, print};
 
 #[derive(clap::Args)]
-#[command(after_help = "Examples:\n  pct screen\n  pct screen --svg screen.svg")]
+#[command(after_help = "Examples:\n  pct screen\n  pct screen --svg screen.svg\n  pct screen --png screen.png")]
 pub struct Args {
     /// Write it to this file as an SVG picture
     #[arg(long, value_name = "FILE")]
     svg: Option<PathBuf>,
+    /// Write it to this file as a PNG picture
+    #[arg(long, value_name = "FILE")]
+    png: Option<PathBuf>,
     /// Do not mask secrets
     #[arg(long)]
     no_redact: bool,
@@ -28,9 +31,12 @@ impl Args {
         if let Some(path) = &self.svg {
             save(path, screen.svg().as_bytes())?;
         }
+        if let Some(path) = &self.png {
+            save(path, &picture::png(&screen)?)?;
+        }
         if context.common.json {
             print::json(&json!({ "session": client.name(), "text": screen.text(), "screen": screen }))?;
-        } else if self.svg.is_none() {
+        } else if self.svg.is_none() && self.png.is_none() {
             print::text(&screen.text())?;
         }
         Ok(Exit::SUCCESS)
