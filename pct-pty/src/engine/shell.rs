@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use parking_lot::Mutex;
 use pct_core::marks::Nonce;
-use pct_core::shell::{Dialect, HookPaths, Launch, Report};
+use pct_core::shell::{Dialect, HookSettings, Launch, Report};
 use pct_core::wire::Heritage;
 use pct_core::{Error, ErrorCode, SessionName, limits, screen};
 
@@ -135,18 +135,23 @@ impl Shell {
         set("PWD", dir.as_ref());
         set("PCT_SESSION", self.name.as_str().as_ref());
         set(sys::MARKER_VARIABLE, self.marker.as_ref());
-        let arguments = match self.blueprint.role.clone() {
-            Role::Program(arguments) => arguments,
+        let (arguments, overrides) = match self.blueprint.role.clone() {
+            Role::Program(arguments) => (arguments, Vec::new()),
             Role::Shell(dialect) => {
                 let launch = self.install_hooks(dialect)?;
-                launch.variables.iter().for_each(|(name, value)| set(name, value.as_ref()));
-                launch.arguments.into_iter().map(Into::into).collect()
+                (launch.arguments.into_iter().map(Into::into).collect(), launch.variables)
             }
         };
         if let Some(dialect) = self.dialect.filter(|_| self.blueprint.is_heir || !self.last_report.is_empty()) {
             let texts = variables.iter().filter_map(|(name, value)| name.to_str().zip(value.to_str()));
             let script = dialect.restore(&dir.to_string_lossy(), texts);
             variables.push((Dialect::RESTORE_VARIABLE.into(), script.into()));
+        }
+        for (name, value) in overrides {
+            if let Some((users, _)) = variables.iter_mut().find(|(old, _)| old == name) {
+                *users = format!("{}{name}", Dialect::USERS_VALUE_PREFIX).into();
+            }
+            variables.push((name.into(), value.into()));
         }
         Ok(Program { path: self.blueprint.program.clone().into(), arguments, variables, dir })
     }
@@ -157,8 +162,15 @@ impl Shell {
             |path: &Path| path.to_str().map(str::to_owned).ok_or_else(|| io::Error::other("its path is not UTF-8"));
         let [folder, request] = [text(self.folder.path())?, text(&self.folder.join(REQUEST))?];
         let [report, release] = [text(self.pipes.report_path())?, text(self.pipes.release_path())?];
-        let paths = HookPaths { folder: &folder, request: &request, report: &report, release: &release };
-        let launch = dialect.launch(self.nonce, paths, self.blueprint.startup_files);
+        let launch = dialect.launch(&HookSettings {
+            nonce: self.nonce,
+            folder: &folder,
+            request: &request,
+            report: &report,
+            release: &release,
+            startup_files: self.blueprint.startup_files,
+            login: sys::LOGIN_SHELLS,
+        });
         for (name, content) in &launch.files {
             // Writing only what differs lets a shell restart on a full disk.
             if !std::fs::read(self.folder.join(name)).is_ok_and(|old| old == content.as_bytes()) {

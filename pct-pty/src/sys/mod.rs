@@ -28,6 +28,9 @@ pub(crate) const MARKER_VARIABLE: &str = "PCT_SESSION_ID";
 /// The argument that makes an executable serve a session.
 pub(crate) const SERVE_ARGUMENT: &str = "__pct-serve";
 
+/// Whether terminals start login shells here, so that people keep their settings in a login shell's files.
+pub(crate) const LOGIN_SHELLS: bool = cfg!(target_os = "macos");
+
 /// A process's id.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) struct Pid(pub u32);

@@ -1,4 +1,8 @@
-//! What differs between shells: how each is started, hooked, quoted for and given a command.
+//! What differs between shells. A shell is one file that implements [`Facts`], one script, and a variant of
+//! [`Dialect`].
+
+mod bash;
+mod posix;
 
 use serde::{Deserialize, Serialize};
 
@@ -14,9 +18,11 @@ pub enum Dialect {
     Bash,
 }
 
-/// Where a session's hooks find the server.
+/// What a session's hooks are told.
 #[derive(Clone, Copy, Debug)]
-pub struct HookPaths<'a> {
+pub struct HookSettings<'a> {
+    /// What its marks carry.
+    pub nonce: Nonce,
     /// The folder that holds the files of a [`Launch`].
     pub folder: &'a str,
     /// The file that holds the next command.
@@ -25,6 +31,10 @@ pub struct HookPaths<'a> {
     pub report: &'a str,
     /// The pipe that releases the shell after an end mark.
     pub release: &'a str,
+    /// Whether the shell reads the user's start-up files.
+    pub startup_files: bool,
+    /// Whether those are the files of a login shell.
+    pub login: bool,
 }
 
 /// How to start a shell with the hooks.
@@ -34,72 +44,112 @@ pub struct Launch {
     pub files: Vec<(&'static str, String)>,
     /// The shell's arguments.
     pub arguments: Vec<String>,
-    /// Variables to add to its environment.
+    /// Variables to add to its environment. The hooks find the value that one had in `__PCT_USER_<NAME>`.
     pub variables: Vec<(&'static str, String)>,
     /// The keys that make such a shell load the hooks at its prompt, if it was started without them.
     pub adoption: String,
 }
 
+/// One shell's facts. The defaults are those of a POSIX shell.
+trait Facts {
+    /// The names of its programs, in lower case and without a version or `.exe`.
+    fn names(&self) -> &'static [&'static str];
+
+    /// How to start it. `preamble` assigns the settings, and belongs above its script.
+    fn launch(&self, settings: &HookSettings<'_>, preamble: String) -> Launch;
+
+    /// The text that is typed before Enter to make it read the request file.
+    fn trigger(&self) -> &'static str;
+
+    /// `text` as one word that stands for itself.
+    fn quote(&self, text: &str) -> String {
+        posix::quote(text)
+    }
+
+    /// A command that runs `words`, each as it is.
+    fn join(&self, words: &[&str]) -> String {
+        posix::join(words, |word| self.quote(word))
+    }
+
+    /// A line that sets the hooks' variable `__pct_<name>`.
+    fn assign(&self, name: &str, value: &str) -> String {
+        format!("__pct_{name}={}\n", self.quote(value))
+    }
+
+    /// The request file for a command.
+    fn request(&self, id: CommandId, text: &str, cwd: Option<&str>) -> String {
+        // The id comes last, so that a request whose reading was interrupted does not count.
+        [("dir", cwd.unwrap_or_default()), ("text", text), ("id", &id.to_string())]
+            .map(|(name, value)| self.assign(name, value))
+            .concat()
+    }
+
+    /// A line that goes to `dir`.
+    fn change_dir(&self, dir: &str) -> String {
+        format!("\\command cd -- {}\n", self.quote(dir))
+    }
+
+    /// A line that exports a variable.
+    fn export(&self, name: &str, value: &str) -> String {
+        format!("\\command export {name}={}\n", self.quote(value))
+    }
+}
+
 impl Dialect {
     /// The variable that holds a script for the hooks to run after the start-up files.
     pub const RESTORE_VARIABLE: &str = "__PCT_RESTORE";
+    /// Put before the name of a variable that a [`Launch`] overrides, to hold the user's value.
+    pub const USERS_VALUE_PREFIX: &str = "__PCT_USER_";
+
+    const ALL: &[Self] = &[Self::Bash];
+
+    fn facts(self) -> &'static dyn Facts {
+        match self {
+            Self::Bash => &bash::Bash,
+        }
+    }
 
     /// The dialect of the program with this path or name.
     pub fn of_program(program: &str) -> Option<Self> {
         let name = program.rsplit(['/', '\\']).next()?.trim_start_matches('-').to_ascii_lowercase();
         let stem = name.trim_end_matches(".exe").trim_end_matches(|c: char| c.is_ascii_digit() || ".-".contains(c));
-        match stem {
-            "bash" => Some(Self::Bash),
-            _ => None,
-        }
+        Self::ALL.iter().copied().find(|dialect| dialect.facts().names().contains(&stem))
+    }
+
+    /// Whether text means to this shell what it means to bash, so that a judgement of it as bash text holds.
+    pub fn has_bash_syntax(self) -> bool {
+        self == Self::Bash
     }
 
     /// `text` as one word that stands for itself.
     pub fn quote(self, text: &str) -> String {
-        format!("'{}'", text.replace('\'', r"'\''"))
+        self.facts().quote(text)
     }
 
     /// A command that runs `words`, each as it is.
     pub fn join<S: AsRef<str>>(self, words: &[S]) -> String {
-        const KEYWORDS: [&str; 17] = [
-            "case", "coproc", "do", "done", "elif", "else", "esac", "fi", "for", "function", "if", "in", "select",
-            "then", "until", "while", "end",
-        ];
-        let words = words.iter().map(AsRef::as_ref).enumerate().map(|(at, word)| {
-            let is_plain = !word.is_empty()
-                && word.chars().all(|c| c.is_ascii_alphanumeric() || "_-./:+=".contains(c))
-                && !word.starts_with('=')
-                && (at > 0 || !(word.contains('=') || KEYWORDS.contains(&word)));
-            if is_plain { word.to_owned() } else { self.quote(word) }
-        });
-        words.collect::<Vec<_>>().join(" ")
+        self.facts().join(&words.iter().map(AsRef::as_ref).collect::<Vec<_>>())
     }
 
-    /// How to start this shell. With `startup_files`, it reads the user's own first.
-    pub fn launch(self, nonce: Nonce, paths: HookPaths<'_>, startup_files: bool) -> Launch {
-        let settings = [
-            ("nonce", nonce.to_string().as_str()),
-            ("request", paths.request),
-            ("report", paths.report),
-            ("release", paths.release),
-            ("startup_files", if startup_files { "1" } else { "" }),
+    /// How to start this shell.
+    pub fn launch(self, settings: &HookSettings<'_>) -> Launch {
+        let flag = |is_on| if is_on { "1" } else { "" };
+        let preamble = [
+            ("nonce", settings.nonce.to_string().as_str()),
+            ("request", settings.request),
+            ("report", settings.report),
+            ("release", settings.release),
+            ("startup_files", flag(settings.startup_files)),
+            ("login", flag(settings.login)),
         ]
-        .map(|(name, value)| self.assign(name, value))
+        .map(|(name, value)| self.facts().assign(name, value))
         .concat();
-        let script = format!("{}/hooks.bash", paths.folder);
-        Launch {
-            files: vec![("hooks.bash", settings + include_str!("hooks.bash"))],
-            adoption: format!(" . {} adopt\r", self.quote(&script)),
-            arguments: vec!["--rcfile".into(), script, "-i".into()],
-            variables: Vec::new(),
-        }
+        self.facts().launch(settings, preamble)
     }
 
     /// The request file for a command. The hooks run each id at most once.
     pub fn request(self, id: CommandId, text: &str, cwd: Option<&str>) -> String {
-        [("id", id.to_string().as_str()), ("dir", cwd.unwrap_or_default()), ("text", text)]
-            .map(|(name, value)| self.assign(name, value))
-            .concat()
+        self.facts().request(id, text, cwd)
     }
 
     /// The request file when there is no command.
@@ -109,7 +159,7 @@ impl Dialect {
 
     /// The text that is typed before Enter to make the shell read the request file.
     pub fn trigger(self) -> &'static str {
-        ""
+        self.facts().trigger()
     }
 
     /// A script that undoes what start-up files did to the directory and variables of a revived shell.
@@ -117,18 +167,14 @@ impl Dialect {
         // Linux limits one variable to 128 KiB. One that does not fit is still inherited.
         const MAX_BYTES: usize = 100 << 10;
         const SHELLS_OWN: [&str; 6] = ["_", "PWD", "SHLVL", "SHELLOPTS", "BASHOPTS", "PROMPT_COMMAND"];
-        let mut script = format!("\\builtin cd -- {}\n", self.quote(cwd));
+        let mut script = self.facts().change_dir(cwd);
         for (name, value) in variables {
-            let line = format!("\\builtin export {name}={}\n", self.quote(value));
+            let line = self.facts().export(name, value);
             if is_identifier(name) && !SHELLS_OWN.contains(&name) && script.len() + line.len() <= MAX_BYTES {
                 script.push_str(&line);
             }
         }
         script
-    }
-
-    fn assign(self, name: &str, value: &str) -> String {
-        format!("__pct_{name}={}\n", self.quote(value))
     }
 }
 
