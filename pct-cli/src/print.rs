@@ -18,7 +18,10 @@ pub fn line(line: impl Display) -> io::Result<()> {
 }
 
 pub fn json(value: &impl Serialize) -> io::Result<()> {
-    line(serde_json::to_string(value)?)
+    let json = serde_json::to_string(value)?;
+    // JSON lets DEL and the C1 controls stand for themselves, and a terminal would obey them.
+    let escape = |c: char| if c.is_control() { format!("\\u{:04x}", u32::from(c)) } else { c.to_string() };
+    line(if json.contains(char::is_control) { json.chars().map(escape).collect() } else { json })
 }
 
 /// One line of pct's own on standard error. It may quote a user's text, so control characters are made visible.

@@ -41,7 +41,7 @@ impl OutputFlags {
             stream(follow)?
         };
         if summary.output_missing {
-            print::note("some output is missing: it was too old to keep, the disk was full, or its file is damaged");
+            print::note(context.common.aim("some output is missing (too old to keep, a full disk, or a damaged file); `pct screen` shows the newest"));
         }
         if summary.state == State::Lost {
             print::note(format!("command {} is lost: {}", summary.id, summary.note.as_deref().unwrap_or_default()));

@@ -131,6 +131,8 @@ pub struct Found {
     pub record: Record,
     /// The end of the journal.
     pub journal: Position,
+    /// The cursor's line, if the command waits for input. It is not redacted.
+    pub prompt: Option<String>,
     /// The values to mask.
     pub secrets: Vec<String>,
 }

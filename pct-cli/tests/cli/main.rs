@@ -2,4 +2,7 @@
 
 mod check;
 mod commands;
+mod faults;
 mod lab;
+mod logs;
+mod projects;

@@ -16,6 +16,8 @@ pub(super) struct Ledger {
     writer: RecordWriter,
     recent: VecDeque<Record>,
     next: CommandId,
+    /// Whether a write has failed, so that memory may know more than the disk.
+    is_ahead: bool,
 }
 
 impl Ledger {
@@ -33,13 +35,13 @@ impl Ledger {
                 ended.apply(last);
             }
         }
-        Self { records, writer, recent: last.into_iter().collect(), next }
+        Self { records, writer, recent: last.into_iter().collect(), next, is_ahead: false }
     }
 
     pub(super) fn add(&mut self, submission: Submission) -> CommandId {
         let id = self.next;
         self.next = id.next();
-        let _ = self.writer.append(id, &Change::Submitted(submission.clone()));
+        self.save(id, &Change::Submitted(submission.clone()));
         let mut bytes = 0;
         let fitting = self.recent.iter().rev().take(RECENT_COMMANDS).take_while(|record| {
             bytes += record.submission.command.len();
@@ -52,7 +54,7 @@ impl Ledger {
     }
 
     pub(super) fn change(&mut self, id: CommandId, change: &Change) {
-        let _ = self.writer.append(id, change);
+        self.save(id, change);
         self.recent.iter_mut().filter(|record| record.id == id).for_each(|record| change.apply(record));
     }
 
@@ -79,16 +81,22 @@ impl Ledger {
         self.recent.back().map(|record| record.id)
     }
 
-    /// Writes again what memory has and the disk has lost.
+    /// Writes again what memory has, if the disk has refused or lost it.
     pub(super) fn restore(&mut self) {
-        self.writer = RecordWriter::new(self.records.clone());
-        for record in self.recent.iter().filter(|record| self.records.find(record.id).is_none()) {
-            let submitted = Some(Change::Submitted(record.submission.clone()));
-            for change in
-                [submitted, record.start.map(Change::Began), record.ending.clone().map(Change::Ended)].iter().flatten()
-            {
-                let _ = self.writer.append(record.id, change);
-            }
+        if !self.is_ahead && self.writer.is_intact() {
+            return;
         }
+        self.writer = RecordWriter::new(self.records.clone());
+        let unsaved = self.recent.iter().filter(|record| self.records.find(record.id).as_ref() != Some(record));
+        let mut changes = unsaved.flat_map(|record| {
+            let submitted = Some(Change::Submitted(record.submission.clone()));
+            let changes = [submitted, record.start.map(Change::Began), record.ending.clone().map(Change::Ended)];
+            changes.into_iter().flatten().map(|change| (record.id, change))
+        });
+        self.is_ahead = !changes.all(|(id, change)| self.writer.append(id, &change).is_ok());
+    }
+
+    fn save(&mut self, id: CommandId, change: &Change) {
+        self.is_ahead = self.is_ahead || self.writer.append(id, change).is_err();
     }
 }

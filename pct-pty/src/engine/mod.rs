@@ -122,6 +122,7 @@ impl Engine {
             started_at: store::now(),
             ended_at: None,
         };
+        let follows_crash = archive.has_crashed();
         let capture = Capture::open(&folder, &archive, &blueprint);
         let mut state = State {
             startup_output: capture.position(),
@@ -141,9 +142,10 @@ impl Engine {
             lock,
             meta,
         };
+        state.shell.restarted = follows_crash;
         state.learn_secrets();
-        state.shell.spawn()?;
         state.meta.write(&state.folder).map_err(storage_error(state.folder.path()))?;
+        state.shell.spawn()?;
         state.begin_program();
         let (changed, closed) = (Condvar::new(), Condvar::new());
         let engine = Arc::new(Self { pty, state: Mutex::new(state), changed, closed, syncs_asked: AtomicU64::new(0) });
@@ -161,10 +163,13 @@ impl Engine {
     /// Answers a request. It may wait as long as the request says.
     pub(crate) fn handle(&self, request: &Request, caller: &dyn Caller) -> Result<Response, Error> {
         let state = &mut self.state.lock();
-        state.repair();
+        // A reader that misses a file asks for the status. Repairing here too would fight an `rm -r` that is under way.
+        if !matches!(request, Request::Watch(_)) {
+            state.repair();
+        }
         let id = match request {
             Request::Submit(submit) => self.submit(state, submit, caller)?,
-            Request::Find { id } => id.map_or_else(|| state.latest().ok_or_else(|| store::no_command(None)), Ok)?,
+            Request::Find { id } => self.find(state, *id)?,
             Request::Stop { id } => self.stop(state, *id)?,
             Request::Input { id, strokes } => return self.input(state, *id, strokes),
             Request::Watch(watch) => return self.watch(state, watch, caller).map(Response::Progress),
@@ -184,6 +189,14 @@ impl Engine {
             }
         };
         state.found(id)
+    }
+
+    fn find(&self, state: &mut Guard<'_>, id: Option<CommandId>) -> Result<CommandId, Error> {
+        let id = id.or(state.latest()).ok_or_else(|| store::no_command(None))?;
+        if state.lifecycle.current() == Some(id) {
+            self.look(state);
+        }
+        Ok(id)
     }
 
     fn status(&self, state: &mut Guard<'_>, jobs: bool) -> Status {
@@ -231,6 +244,7 @@ impl State {
         Ok(Response::Found(Box::new(Found {
             record,
             journal: self.capture.position(),
+            prompt: self.asking.prompt.clone().filter(|_| self.lifecycle.current() == Some(id)),
             secrets: self.capture.masks.values(),
         })))
     }

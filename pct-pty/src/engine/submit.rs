@@ -33,6 +33,10 @@ impl Engine {
         } else if state.lifecycle.busy().is_some() || !state.queue.is_empty() {
             return Err(state.busy_error());
         }
+        // A caller that has given up was told that nothing runs.
+        if caller.is_gone() {
+            return Err(crate::cancel::cancelled());
+        }
         if state.life != Life::Open {
             return Err(Error::new(
                 ErrorCode::NoSession,

@@ -34,7 +34,6 @@ impl Engine {
                     return Err(crate::cancel::cancelled());
                 }
                 check_at = now + CALLER_CHECK;
-                state.repair();
             }
             let look_at = is_current(state).then(|| state.asking.next_look());
             self.changed.wait_until(state, [deadline, look_at].into_iter().flatten().fold(check_at, Instant::min));

@@ -55,8 +55,8 @@ impl Sessions {
 
     /// The session, alive or ended. It is never started.
     pub fn open(&self, selector: &Selector) -> Result<Client, Error> {
-        let name = self.resolve(selector)?.name;
-        let (client, is_alive) = self.reach(&name)?;
+        let (client, is_alive) = self.reach_selected(selector)?;
+        let name = client.name();
         if !is_alive && !client.folder().path().exists() {
             let hint = "`pct list` shows the live ones, and `pct run COMMAND` starts one";
             return Err(Error::new(ErrorCode::NoSession, format!("there is no session {name}"), hint));
@@ -66,7 +66,7 @@ impl Sessions {
 
     /// The session, if it is alive.
     pub fn find_live(&self, selector: &Selector) -> Result<Option<Client>, Error> {
-        let (client, is_alive) = self.reach(&self.resolve(selector)?.name)?;
+        let (client, is_alive) = self.reach_selected(selector)?;
         Ok(is_alive.then_some(client))
     }
 
@@ -90,7 +90,7 @@ impl Sessions {
             ..Meta::default()
         };
         let archive = Archive::open(client.folder());
-        if archive.meta.ended_at.is_none() && !archive.meta.shell.is_empty() {
+        if archive.has_crashed() {
             let last_dir = PathBuf::from(archive.cwd());
             options.dir = Some(last_dir).filter(|dir| dir.is_dir()).or(options.dir);
             options.shell = options.shell.or(Some(PathBuf::from(&archive.meta.shell)).filter(|shell| shell.exists()));
@@ -169,6 +169,15 @@ impl Sessions {
             }
         })?;
         Ok(Client { is_new: true, notice, ..self.client(Remote::new(name.clone(), folder), &name) })
+    }
+
+    fn reach_selected(&self, selector: &Selector) -> Result<(Client, bool), Error> {
+        let target = self.resolve(selector)?;
+        match self.reach(&target.name)? {
+            // The name was free a moment ago, so another project may be the one that has just taken it.
+            (_, true) if target.is_unclaimed => self.reach(&self.resolve(selector)?.name),
+            reached => Ok(reached),
+        }
     }
 
     /// A client, and whether its server listens.

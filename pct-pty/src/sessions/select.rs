@@ -6,7 +6,7 @@ use pct_core::{Error, SessionName};
 
 use super::Sessions;
 use crate::options::existing_dir;
-use crate::store::{Meta, fingerprint};
+use crate::store::fingerprint;
 
 /// Says which background session is meant. The default is that of the current directory's project.
 #[derive(Clone, Debug)]
@@ -60,6 +60,8 @@ pub struct Target {
     pub project_dir: PathBuf,
     /// The directory that it would start in.
     pub dir: PathBuf,
+    /// Whether no project had the name when it was chosen.
+    pub(super) is_unclaimed: bool,
 }
 
 impl Sessions {
@@ -79,18 +81,20 @@ impl Sessions {
             (None, None) => existing_dir(Path::new("."))?,
         };
         let project_dir = project_root(&dir).to_owned();
-        let name = selector.name.clone().unwrap_or_else(|| {
-            let folder = new_name.map_or(project_dir.file_name().unwrap_or_default().to_string_lossy(), Into::into);
-            self.name_for(SessionName::for_project(&folder, &selector.kind), &project_dir)
-        });
-        Ok(Target { name, project_dir, dir })
+        if let Some(name) = selector.name.clone() {
+            return Ok(Target { name, project_dir, dir, is_unclaimed: false });
+        }
+        let folder = new_name.map_or(project_dir.file_name().unwrap_or_default().to_string_lossy(), Into::into);
+        Ok(self.target(SessionName::for_project(&folder, &selector.kind), project_dir.clone(), dir))
     }
 
-    /// `usual`, unless another project with the same folder name has taken it.
-    fn name_for(&self, usual: SessionName, project_dir: &Path) -> SessionName {
-        let suffixed = usual.with_suffix(&fingerprint(project_dir)[10..]);
-        let is_taken = |meta: Meta| meta.project_dir != project_dir.to_string_lossy();
-        if self.folder(&suffixed).path().exists() || self.meta(&usual).is_some_and(is_taken) { suffixed } else { usual }
+    /// The project's session is named `usual`, unless another project with the same folder name has taken that.
+    fn target(&self, usual: SessionName, project_dir: PathBuf, dir: PathBuf) -> Target {
+        let suffixed = usual.with_suffix(&fingerprint(&project_dir)[10..]);
+        let owner = self.meta(&usual).map(|meta| meta.project_dir);
+        let is_taken = owner.as_ref().is_some_and(|owner| *owner != project_dir.to_string_lossy());
+        let name = if is_taken || self.folder(&suffixed).path().exists() { suffixed } else { usual };
+        Target { name, project_dir, dir, is_unclaimed: owner.is_none() }
     }
 
     /// The known session of a project with this name. The caller's own project comes first, then one in a folder here.
@@ -99,12 +103,17 @@ impl Sessions {
         let own = here.as_deref().map(project_root).filter(|root| root.file_name().is_some_and(|name| name == project));
         let usual = SessionName::for_project(project, kind);
         if let Some(root) = own {
-            return Some(Target { name: self.name_for(usual, root), project_dir: root.into(), dir: root.into() });
+            return Some(self.target(usual, root.into(), root.into()));
         }
         let project_dir = PathBuf::from(self.meta(&usual)?.project_dir);
         let is_other_project_here =
             Path::new(project).join(".git").exists() && existing_dir(Path::new(project)).ok()? != project_dir;
-        (!is_other_project_here).then(|| Target { name: usual, dir: project_dir.clone(), project_dir })
+        (!is_other_project_here).then(|| Target {
+            name: usual,
+            dir: project_dir.clone(),
+            project_dir,
+            is_unclaimed: false,
+        })
     }
 }
 

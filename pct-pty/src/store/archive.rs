@@ -25,6 +25,11 @@ impl<'a> Archive<'a> {
         Self { folder, records, meta: Meta::read(folder).unwrap_or_default(), newest, end }
     }
 
+    /// Whether a server was here, and was not ended on purpose.
+    pub(crate) fn has_crashed(&self) -> bool {
+        self.meta.ended_at.is_none() && !self.meta.shell.is_empty()
+    }
+
     /// The shell's last known directory.
     pub(crate) fn cwd(&self) -> &str {
         let endings = self.newest.iter().filter_map(|record| record.ending.as_ref());
@@ -42,7 +47,7 @@ impl<'a> Archive<'a> {
         let secrets = Masks::open(self.folder).values();
         Ok(match *request {
             Request::Find { id } => {
-                Response::Found(Box::new(Found { record: self.find(id)?, journal: self.end, secrets }))
+                Response::Found(Box::new(Found { record: self.find(id)?, journal: self.end, prompt: None, secrets }))
             }
             Request::Watch(watch) => {
                 let whole = || (Some(Position::default()), Some(Ending { end: self.end, ..Ending::default() }));

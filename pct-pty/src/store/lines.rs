@@ -44,6 +44,7 @@ pub(super) fn for_each(path: &Path, mut visit: impl FnMut(&[u8])) {
 /// The end of a file of lines.
 pub(super) struct Appender {
     file: File,
+    length: u64,
     /// Whether the file may end inside a line, which must not swallow the next one.
     maybe_torn: bool,
 }
@@ -51,15 +52,17 @@ pub(super) struct Appender {
 impl Appender {
     pub(super) fn open(path: &Path) -> io::Result<Self> {
         let file = sys::private_file().read(true).append(true).create(true).open(path)?;
-        Ok(Self { maybe_torn: file.metadata()?.len() > 0, file })
+        let (length, mut last) = (file.metadata()?.len(), [b'\n']);
+        sys::read_at(&file, &mut last, length.saturating_sub(1))?;
+        Ok(Self { file, length, maybe_torn: last != *b"\n" })
     }
 
     pub(super) fn append(&mut self, value: &impl Serialize) -> io::Result<()> {
-        if std::mem::replace(&mut self.maybe_torn, true) {
-            self.file.write_all(b"\n")?;
-        }
-        self.file.write_all(&encode(value))?;
-        self.maybe_torn = false;
+        let separator = if self.maybe_torn { "\n" } else { "" };
+        let line = [separator.as_bytes(), &encode(value)].concat();
+        // Half a line would count as damage.
+        self.file.write_all(&line).inspect_err(|_| self.maybe_torn |= self.file.set_len(self.length).is_err())?;
+        (self.length, self.maybe_torn) = (self.length + line.len() as u64, false);
         Ok(())
     }
 }

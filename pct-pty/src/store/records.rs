@@ -129,6 +129,11 @@ impl RecordWriter {
         Self { records, open: None }
     }
 
+    /// Whether the page that it writes to is still there.
+    pub(crate) fn is_intact(&self) -> bool {
+        self.open.as_ref().is_none_or(|(page, _)| self.records.0.path(*page).exists())
+    }
+
     pub(crate) fn append(&mut self, id: CommandId, change: &Change) -> io::Result<()> {
         let page = page_of(id);
         let file = match &mut self.open {

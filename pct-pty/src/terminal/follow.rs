@@ -105,7 +105,7 @@ impl Follow {
         until: Option<Until>,
         began: Instant,
     ) -> Self {
-        let Found { record, journal, secrets } = found;
+        let Found { record, journal, prompt, secrets } = found;
         let own_end = record.ending.as_ref().filter(|_| !scope.whole_session).map(|ending| ending.end.offset);
         let timeout = wait.timeout.or((scope.after_input && until.is_none()).then_some(RESTLESS));
         Self {
@@ -118,7 +118,7 @@ impl Follow {
             wait: wait.clone(),
             reading: None,
             last_output_at: Instant::now(),
-            prompt: None,
+            prompt: prompt.filter(|_| scope.stored_only),
             matched: false,
             output_missing: false,
             stage: Stage::Reading { lines: 0, is_line_open: false },
@@ -237,7 +237,12 @@ impl Follow {
 
     fn read(&mut self, out: &mut String, is_live: bool) {
         let Some(reading) = &mut self.reading else { return };
-        let (at, bytes) = self.journal.read(reading.at, self.limit);
+        let (mut at, mut bytes) = self.journal.read(reading.at, self.limit);
+        // The file may have been deleted under the server, which brings it back when it is asked anything.
+        if at > reading.at && self.terminal.wire_status(false).is_ok() {
+            self.journal.reopen();
+            (at, bytes) = self.journal.read(reading.at, self.limit);
+        }
         self.output_missing |= at > reading.at;
         reading.reader.feed(bytes, out);
         reading.at = at + bytes.len() as u64;
@@ -279,7 +284,6 @@ impl Follow {
         if !self.scope.whole_session {
             (self.record.start, self.record.ending) = (progress.start, progress.ending);
         }
-        self.journal.reopen();
         let has_learned = progress.secrets.map(|secrets| self.secrets = secrets).is_some() && self.wait.redact;
         let Some(reading) = &mut self.reading else { return Ok(Step::Went) };
         if has_learned {

@@ -51,14 +51,13 @@ impl JournalWriter {
         }
     }
 
-    /// Brings back the open segment after the folder was deleted.
-    pub(crate) fn restore(&mut self) -> io::Result<()> {
-        let Some((segment, mut deleted)) = self.open.take() else { return Ok(()) };
-        if !self.segments.path(segment).exists() {
-            deleted.rewind()?;
-            io::copy(&mut deleted, &mut self.file(segment)?)?;
-        }
-        Ok(())
+    /// Brings back the open segment if it was deleted. Returns whether it had been.
+    pub(crate) fn restore(&mut self) -> bool {
+        let is_deleted = |(segment, _): &mut (u64, File)| !self.segments.path(*segment).exists();
+        let Some((segment, mut deleted)) = self.open.take_if(is_deleted) else { return false };
+        // What cannot be copied is reported as missing by whoever reads it.
+        let _ = deleted.rewind().and_then(|()| io::copy(&mut deleted, &mut self.file(segment)?));
+        true
     }
 
     fn file(&mut self, segment: u64) -> io::Result<&File> {

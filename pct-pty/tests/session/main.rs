@@ -1,0 +1,42 @@
+//! The library, as an embedder uses it: no `pct` binary is involved.
+
+mod asynchronous;
+mod blocking;
+mod footprint;
+
+use std::ops::Deref;
+
+use pct_pty::{Options, Session};
+use tempfile::TempDir;
+
+const GATE: &str = "until [ -e gate ]; do sleep 0.02; done";
+
+/// A bash whose home and directory are a scratch folder.
+struct Scratch {
+    session: Session,
+    home: TempDir,
+}
+
+impl Scratch {
+    fn new() -> Self {
+        Self::with(Options::new().shell("bash"))
+    }
+
+    fn with(options: Options) -> Self {
+        let home = tempfile::tempdir().unwrap();
+        let options = options.dir(home.path()).env("HOME", home.path()).env("PCT_HOME", home.path().join("pct"));
+        Self { session: Session::open_with(&options).unwrap(), home }
+    }
+
+    fn open_gate(&self) {
+        std::fs::write(self.home.path().join("gate"), "").unwrap();
+    }
+}
+
+impl Deref for Scratch {
+    type Target = Session;
+
+    fn deref(&self) -> &Session {
+        &self.session
+    }
+}
