@@ -6,3 +6,5 @@ mod faults;
 mod lab;
 mod logs;
 mod projects;
+mod shells;
+mod sshd;
