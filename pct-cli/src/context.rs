@@ -47,6 +47,7 @@ impl<'a> Context<'a> {
     /// The session, started with the options that `choose` gives if it is missing. Only then is the config read.
     pub fn start(&self, choose: impl FnOnce(Options) -> Options) -> Result<Client, Error> {
         if let Some(client) = self.sessions.find_live(&self.selector)? {
+            client.lend_ssh_agent();
             return Ok(client);
         }
         let client = self.sessions.start(&self.selector, &choose(self.options()?))?;

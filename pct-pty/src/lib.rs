@@ -15,6 +15,7 @@
 mod cancel;
 #[cfg(feature = "config")]
 pub mod config;
+mod console;
 mod engine;
 mod link;
 mod options;
@@ -29,6 +30,7 @@ mod sys;
 mod terminal;
 
 pub use cancel::Cancel;
+pub use console::{Console, ConsoleEvent, Display};
 pub use options::Options;
 pub use pct_core::command::{CommandId, Cursor, Origin, State, Timestamp};
 pub use pct_core::keys::Key;

@@ -20,7 +20,7 @@ pub struct Options {
     pub(crate) dir: Option<PathBuf>,
     pub(crate) startup_files: bool,
     arguments: Option<Vec<OsString>>,
-    inherits_variables: bool,
+    pub(crate) inherits_variables: bool,
     variables: Vec<(OsString, Option<OsString>)>,
     size: Size,
     is_heir: bool,

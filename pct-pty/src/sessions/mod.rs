@@ -2,6 +2,7 @@
 
 mod client;
 mod select;
+mod ssh_agent;
 
 pub use client::Client;
 pub use select::{Selector, Target, project_root};
@@ -144,7 +145,7 @@ impl Sessions {
 
     /// The caller holds the registry's lock.
     fn launch(&self, name: SessionName, meta: Meta, options: &Options) -> Result<Client, Error> {
-        let Resolved { blueprint, variables, notice } = options.resolve()?;
+        let Resolved { blueprint, mut variables, notice } = options.resolve()?;
         let program =
             sys::find_program(&self.server_program, std::env::var_os("PATH").as_deref()).ok_or_else(|| {
                 let message = format!("there is no program {} to serve the session", self.server_program.display());
@@ -156,6 +157,7 @@ impl Sessions {
             })?;
         let folder = self.folder(&name);
         let was_there = folder.path().exists();
+        ssh_agent::install(&folder, &mut variables, options.inherits_variables);
         let order = Order {
             name: name.clone(),
             folder: folder.path().into(),

@@ -1,18 +1,22 @@
 //! What Linux and macOS share.
 
+mod console;
 mod family;
 mod files;
+mod links;
 mod pipes;
 mod process;
 mod pty;
 mod socket;
 
+pub(crate) use console::Console;
 pub(super) use family::Process;
 pub(crate) use family::{end_family, has_jobs};
 pub(crate) use files::{
     create_private_dir, ensure_private, find_program, is_same_file, os_string, private_file, read_at, real_path,
     write_at,
 };
+pub(crate) use links::{point_link, socket_link};
 pub(crate) use pipes::Pipes;
 pub(crate) use process::{Child, become_server, release_standard_streams, spawn_detached};
 pub(crate) use pty::{Modes, Pty};

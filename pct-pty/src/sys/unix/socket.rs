@@ -17,7 +17,7 @@ pub(crate) use crate::sys::kernel::beacons;
 
 const SOCKET: &str = "socket";
 /// macOS has the shorter limit on a socket's path.
-const MAX_PATH: usize = 103;
+pub(super) const MAX_PATH: usize = 103;
 
 pub(crate) struct Listener {
     socket: UnixListener,

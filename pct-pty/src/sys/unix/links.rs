@@ -1,0 +1,27 @@
+//! Links that keep one path for a socket that moves.
+
+use std::path::{Path, PathBuf};
+use std::{fs, io};
+
+use super::socket::MAX_PATH;
+use super::{create_private_dir, ensure_private};
+
+/// Where a link called `name` can be connected through: in `folder`, unless that makes its path too long. None on a
+/// system without such links.
+pub(crate) fn socket_link(folder: &Path, name: &str) -> Option<PathBuf> {
+    let path = folder.join(name);
+    if path.as_os_str().len() <= MAX_PATH {
+        return Some(path);
+    }
+    let short = PathBuf::from(format!("/tmp/pct-{}", rustix::process::geteuid().as_raw()));
+    create_private_dir(&short).and_then(|()| ensure_private(&short)).ok()?;
+    Some(short.join(format!("{}-{name}", crate::store::fingerprint(folder))))
+}
+
+/// Makes `link` lead to `target`, all at once.
+pub(crate) fn point_link(link: &Path, target: &Path) -> io::Result<()> {
+    let draft = link.with_extension(std::process::id().to_string());
+    let _ = fs::remove_file(&draft);
+    std::os::unix::fs::symlink(target, &draft)?;
+    fs::rename(draft, link)
+}
