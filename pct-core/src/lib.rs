@@ -15,6 +15,8 @@ pub mod output;
 #[cfg(feature = "policy")]
 pub mod policy;
 pub mod redact;
+#[cfg(feature = "route")]
+pub mod route;
 pub mod screen;
 pub mod shell;
 mod size;
