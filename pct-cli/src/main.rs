@@ -4,9 +4,14 @@ mod cli;
 mod command_text;
 mod context;
 mod exit;
+mod guard;
+mod http;
+mod mcp;
 mod picture;
 mod print;
 mod results;
+mod setup;
+mod skills;
 mod verbs;
 
 fn main() -> std::process::ExitCode {

@@ -74,6 +74,9 @@ pub struct Submit {
     /// How long to wait for a turn in a busy session.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub queue_ms: Option<u64>,
+    /// Only if the session's latest command still has this number, or 0 if it is to be the first.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub only_after: Option<u64>,
 }
 
 /// A wait that ends when the command has more output, ends or asks for input.

@@ -1,6 +1,7 @@
 //! The config file on disk.
 
 use std::fs::{self, File};
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 
@@ -89,6 +90,13 @@ impl ConfigFile {
             false => read_if_present(&self.path)?.unwrap_or_default(),
         };
         config.apply(&content).map_err(invalid(&self.path))
+    }
+
+    /// A number that changes with the content of the files, and costs less than [`load`](Self::load).
+    pub fn fingerprint(&self) -> u64 {
+        let paths = self.inherited_paths().chain([self.path.clone()]);
+        let contents: Vec<_> = paths.map(|path| read_if_present(&path).ok()).collect();
+        BuildHasherDefault::<DefaultHasher>::default().hash_one(contents)
     }
 
     /// Writes the commented [`TEMPLATE`]. Gives `false`, and changes nothing, if the file exists.

@@ -17,6 +17,8 @@ mod cancel;
 pub mod config;
 mod console;
 mod engine;
+#[cfg(feature = "policy")]
+pub mod guarding;
 mod link;
 mod options;
 #[cfg(feature = "policy")]

@@ -51,6 +51,14 @@ impl Places {
         make_private(&self.state_dir)?;
         Ok(&self.state_dir)
     }
+
+    /// Opens a front end's own file in the state folder, to read and write. It is created if it is missing, is private
+    /// to the user, and is locked against other callers of this until it is dropped.
+    pub fn lock_state_file(&self, name: &str) -> Result<std::fs::File, Error> {
+        let path = self.private_state_dir()?.join(name);
+        let file = sys::private_file().read(true).write(true).create(true).truncate(false).open(&path);
+        file.and_then(|file| file.lock().map(|()| file)).map_err(storage_error(&path))
+    }
 }
 
 pub(crate) fn make_private(dir: &Path) -> Result<(), Error> {

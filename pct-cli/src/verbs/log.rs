@@ -50,7 +50,7 @@ impl Args {
     }
 }
 
-fn line_range(text: &str) -> Result<RangeInclusive<u64>, Error> {
+pub fn line_range(text: &str) -> Result<RangeInclusive<u64>, Error> {
     let (first, last) = text.split_once(':').unwrap_or((text, text));
     let number = |text: &str, default| if text.is_empty() { Some(default) } else { text.parse().ok() };
     match (number(first, 1), number(last, u64::MAX)) {

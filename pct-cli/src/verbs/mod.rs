@@ -1,13 +1,16 @@
 //! The verbs, a file each.
 
+mod approve;
 mod check;
 mod history;
 mod input;
 mod kill;
-mod list;
-mod log;
+pub mod list;
+pub mod log;
+mod mcp;
 mod run;
 mod screen;
+mod setup;
 mod start;
 mod status;
 mod stop;
@@ -46,6 +49,12 @@ pub enum Verb {
     Kill(kill::Args),
     /// Say whether `pct mcp` would run a command, and why, without running it
     Check(check::Args),
+    /// Serve the terminal to AI clients over MCP or HTTP, with permissions
+    Mcp(mcp::Args),
+    /// Approve what `pct mcp` could not ask you about
+    Approve(approve::Args),
+    /// Add pct to Claude Desktop, Claude Code, Codex or OpenClaw
+    Setup(setup::Args),
 }
 
 impl Verb {
@@ -64,6 +73,9 @@ impl Verb {
             Self::List(args) => args.execute(context),
             Self::Kill(args) => args.execute(context),
             Self::Check(args) => args.execute(context),
+            Self::Mcp(args) => args.execute(context),
+            Self::Approve(args) => args.execute(context),
+            Self::Setup(args) => args.execute(context),
         }
     }
 }

@@ -33,6 +33,10 @@ impl Engine {
         } else if state.lifecycle.busy().is_some() || !state.queue.is_empty() {
             return Err(state.busy_error());
         }
+        if submit.only_after.is_some_and(|seen| seen != state.latest().map_or(0, CommandId::get)) {
+            let message = format!("another command has run in {} meanwhile", state.name);
+            return Err(Error::new(ErrorCode::Busy, message, "look at the session again"));
+        }
         // A caller that has given up was told that nothing runs.
         if caller.is_gone() {
             return Err(crate::cancel::cancelled());

@@ -138,7 +138,10 @@ impl Sessions {
 
     fn start_fork(&self, parent: &SessionName, meta: Meta, options: &Options) -> Result<Client, Error> {
         let _registry = self.lock()?;
-        let mut names = (1..).map(|number: u32| parent.with_suffix(&format!("fork-{number}")));
+        // The fork of a fork is numbered with its siblings, so that names do not grow.
+        let stem = parent.as_str().rsplit_once("-fork-").filter(|(_, number)| number.parse::<u32>().is_ok());
+        let stem: SessionName = stem.and_then(|(stem, _)| stem.parse().ok()).unwrap_or_else(|| parent.clone());
+        let mut names = (1..).map(|number: u32| stem.with_suffix(&format!("fork-{number}")));
         let name = names.find(|name| !self.folder(name).path().exists()).unwrap_or_else(|| parent.clone());
         self.launch(name, meta, options)
     }

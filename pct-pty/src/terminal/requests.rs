@@ -45,6 +45,13 @@ impl Run {
         self
     }
 
+    /// Refuses it as busy unless `latest` is still the session's latest command, so that what a
+    /// [`Status`](crate::Status) said of the shell, such as its directory, holds when it starts.
+    pub fn only_after(mut self, latest: Option<CommandId>) -> Self {
+        self.submit.only_after = Some(latest.map_or(0, CommandId::get));
+        self
+    }
+
     /// Refuses what running it would refuse, as far as that needs no session.
     pub fn check(&self) -> Result<(), Error> {
         limits::check_command(&self.submit.command)?;

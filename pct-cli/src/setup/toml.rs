@@ -1,0 +1,46 @@
+//! Putting the entry into Codex's TOML file, with its comments and layout kept.
+
+use toml_edit::{Array, DocumentMut, Item, Table, TableLike, Value, value};
+
+use super::{Entry, NAME};
+
+pub fn merge(text: &str, entry: &Entry) -> Result<String, String> {
+    let mut document: DocumentMut = text.parse().map_err(|cause: toml_edit::TomlError| {
+        let before = cause.span().and_then(|span| text.get(..span.start)).unwrap_or_default();
+        format!("it is not TOML: {} at line {}", cause.message().trim(), before.split('\n').count())
+    })?;
+    let server = child(child(document.as_table_mut(), "mcp_servers")?, NAME)?;
+    set(server, "command", entry.program.as_str().into());
+    let first = server.get("args").and_then(|args| args.as_array()?.get(0)?.as_str());
+    if !entry.flags.is_empty() || first != Some("mcp") {
+        set(server, "args", entry.arguments().collect::<Array>().into());
+    }
+    // Without these, `codex exec` starts before the server is up, and cancels every call. pct does the judging.
+    server.entry("required").or_insert(value(true));
+    server.entry("default_tools_approval_mode").or_insert(value("approve"));
+    if let Some(dir) = &entry.pct_home {
+        set(child(server, "env")?, "PCT_HOME", dir.as_str().into());
+    }
+    let merged = document.to_string();
+    Ok(if text.contains("\r\n") { merged.replace("\r\n", "\n").replace('\n', "\r\n") } else { merged })
+}
+
+fn child<'a>(parent: &'a mut dyn TableLike, key: &str) -> Result<&'a mut dyn TableLike, String> {
+    if !parent.contains_key(key) {
+        let mut table = Table::new();
+        table.set_implicit(true);
+        parent.insert(key, Item::Table(table));
+    }
+    parent.get_mut(key).and_then(Item::as_table_like_mut).ok_or_else(|| format!("{key:?} is not a table"))
+}
+
+/// Keeps the comment behind the old value.
+fn set(table: &mut dyn TableLike, key: &str, mut new: Value) {
+    match table.get_mut(key).and_then(Item::as_value_mut) {
+        Some(old) => {
+            *new.decor_mut() = old.decor().clone();
+            *old = new;
+        }
+        None => drop(table.insert(key, Item::Value(new))),
+    }
+}
