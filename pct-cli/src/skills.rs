@@ -12,6 +12,10 @@ pub const FOR_MCP: [Skill; 2] = [
     Skill { name: "terminal-workflows", text: include_str!("../skills/terminal-workflows/SKILL.md") },
 ];
 
+/// The one about the command line.
+pub const FOR_SHELLS: Skill =
+    Skill { name: "persistent-terminal", text: include_str!("../skills/persistent-terminal/SKILL.md") };
+
 impl Skill {
     pub fn description(&self) -> &'static str {
         self.text.lines().find_map(|line| line.strip_prefix("description: ")).unwrap_or_default()

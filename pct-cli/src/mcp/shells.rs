@@ -106,7 +106,9 @@ impl Call {
         match self.guard.sessions.open(&named(name)) {
             Err(error) if error.code == ErrorCode::NoSession => Ok(None),
             // One that another caller is starting just now has a folder, and nothing in it yet.
-            Ok(client) if client.status().is_ok_and(|status| status.kind.is_empty() && status.latest.is_none()) => Ok(None),
+            Ok(client) if client.status().is_ok_and(|status| status.kind.is_empty() && status.latest.is_none()) => {
+                Ok(None)
+            }
             opened => opened.map(Some),
         }
     }

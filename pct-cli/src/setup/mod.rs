@@ -136,7 +136,7 @@ pub fn install_skills(client: Client, home: &Path) -> Result<Vec<PathBuf>, Error
         replace(&path, skill.text).map_err(failed)?;
         Ok(path)
     };
-    skills::FOR_MCP.iter().map(install).collect()
+    skills::FOR_MCP.iter().chain([&skills::FOR_SHELLS]).map(install).collect()
 }
 
 /// Replaces a file in one step, and keeps its permissions and any link that leads to it. A new one is private.
