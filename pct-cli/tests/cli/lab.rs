@@ -136,7 +136,14 @@ impl Lab {
 
     /// Whether a process runs. A zombie does not.
     pub fn is_alive(&self, pid: impl std::fmt::Display) -> bool {
-        !matches!(self.sh(&format!("ps -o stat= -p {pid} || true")).trim().chars().next(), None | Some('Z'))
+        // Small Linux systems have no ps.
+        let state = if Path::new("/proc/self/stat").exists() {
+            let stat = fs::read_to_string(format!("/proc/{pid}/stat")).unwrap_or_default();
+            stat.rsplit(')').next().unwrap().to_owned()
+        } else {
+            self.sh(&format!("ps -o stat= -p {pid} || [ $? = 1 ]"))
+        };
+        !matches!(state.trim().chars().next(), None | Some('Z'))
     }
 }
 

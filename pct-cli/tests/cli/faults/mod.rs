@@ -3,9 +3,11 @@
 mod crashes;
 mod damage;
 mod hostile;
+mod old_files;
 mod races;
 mod storage;
 mod strangers;
+mod sys;
 
 use std::path::PathBuf;
 
