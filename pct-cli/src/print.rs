@@ -2,12 +2,19 @@
 
 use std::fmt::Display;
 use std::io::{self, Write};
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use pct_core::output::printable;
 use serde::Serialize;
 
+/// Whether standard output stands in the middle of a line, as it does after a prompt.
+static IS_MID_LINE: AtomicBool = AtomicBool::new(false);
+
 /// Text on standard output, at once.
 pub fn text(text: &str) -> io::Result<()> {
+    if !text.is_empty() {
+        IS_MID_LINE.store(!text.ends_with('\n'), Ordering::Relaxed);
+    }
     let mut out = io::stdout().lock();
     out.write_all(text.as_bytes())?;
     out.flush()
@@ -26,7 +33,9 @@ pub fn json(value: &impl Serialize) -> io::Result<()> {
 
 /// One line of pct's own on standard error. It may quote a user's text, so control characters are made visible.
 pub fn note(message: impl Display) {
-    let _ = io::stderr().write_all(format!("pct: {}\n", printable(&message.to_string())).as_bytes());
+    // Many callers read both streams as one, and the note must not pass for part of the output.
+    let start = if IS_MID_LINE.swap(false, Ordering::Relaxed) { "\n" } else { "" };
+    let _ = io::stderr().write_all(format!("{start}pct: {}\n", printable(&message.to_string())).as_bytes());
 }
 
 /// A length of time in its largest unit or two, such as `3m07s`.
