@@ -4,6 +4,8 @@ use crate::{Error, ErrorCode};
 
 /// The text of a command, in bytes.
 pub const COMMAND: usize = 4 << 20;
+/// The text of a command that is typed into a nested shell, in bytes.
+pub const INSIDE: usize = 256 << 10;
 /// Typed input that a command has not read yet, in bytes.
 pub const INPUT: usize = 1 << 20;
 /// A message between a client and a server, in bytes. JSON can take six bytes for each byte of a command.

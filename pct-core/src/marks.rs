@@ -8,6 +8,7 @@ use std::fmt;
 use memchr::memmem::Finder;
 
 use crate::command::CommandId;
+use crate::shell::nested::Signal;
 
 /// Nothing that a shell writes in a mark is longer.
 const MAX_BODY: usize = 32;
@@ -33,6 +34,8 @@ pub enum Mark {
     End(i32),
     /// `R`: the shell is about to read a line.
     Ready,
+    /// `N;...`: from a shell that the running command has opened.
+    Nested(Signal),
 }
 
 impl Mark {
@@ -43,6 +46,7 @@ impl Mark {
             ("P", "") => Some(Self::Person),
             ("E", code) => code.parse().ok().map(Self::End),
             ("R", "") => Some(Self::Ready),
+            ("N", rest) => Signal::parse(rest).map(Self::Nested),
             _ => None,
         }
     }

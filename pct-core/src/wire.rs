@@ -77,6 +77,9 @@ pub struct Submit {
     /// Only if the session's latest command still has this number, or 0 if it is to be the first.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub only_after: Option<u64>,
+    /// Whether it runs at the prompt of a shell that the current command has opened.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub inside: bool,
 }
 
 /// A wait that ends when the command has more output, ends or asks for input.

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-use pct_pty::{Client, Error, ErrorCode, Follow, Run, Wait};
+use pct_pty::{Client, Dialect, Error, ErrorCode, Follow, Run, Wait};
 use serde_json::json;
 
 use super::start::ShellFlags;
@@ -13,10 +13,14 @@ use crate::exit::Exit;
 use crate::print;
 use crate::results::{Purpose, WaitFlags};
 
+/// Words that are quoted for fish mean the same to a POSIX shell.
+const ANY_SHELL: Dialect = Dialect::Fish;
+
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   pct run 'cargo test'
   pct run --until 'listening on' 'npm run dev'
+  pct run --inside 'uptime'
   pct run --json --timeout 30 - < script.sh")]
 pub struct Args {
     #[command(flatten)]
@@ -36,6 +40,9 @@ pub struct Args {
     /// If the session is busy, run in a new one with the same directory and exported variables
     #[arg(long, group = "when_busy")]
     fork: bool,
+    /// Run at the prompt of the shell that the busy command opened: ssh, docker exec, nix-shell, bash
+    #[arg(long, group = "when_busy", conflicts_with = "cwd")]
+    inside: bool,
     #[command(flatten)]
     shell: ShellFlags,
     #[command(flatten)]
@@ -51,12 +58,12 @@ impl Args {
             return dry_run(&command.in_bash(), context);
         }
         let client = self.shell.start(context)?;
-        let run = self.run(command.text(|| client.dialect())?);
+        let run = self.run(command.text(|| if self.inside { Ok(ANY_SHELL) } else { client.dialect() })?);
         self.wait.conclude(Purpose::Result, context, |wait| self.begin(&client, run, &wait, context))
     }
 
     fn run(&self, text: String) -> Run {
-        let run = self.cwd.iter().fold(Run::new(text).queue(self.queue), Run::cwd);
+        let run = self.cwd.iter().fold(Run::new(text).queue(self.queue).inside(self.inside), Run::cwd);
         self.phase.iter().fold(run, Run::phase)
     }
 
@@ -72,7 +79,7 @@ impl Args {
             }
             other => other?,
         };
-        if is_plain && self.cwd.is_none() && context.common.project.is_none() {
+        if is_plain && !self.inside && self.cwd.is_none() && context.common.project.is_none() {
             point_out_directory(client, &follow.summary().cwd);
         }
         Ok(follow)

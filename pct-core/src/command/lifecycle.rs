@@ -19,6 +19,12 @@ pub enum Event<'a> {
     TypedAhead,
     /// The shell ran `exec`, and the new shell waits at its prompt with no hooks.
     Replaced,
+    /// An interrupt has thrown the shell back to its prompt, after the command had removed the hooks.
+    Unhooked,
+    /// A command has started at the prompt of a shell that the current one opened.
+    InnerBegan(CommandId),
+    /// Such a command has ended, and with it those inside it.
+    InnerEnded(CommandId, Verdict),
     /// The command could not be given to the shell, in answer to [`Action::Trigger`].
     Undeliverable,
     /// A caller stops the command that has not started.
@@ -36,6 +42,10 @@ pub enum Verdict {
     ShellDied(i32),
     /// By replacing the shell with another.
     ShellReplaced,
+    /// By an interrupt that was only noticed at the next prompt.
+    Interrupted,
+    /// Nobody knows: it could not be stopped, or the nested shell did not say so.
+    Abandoned,
     /// It never ran, because the shell ended with this code while it was starting.
     ShellFailed(i32),
     /// It never ran, because it could not be given to the shell.
@@ -97,12 +107,14 @@ pub struct Lifecycle {
     /// Whether a shell has already died under the pending command. A second death ends the command.
     retried: bool,
     line: Line,
+    /// The commands that run in nested shells, the outermost first.
+    inner: Vec<CommandId>,
 }
 
 impl Default for Lifecycle {
     /// A session whose shell has been spawned.
     fn default() -> Self {
-        Self { phase: Phase::Starting, pending: None, retried: false, line: Line::EMPTY }
+        Self { phase: Phase::Starting, pending: None, retried: false, line: Line::EMPTY, inner: Vec::new() }
     }
 }
 
@@ -120,9 +132,14 @@ impl Lifecycle {
         }
     }
 
-    /// The command that input is for: the running one, else the one that waits for the shell.
+    /// The innermost command that runs in a nested shell.
+    pub fn inner(&self) -> Option<CommandId> {
+        self.inner.last().copied()
+    }
+
+    /// The command that input is for: the innermost running one, else the one that waits for the shell.
     pub fn current(&self) -> Option<CommandId> {
-        self.running().or(self.pending)
+        self.inner().or(self.running()).or(self.pending)
     }
 
     /// Whether the shell reads a line. What it writes then is its prompt and the echo of keys.
@@ -159,10 +176,15 @@ impl Lifecycle {
             Event::Keys(_) if self.phase == Phase::Down => self.spawn(&mut actions),
             Event::Keys(keys) => self.line.press(keys),
             Event::TypedAhead => self.line = Line::Unknown,
-            Event::Replaced => {
-                actions.extend(self.running().map(|id| Action::Finish(id, Verdict::ShellReplaced)));
-                actions.push(Action::Adopt);
-                self.phase = Phase::Starting;
+            Event::Replaced => self.adopt(Verdict::ShellReplaced, &mut actions),
+            Event::Unhooked => self.adopt(Verdict::Interrupted, &mut actions),
+            Event::InnerBegan(id) => {
+                self.inner.push(id);
+                actions.push(Action::Begin(id));
+            }
+            Event::InnerEnded(id, verdict) => {
+                let from = self.inner.iter().position(|&inner| inner == id).unwrap_or(self.inner.len());
+                actions.extend(self.inner.drain(from..).rev().map(|id| Action::Finish(id, verdict)));
             }
             // A triggered command may have started already, so only its marks or the shell's death can end it.
             Event::Withdrawn if self.is_triggered() => self.retried = true,
@@ -197,27 +219,39 @@ impl Lifecycle {
             }
             Mark::End(code) => {
                 self.retract(actions);
-                actions.extend(self.running().map(|id| Action::Finish(id, Verdict::Code(code))));
+                self.finish(Verdict::Code(code), actions);
                 actions.push(Action::Release);
                 (self.phase, self.line) = (Phase::Settling, Line::EMPTY);
             }
             Mark::Ready if self.phase == Phase::Settling => self.phase = Phase::Prompt,
             // A shell repeats marks when it redraws its prompt, or runs several lines that were entered at once.
-            Mark::Start(_) | Mark::Person | Mark::Ready => {}
+            Mark::Start(_) | Mark::Person | Mark::Ready | Mark::Nested(_) => {}
         }
     }
 
     fn exited(&mut self, code: i32, actions: &mut Vec<Action>) {
         self.retract(actions);
-        let (was_starting, running) = (self.phase == Phase::Starting, self.running());
+        let (was_starting, was_running) = (self.phase == Phase::Starting, self.running().is_some());
+        self.finish(Verdict::ShellDied(code), actions);
         self.phase = Phase::Down;
-        if let Some(id) = running {
-            actions.push(Action::Finish(id, Verdict::ShellDied(code)));
+        if was_running {
             self.spawn(actions);
         } else if was_starting || self.retried {
             actions.extend(self.pending.take().map(|id| Action::Finish(id, Verdict::ShellFailed(code))));
         }
         self.retried = self.pending.is_some();
+    }
+
+    /// Ends the running command. What ran inside it ends the same way, as `exit 3` ends ssh with 3.
+    fn finish(&mut self, verdict: Verdict, actions: &mut Vec<Action>) {
+        let running = self.running();
+        actions.extend(self.inner.drain(..).rev().chain(running).map(|id| Action::Finish(id, verdict)));
+    }
+
+    fn adopt(&mut self, verdict: Verdict, actions: &mut Vec<Action>) {
+        self.finish(verdict, actions);
+        actions.push(Action::Adopt);
+        self.phase = Phase::Starting;
     }
 
     /// A trigger that brought no start mark was lost. It is given again at the next prompt.

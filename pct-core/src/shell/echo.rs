@@ -12,11 +12,30 @@ const MAX_CHARACTERS: usize = 4000;
 ///
 /// A prompt that was drawn late is kept; the trigger and what follows it give way to the command.
 pub fn show_command(echo: &[u8], trigger: &str, command: &str) -> Vec<u8> {
-    let trigger_at =
-        if trigger.is_empty() { memmem::rfind(echo, b"\r\n") } else { memmem::find(echo, trigger.as_bytes()) };
-    let (prompt, replaced) = echo.split_at(trigger_at.unwrap_or(0));
-    let mut shown = prompt.to_vec();
-    shown.extend(mode_switches(replaced).flatten());
+    let (prompt, replaced) = split_at_trigger(echo, trigger);
+    [prompt, &show_command_at_prompt(replaced, command)].concat()
+}
+
+fn split_at_trigger<'a>(echo: &'a [u8], trigger: &str) -> (&'a [u8], &'a [u8]) {
+    if trigger.is_empty() {
+        return echo.split_at(memmem::rfind(echo, b"\r\n").unwrap_or(0));
+    }
+    // Keys that come before the prompt are echoed by the terminal, and again by a line editor if there is one.
+    let early = echo.strip_prefix(format!("{trigger}\r\n").as_bytes());
+    let echo = early.unwrap_or(echo);
+    // An editor may colour each word.
+    let first_word = trigger.split_whitespace().next().unwrap_or(trigger).trim_end_matches(';');
+    let Some(at) = memmem::find(echo, first_word.as_bytes()) else {
+        // Without an editor only the prompt is left, unless the trigger was traced.
+        let is_prompt = early.is_some() && memmem::find(echo, b"__pct_").is_none();
+        return echo.split_at(if is_prompt { echo.len() } else { 0 });
+    };
+    echo.split_at(at - usize::from(echo[..at].ends_with(b" ")))
+}
+
+/// The same where the prompt is on the screen already, so that all of `echo` gives way.
+pub fn show_command_at_prompt(echo: &[u8], command: &str) -> Vec<u8> {
+    let mut shown: Vec<u8> = mode_switches(echo).flatten().copied().collect();
     let mut room = MAX_CHARACTERS;
     let mut lines = command.lines();
     // Only whole lines are left out, and only whole words, so that no secret is shown in part.
@@ -59,6 +78,8 @@ mod tests {
     fn the_command_follows_a_late_prompt() {
         assert_eq!(show_command(b"one\r\n$ \r\n\x1b[?2004l\r", "", "ls\npwd"), b"one\r\n$ \x1b[?2004lls\r\npwd\r\n");
         assert_eq!(show_command(b"$  go\r\n", " go", "ls"), b"$ ls\r\n");
+        assert_eq!(show_command(b" go\r\n$ ", " go", "ls"), b"$ ls\r\n");
+        assert_eq!(show_command(b" go on\r\n$  go\x1b[m on\r\n", " go on", "ls"), b"$ ls\r\n");
     }
 
     #[test]

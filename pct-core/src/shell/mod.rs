@@ -3,8 +3,11 @@
 mod dialects;
 mod echo;
 mod exports;
+pub mod nested;
+mod notices;
 mod report;
 
 pub use dialects::{Dialect, HookSettings, Launch};
-pub use echo::show_command;
+pub use echo::{show_command, show_command_at_prompt};
+pub use notices::JobNotices;
 pub use report::{Report, Variable};

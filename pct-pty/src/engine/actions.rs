@@ -4,12 +4,12 @@ use pct_core::Size;
 use pct_core::command::{Action, CommandId, Ending, Event, Lifecycle, Origin, Submission, Verdict};
 use pct_core::marks::{Mark, Piece};
 use pct_core::screen::Screen;
-use pct_core::shell::{Dialect, show_command};
+use pct_core::shell::{Dialect, JobNotices, show_command};
 
 use super::{Life, State};
 use crate::options::Role;
 use crate::store::{self, Change};
-use crate::sys;
+use crate::sys::Pid;
 
 /// A shell that writes more than this after a trigger is doing something else, which must be shown.
 const MAX_ECHO: usize = 64 << 10;
@@ -27,13 +27,18 @@ pub(super) struct Handover {
     stand_in: Option<Screen>,
     /// Whether a query was answered at the prompt, where the answer may have landed on the command line.
     line_is_soiled: bool,
+    notices: JobNotices,
 }
 
 impl State {
     /// Takes in a piece of the terminal's output.
     pub(super) fn receive(&mut self, piece: Piece<'_>) {
         match piece {
-            Piece::Output(bytes) => self.output(bytes),
+            Piece::Output(bytes) if self.shell.dialect() == Some(Dialect::Zsh) && self.runs_a_programs_command() => {
+                let bytes = self.handover.notices.filter(bytes, |pid| self.shell.has_background_job(Pid(pid)));
+                self.sift(&bytes);
+            }
+            Piece::Output(bytes) => self.sift(bytes),
             Piece::Mark(mark) => {
                 let history = self.shell.report.history.clone().filter(|_| mark == Mark::Person);
                 if !matches!(mark, Mark::Start(_)) && self.shell.apply_reports() {
@@ -42,25 +47,27 @@ impl State {
                 match mark {
                     Mark::Person => self.shell.report.typed = self.shell.report.typed_command(history.as_deref()),
                     Mark::Ready => self.shell.pipes.withdraw_release(),
-                    Mark::Start(_) | Mark::End(_) => {}
+                    Mark::Start(_) | Mark::End(_) | Mark::Nested(_) => {}
                 }
                 self.dispatch(Event::Mark(mark));
             }
         }
     }
 
-    fn output(&mut self, bytes: &[u8]) {
+    fn runs_a_programs_command(&self) -> bool {
+        let record = self.lifecycle.running().and_then(|id| self.ledger.find(id).ok());
+        record.is_some_and(|record| record.submission.origin == Origin::Program)
+    }
+
+    pub(super) fn output(&mut self, bytes: &[u8]) {
         self.asking.saw_output();
-        match &mut self.handover.echo {
-            Some(echo) if echo.len() + bytes.len() <= MAX_ECHO => {
-                echo.extend_from_slice(bytes);
-                let stand_in = self.handover.stand_in.get_or_insert_with(|| Screen::new(Size::new(2, 2)));
-                stand_in.feed(bytes, &mut self.capture.replies);
-            }
-            _ => {
-                self.show_echo();
-                self.capture.push(bytes);
-            }
+        let echo = self.handover.echo.as_mut().filter(|echo| echo.len() + bytes.len() <= MAX_ECHO);
+        if echo.map(|echo| echo.extend_from_slice(bytes)).is_some() || self.inside.hide(bytes) {
+            let stand_in = self.handover.stand_in.get_or_insert_with(|| Screen::new(Size::new(2, 2)));
+            stand_in.feed(bytes, &mut self.capture.replies);
+        } else {
+            self.show_echo();
+            self.capture.push(bytes);
         }
         if !self.capture.replies.is_empty() {
             self.handover.line_is_soiled |= self.lifecycle.at_prompt();
@@ -140,6 +147,7 @@ impl State {
             return;
         }
         self.repair();
+        self.show_echo();
         self.keyboard.discard();
         self.startup_output = self.capture.position();
         if let Err(error) = self.shell.spawn() {
@@ -173,7 +181,7 @@ impl State {
     }
 
     /// Shows bytes whose queries have had their answers.
-    fn push_answered(&mut self, bytes: &[u8]) {
+    pub(super) fn push_answered(&mut self, bytes: &[u8]) {
         self.capture.push(bytes);
         self.capture.replies.clear();
     }
@@ -191,21 +199,25 @@ impl State {
     }
 
     pub(super) fn finish(&mut self, id: CommandId, verdict: Verdict) {
+        self.leave_inside(id);
         let start = self.ledger.find(id).ok().and_then(|record| record.start);
         let (code, note) = match verdict {
             Verdict::Code(code) | Verdict::ShellDied(code) => (Some(code), None),
             Verdict::ShellReplaced => (Some(0), None),
+            Verdict::Interrupted => (Some(130), None),
+            Verdict::Abandoned => (None, Some("the nested shell did not report its end, so it may still run".into())),
             Verdict::ShellFailed(code) => (None, Some(self.explain_failure(code))),
             Verdict::Undelivered => {
                 (None, Some(format!("it never ran: {}", self.shell.failure.take().unwrap_or_default())))
             }
         };
-        // The new shell has drawn its prompt by the time that it is noticed.
+        // A shell without hooks has drawn its prompt by the time that it is noticed.
+        let is_at_prompt = matches!(verdict, Verdict::ShellReplaced | Verdict::Interrupted | Verdict::Abandoned);
         let last_line = start
-            .filter(|_| verdict == Verdict::ShellReplaced)
+            .filter(|_| is_at_prompt)
             .map(|start| self.capture.last_line(&self.folder, start));
         let (end, dropped) = if start.is_some() { self.capture.finish() } else { (self.capture.position(), false) };
-        if start.is_some() && verdict != Verdict::ShellReplaced {
+        if start.is_some() && !is_at_prompt {
             self.capture.tidy();
         }
         self.active_at = store::now();
@@ -246,18 +258,25 @@ impl State {
     /// The shell is blocked in its hook, so nothing else reads the terminal or changes its modes.
     fn release(&mut self, after_program: bool) {
         self.keyboard.discard();
+        // Only the line that loaded the hooks can still be held back.
+        if let Some(echo) = self.handover.echo.take() {
+            self.push_answered(&pct_core::shell::show_command_at_prompt(&echo, ""));
+        }
         self.handover.line_is_soiled = false;
         self.shell.settle_modes(!after_program);
         if self.shell.hooked_image.is_none() {
-            self.shell.hooked_image = self.shell.pid().and_then(sys::image).map(|image| image.identity);
+            self.shell.note_hooked();
         }
         self.shell.pipes.release(&format!("{}\n", self.shell.last_code));
     }
 
     fn adopt(&mut self) {
-        let Some((program, dialect)) = self.shell.replacement() else { return };
+        let same = || Some((self.shell.program.clone(), self.shell.dialect()?));
+        let Some((program, dialect)) = self.shell.replacement().or_else(same) else { return };
         if let Ok(launch) = self.shell.install_hooks(dialect) {
             self.shell.program = program;
+            self.shell.note_hooked();
+            self.handover.echo = Some(Vec::new());
             self.keyboard.send(launch.adoption.as_bytes());
         }
     }

@@ -4,6 +4,7 @@
 use std::time::{Duration, Instant};
 
 use pct_core::command::{Event, KernelWait, Observation};
+use pct_core::shell::Dialect;
 
 use super::{Engine, Guard, State};
 
@@ -41,6 +42,11 @@ impl Asking {
         *self = Self { unanswered: true, ..Self::new() };
     }
 
+    /// The time since the last output or input.
+    pub(super) fn quiet(&self) -> Duration {
+        self.stirred_at.elapsed()
+    }
+
     pub(super) fn next_look(&self) -> Instant {
         match self.looked_at.checked_duration_since(self.stirred_at) {
             Some(quiet) if quiet >= EAGER_FOR => self.looked_at + INTERVAL,
@@ -62,11 +68,13 @@ impl Engine {
         }
         // The question itself may still be in the terminal.
         self.sync(state);
-        if has_moved_on(state) || !state.lifecycle.may_ask() {
+        if has_moved_on(state) || !state.lifecycle.may_ask() || state.inside.is_talking() {
             return;
         }
         if self.is_at_new_prompt(state) {
             state.dispatch(Event::Replaced);
+        } else if self.has_lost_its_hooks(state) {
+            state.dispatch(Event::Unhooked);
         } else {
             state.asking.prompt = Some(state.capture.screen.cursor_line());
         }
@@ -76,7 +84,11 @@ impl Engine {
     /// One look.
     pub(super) fn seems_to_ask(&self, state: &mut Guard<'_>) -> bool {
         let Some(shell) = state.shell.pid().filter(|_| state.lifecycle.may_ask()) else { return false };
-        let kernel = Guard::unlocked(state, || self.pty.kernel_wait(shell));
+        let kernel = match Guard::unlocked(state, || self.pty.kernel_wait(shell)) {
+            // ssh always polls, whatever the command behind it does.
+            KernelWait::Polling if state.lifecycle.inner().is_some() => KernelWait::Unknown,
+            kernel => kernel,
+        };
         if kernel == KernelWait::Elsewhere || state.keyboard.has_backlog() || self.pty.has_input_ready() {
             return false;
         }
@@ -85,7 +97,7 @@ impl Engine {
             discipline: self.pty.modes().map(|modes| modes.discipline()),
             cursor_line: &state.capture.screen.cursor_line(),
             alternate_screen: state.capture.screen.modes().alternate_screen,
-            quiet: state.asking.stirred_at.elapsed(),
+            quiet: state.asking.quiet(),
             unanswered: state.asking.unanswered,
         };
         // A new shell's prompt may be empty.
@@ -93,10 +105,24 @@ impl Engine {
     }
 
     /// Whether what reads the terminal is the line editor of a shell that took ours' place, and not a question in
-    /// its start-up files.
-    fn is_at_new_prompt(&self, state: &State) -> bool {
+    /// its start-up files. The hooks are loaded by typing, so the line must be empty too.
+    pub(super) fn is_at_new_prompt(&self, state: &State) -> bool {
         state.shell.pid().is_some_and(|shell| self.pty.is_held_by(shell))
-            && self.pty.modes().is_some_and(|modes| !modes.discipline().canonical)
-            && state.shell.replacement().is_some()
+            && !state.keyboard.has_open_line()
+            && state.shell.replacement().is_some_and(|(_, dialect)| dialect == Dialect::Sh || self.is_editing())
+    }
+
+    /// bash alone can lose every hook to a command. If that is interrupted, the prompt comes with no end mark.
+    fn has_lost_its_hooks(&self, state: &State) -> bool {
+        state.keyboard.has_interrupted()
+            && state.lifecycle.running().is_some()
+            && state.shell.dialect() == Some(Dialect::Bash)
+            && state.shell.pid().is_some_and(|shell| self.pty.is_held_by(shell))
+            && self.is_editing()
+            && !state.shell.is_replaced()
+    }
+
+    fn is_editing(&self) -> bool {
+        self.pty.modes().is_some_and(|modes| modes.is_line_editor())
     }
 }

@@ -15,6 +15,7 @@ use crate::sys::Pty;
 const LINE_PIECE: usize = 1000;
 /// Answers to queries that nobody reads are dropped past this.
 const MAX_UNREAD_REPLIES: usize = 4096;
+const INTERRUPT: u8 = 0x03;
 /// How long input waits for a command that has not started.
 const START_PATIENCE: Duration = Duration::from_secs(10);
 
@@ -23,14 +24,21 @@ pub(super) struct Keyboard {
     pty: Arc<Pty>,
     backlog: BytesMut,
     sent: u64,
+    last_key: u8,
 }
 
 impl Keyboard {
     pub(super) fn new(pty: Arc<Pty>) -> Self {
-        Self { pty, backlog: BytesMut::new(), sent: 0 }
+        Self { pty, backlog: BytesMut::new(), sent: 0, last_key: b'\r' }
     }
 
     pub(super) fn send(&mut self, bytes: &[u8]) {
+        // Only the kind of the last key matters, and it may be part of a password.
+        self.last_key = bytes.last().map_or(self.last_key, |&key| key.min(b' '));
+        self.write(bytes);
+    }
+
+    fn write(&mut self, bytes: &[u8]) {
         self.sent += 1;
         self.backlog.extend_from_slice(bytes);
         self.flush();
@@ -41,7 +49,7 @@ impl Keyboard {
 
     pub(super) fn reply(&mut self, bytes: &[u8]) {
         if self.backlog.len() < MAX_UNREAD_REPLIES {
-            self.send(bytes);
+            self.write(bytes);
         }
     }
 
@@ -55,12 +63,27 @@ impl Keyboard {
 
     /// Throws away all that has not been read.
     pub(super) fn discard(&mut self) {
-        self.backlog = BytesMut::new();
+        (self.backlog, self.last_key) = (BytesMut::new(), b'\r');
         self.pty.discard_input();
     }
 
     pub(super) fn has_backlog(&self) -> bool {
         !self.backlog.is_empty()
+    }
+
+    /// Whether something was typed that no Enter or Ctrl-C has followed.
+    pub(super) fn has_open_line(&self) -> bool {
+        !matches!(self.last_key, b'\r' | b'\n' | INTERRUPT)
+    }
+
+    /// Whether the last key was Ctrl-C.
+    pub(super) fn has_interrupted(&self) -> bool {
+        self.last_key == INTERRUPT
+    }
+
+    /// Notes a signal that does what Ctrl-C does.
+    pub(super) fn note_interrupt(&mut self) {
+        self.last_key = INTERRUPT;
     }
 
     /// Changes whenever something is typed.
@@ -79,6 +102,10 @@ impl Engine {
         let id = state.target(id)?;
         self.wait_for_reader(state, id)?;
         self.sync(state);
+        if !self.wait_until(state, START_PATIENCE, |state| !state.inside.is_talking()) {
+            let message = "the nested shell has not answered pct yet";
+            return Err(Error::new(ErrorCode::Busy, message, "try again, or end the command with `pct stop`"));
+        }
         state.target(Some(id))?;
         let modes = state.capture.screen.modes();
         let encode = |stroke: &Stroke| match stroke {

@@ -16,6 +16,7 @@ pub(super) struct Ledger {
     writer: RecordWriter,
     recent: VecDeque<Record>,
     next: CommandId,
+    last_changed: Option<CommandId>,
     /// Whether a write has failed, so that memory may know more than the disk.
     is_ahead: bool,
 }
@@ -35,7 +36,7 @@ impl Ledger {
                 ended.apply(last);
             }
         }
-        Self { records, writer, recent: last.into_iter().collect(), next, is_ahead: false }
+        Self { records, writer, recent: last.into_iter().collect(), next, last_changed: None, is_ahead: false }
     }
 
     pub(super) fn add(&mut self, submission: Submission) -> CommandId {
@@ -77,8 +78,13 @@ impl Ledger {
         self.recent.iter().filter(|record| record.ending.is_none()).map(|record| record.id).collect()
     }
 
+    pub(super) fn next_id(&self) -> CommandId {
+        self.next
+    }
+
+    /// The newest command, or the one that it ran inside if that ended later.
     pub(super) fn latest(&self) -> Option<CommandId> {
-        self.recent.back().map(|record| record.id)
+        self.last_changed.or(self.recent.back().map(|record| record.id))
     }
 
     /// Writes again what memory has, if the disk has refused or lost it.
@@ -97,6 +103,7 @@ impl Ledger {
     }
 
     fn save(&mut self, id: CommandId, change: &Change) {
+        self.last_changed = Some(id);
         self.is_ahead = self.is_ahead || self.writer.append(id, change).is_err();
     }
 }

@@ -8,6 +8,7 @@ mod actions;
 mod asking;
 mod capture;
 mod input;
+mod inside;
 mod ledger;
 mod pump;
 mod shell;
@@ -31,6 +32,7 @@ use self::actions::Handover;
 use self::asking::Asking;
 use self::capture::Capture;
 use self::input::Keyboard;
+use self::inside::Inside;
 use self::ledger::Ledger;
 use self::shell::Shell;
 use crate::options::Blueprint;
@@ -90,6 +92,7 @@ struct State {
     keyboard: Keyboard,
     asking: Asking,
     handover: Handover,
+    inside: Inside,
     /// Where the output of the shell's start-up begins.
     startup_output: Position,
     /// The tickets of the callers that wait for their turn.
@@ -127,6 +130,7 @@ impl Engine {
         let mut state = State {
             startup_output: capture.position(),
             handover: Handover::default(),
+            inside: Inside::new(shell::new_nonce()?),
             ledger: Ledger::open(&folder, &archive),
             shell: Shell::new(&name, &folder, Arc::clone(&pty), blueprint, variables, owns_process)?,
             keyboard: Keyboard::new(Arc::clone(&pty)),
@@ -234,7 +238,7 @@ impl Engine {
 }
 
 impl State {
-    /// The current command, else the newest.
+    /// The current command, else the one that ended last.
     fn latest(&self) -> Option<CommandId> {
         self.lifecycle.current().or(self.ledger.latest())
     }

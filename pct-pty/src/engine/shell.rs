@@ -51,6 +51,8 @@ pub(super) struct Shell {
     /// The shell that runs now, and its kind. After an `exec` they are not the blueprint's.
     pub program: String,
     dialect: Option<Dialect>,
+    /// The arguments that make the shell load the hooks.
+    arguments: Vec<String>,
     name: SessionName,
     folder: Folder,
     marker: String,
@@ -74,11 +76,8 @@ impl Shell {
         owns_process: bool,
     ) -> Result<Self, Error> {
         let (pipes, request) = open_channels(folder).map_err(storage_error(folder.path()))?;
-        let nonce = getrandom::u64().map_err(|cause| {
-            Error::new(ErrorCode::Server, format!("the system gives no random numbers: {cause}"), "check its sandbox")
-        })?;
         Ok(Self {
-            nonce: Nonce(nonce),
+            nonce: new_nonce()?,
             report: Report::default(),
             hooked_image: None,
             restarted: false,
@@ -88,6 +87,7 @@ impl Shell {
             child: None,
             program: String::new(),
             dialect: None,
+            arguments: Vec::new(),
             name: name.clone(),
             folder: folder.clone(),
             marker: folder.marker(),
@@ -139,6 +139,7 @@ impl Shell {
             Role::Program(arguments) => (arguments, Vec::new()),
             Role::Shell(dialect) => {
                 let launch = self.install_hooks(dialect)?;
+                self.arguments.clone_from(&launch.arguments);
                 (launch.arguments.into_iter().map(Into::into).collect(), launch.variables)
             }
         };
@@ -238,17 +239,30 @@ impl Shell {
         }
     }
 
-    /// Whether the process that loaded the hooks has since run `exec`.
+    /// Whether the shell has run `exec`. Before its first prompt only its arguments can tell.
     pub(super) fn is_replaced(&self) -> bool {
-        self.hooked_image.zip(self.pid().and_then(sys::image)).is_some_and(|(own, image)| own != image.identity)
+        self.pid().and_then(sys::image).is_some_and(|image| match self.hooked_image {
+            Some(own) => own != image.identity,
+            None => !image.arguments.is_empty() && !image.arguments.ends_with(&self.arguments),
+        })
+    }
+
+    /// Notes that the program which runs now is the one with the hooks.
+    pub(super) fn note_hooked(&mut self) {
+        self.hooked_image = self.pid().and_then(sys::image).map(|image| image.identity);
     }
 
     /// The interactive shell that has taken the place of the hooked one, if one has.
     pub(super) fn replacement(&self) -> Option<(String, Dialect)> {
         let image = sys::image(self.pid().filter(|_| self.is_replaced())?)?;
-        let (program, arguments) = image.arguments.split_first()?;
+        let is_busybox = image.arguments.first()?.ends_with("busybox");
+        let (program, arguments) = image.arguments.get(usize::from(is_busybox)..)?.split_first()?;
         let dialect = Dialect::of_program(program).filter(|_| arguments.iter().all(|word| word.starts_with('-')))?;
         Some((program.clone(), dialect))
+    }
+
+    pub(super) fn has_background_job(&self, pid: Pid) -> bool {
+        self.pid().is_some_and(|shell| self.pty.is_background_job(shell, pid))
     }
 
     pub(super) fn dialect(&self) -> Option<Dialect> {
@@ -276,6 +290,12 @@ impl Shell {
             variables: self.variables.clone(),
         }
     }
+}
+
+pub(super) fn new_nonce() -> Result<Nonce, Error> {
+    getrandom::u64().map(Nonce).map_err(|cause| {
+        Error::new(ErrorCode::Server, format!("the system gives no random numbers: {cause}"), "check its sandbox")
+    })
 }
 
 const REQUEST: &str = "request";

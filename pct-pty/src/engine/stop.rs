@@ -22,7 +22,12 @@ const PATIENCE: Duration = Duration::from_secs(2);
 
 impl Engine {
     pub(super) fn stop(&self, state: &mut Guard<'_>, id: Option<CommandId>) -> Result<CommandId, Error> {
-        let id = state.target(id)?;
+        // The outer command can be named while another runs inside it.
+        let id = id.filter(|&id| state.lifecycle.running() == Some(id)).map_or_else(|| state.target(id), Ok)?;
+        if state.lifecycle.inner() == Some(id) {
+            self.stop_inside(state, id);
+            return Ok(id);
+        }
         let has_ended = |state: &State| state.ledger.has_ended(id);
         self.wait_until(state, PATIENCE, |state| !state.lifecycle.is_triggered());
         if !has_ended(state) && state.lifecycle.running().is_none() {
@@ -35,7 +40,11 @@ impl Engine {
         for (force, patience) in STEPS {
             if !has_ended(state) {
                 self.signal(state, force);
-                self.wait_until(state, patience, has_ended);
+                state.keyboard.note_interrupt();
+                // A shell that is back at its prompt without hooks is only noticed by a look.
+                if !self.wait_until(state, patience, has_ended) {
+                    self.look(state);
+                }
             }
         }
         // What is left is the shell's own work, or a program that took its place.

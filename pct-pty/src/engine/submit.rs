@@ -21,6 +21,9 @@ impl Engine {
     ) -> Result<CommandId, Error> {
         limits::check_command(&submit.command)?;
         limits::check("the phase", submit.phase.as_deref().map_or(0, str::len), limits::PHASE, "use a short label")?;
+        if submit.inside {
+            return self.submit_inside(state, submit, caller);
+        }
         if state.shell.dialect().is_none() {
             return Err(Error::usage(
                 "this session runs one program, and has no shell",
@@ -83,8 +86,11 @@ impl Engine {
 
     /// A command that replaced the shell is only seen to be over by a look, and nobody may have been waiting for it.
     fn notice_replacement(&self, state: &mut Guard<'_>) {
-        if state.lifecycle.running().is_some() && state.shell.replacement().is_some() {
-            self.look(state);
+        match state.lifecycle.busy() {
+            Some(Busy::Command(_)) if state.shell.replacement().is_some() => self.look(state),
+            // Some shells cannot say that a person's command has started.
+            Some(Busy::Person) if self.is_at_new_prompt(state) => state.dispatch(Event::Replaced),
+            _ => {}
         }
     }
 }
@@ -100,7 +106,8 @@ impl State {
                 let command: String =
                     redact::redact(command, self.capture.masks.known()).chars().take(SHOWN_CHARACTERS).collect();
                 let message = format!("{} is running command {id} ({})", self.name, printable(&command));
-                (message, format!("`pct wait` waits for it, `pct stop` ends it, {others}"))
+                let inside = "if it has opened a shell, `pct run --inside` runs there";
+                (message, format!("`pct wait` waits for it, `pct stop` ends it, {others}; {inside}"))
             }
             Some(Busy::Person) => (format!("a person is typing in {}", self.name), others.to_owned()),
             None => (format!("other commands wait for {}", self.name), others.to_owned()),

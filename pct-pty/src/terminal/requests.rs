@@ -52,6 +52,13 @@ impl Run {
         self
     }
 
+    /// Runs it at the prompt of the shell that the busy command has opened, such as that of `ssh` or `docker exec`.
+    /// It gets an id of its own, and afterwards the outer command is the current one again.
+    pub fn inside(mut self, inside: bool) -> Self {
+        self.submit.inside = inside;
+        self
+    }
+
     /// Refuses what running it would refuse, as far as that needs no session.
     pub fn check(&self) -> Result<(), Error> {
         limits::check_command(&self.submit.command)?;

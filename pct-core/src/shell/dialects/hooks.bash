@@ -78,7 +78,7 @@ __pct_end() {
     fi
     __pct_open=''
   fi
-  [[ ${PROMPT_COMMAND[*]-} == "$__pct_armed" && ${PS0-} == *"$__pct_ps0" ]] || __pct_arm
+  __pct_rearm
   __pct_report
   __pct_mark "E;$__pct_last"
   # The server answers with the code of the last command, which an empty line or a new shell would not know.
@@ -115,6 +115,10 @@ __pct_guard() {
 __pct_person() {
   __pct_report
   __pct_mark P
+}
+
+__pct_rearm() {
+  [[ ${PROMPT_COMMAND[*]-} == "$__pct_armed" && ${PS0-} == *"$__pct_ps0" ]] || __pct_arm
 }
 
 # Makes PROMPT_COMMAND ours. Whatever else is in it becomes the user's hooks, each given the command's status.
@@ -176,20 +180,35 @@ __pct_pagers_back() {
   done
 }
 
-__pct_id='' __pct_done='' __pct_open='' __pct_seen='' __pct_trace='' __pct_hooks='' __pct_last=0 __pct_back=()
+# A shell that had lost the hooks loads them again, and then still has a command to tidy up after.
+[[ -n ${__pct_open-} ]] || __pct_open='' __pct_back=()
+__pct_id='' __pct_done='' __pct_seen='' __pct_trace='' __pct_hooks='' __pct_last=0
 __pct_ps0='$({ __pct_person; } >|/dev/null 2>&1)'
 __pct_guard='{ __pct_guard; } >|/dev/null 2>&1'
 # One line, so that `set -v` has shown all of it before the start mark.
-__pct_prompt='{ __pct_take; } >|/dev/null 2>&1; \builtin eval -- "$__pct_script"; { __pct_finish; } >|/dev/null 2>&1; '
-__pct_prompt+='\builtin eval -- "$__pct_after"; { __pct_ready; } >|/dev/null 2>&1'
+# With `&& :` an ERR trap does not fire again for `eval` itself; behind `builtin` it still applies to the command.
+__pct_prompt='{ __pct_take; } >|/dev/null 2>&1; \builtin eval -- "$__pct_script" && { :; } >|/dev/null 2>&1; '
+__pct_prompt+='{ __pct_finish; } >|/dev/null 2>&1; '
+__pct_prompt+='\builtin eval -- "$__pct_after" && :; { __pct_ready; } >|/dev/null 2>&1'
 __pct_armed=''
 
 if [[ ${1-} == adopt ]]; then
   [[ $(builtin history 1) != *hooks.bash*adopt ]] || builtin history -d "$((HISTCMD - 1))"
-elif [[ -n $__pct_startup_files && -f ~/.bashrc ]]; then
+elif [[ -n $__pct_startup_files ]]; then
   # Ctrl-C in the user's file abandons the rest of this one, so the hooks must be in place already.
   PROMPT_COMMAND=$__pct_prompt${PROMPT_COMMAND:+$'\n'$PROMPT_COMMAND}
-  . ~/.bashrc
+  __pct_file=~/.bashrc
+  if [[ -n $__pct_login ]]; then
+    [[ ! -r /etc/profile ]] || . /etc/profile
+    for __pct_file in ~/.bash_profile ~/.bash_login ~/.profile ~/.bashrc; do
+      [[ ! -r $__pct_file ]] || break
+    done
+  fi
+  [[ ! -f $__pct_file ]] || . "$__pct_file"
+fi
+# Before 5.1 there is no guard, and what replaces PROMPT_COMMAND is nearly always a start-up file that is read again.
+if ((BASH_VERSINFO[0] * 100 + BASH_VERSINFO[1] < 501)) && [[ -z $(\builtin trap -p RETURN) ]]; then
+  \builtin trap '{ [[ -n ${FUNCNAME-} ]] || __pct_rearm; } >|/dev/null 2>&1' RETURN
 fi
 \builtin eval -- "${__PCT_RESTORE-}" 2>|/dev/null
 \builtin unset __PCT_RESTORE

@@ -2,7 +2,10 @@
 //! [`Dialect`].
 
 mod bash;
+mod fish;
 mod posix;
+mod sh;
+mod zsh;
 
 use serde::{Deserialize, Serialize};
 
@@ -16,6 +19,12 @@ use crate::marks::Nonce;
 pub enum Dialect {
     /// bash 3.2 and later.
     Bash,
+    /// zsh 5.
+    Zsh,
+    /// fish 3 and 4.
+    Fish,
+    /// dash, busybox ash, and whatever else is called `sh`.
+    Sh,
 }
 
 /// What a session's hooks are told.
@@ -101,11 +110,14 @@ impl Dialect {
     /// Put before the name of a variable that a [`Launch`] overrides, to hold the user's value.
     pub const USERS_VALUE_PREFIX: &str = "__PCT_USER_";
 
-    const ALL: &[Self] = &[Self::Bash];
+    const ALL: &[Self] = &[Self::Bash, Self::Zsh, Self::Fish, Self::Sh];
 
     fn facts(self) -> &'static dyn Facts {
         match self {
             Self::Bash => &bash::Bash,
+            Self::Zsh => &zsh::Zsh,
+            Self::Fish => &fish::Fish,
+            Self::Sh => &sh::Sh,
         }
     }
 
@@ -129,6 +141,11 @@ impl Dialect {
     /// A command that runs `words`, each as it is.
     pub fn join<S: AsRef<str>>(self, words: &[S]) -> String {
         self.facts().join(&words.iter().map(AsRef::as_ref).collect::<Vec<_>>())
+    }
+
+    /// A line that sets the hooks' variable `__pct_<name>`.
+    pub(super) fn assign(self, name: &str, value: &str) -> String {
+        self.facts().assign(name, value)
     }
 
     /// How to start this shell.

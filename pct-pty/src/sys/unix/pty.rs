@@ -47,6 +47,13 @@ impl Modes {
             && self.0.output_modes.contains(OutputModes::OPOST | OutputModes::ONLCR)
     }
 
+    /// Whether these are the modes of a shell's line editor. A `read` of one key changes fewer.
+    pub(crate) fn is_line_editor(&self) -> bool {
+        let is_plain = self.0.local_modes.contains(LocalModes::ISIG)
+            && self.0.input_modes & (InputModes::ICRNL | InputModes::INLCR) == InputModes::ICRNL;
+        !self.discipline().canonical && !is_plain
+    }
+
     /// The key that hands over a line without ending it, where the terminal collects lines.
     pub(crate) fn push_key(&self) -> Option<u8> {
         self.discipline().canonical.then(|| self.0.special_codes[SpecialCodeIndex::VEOF])
@@ -167,6 +174,11 @@ impl Pty {
     /// Whether `shell` has handed the terminal to no job.
     pub(crate) fn is_held_by(&self, shell: Pid) -> bool {
         self.foreground() == Some(shell)
+    }
+
+    /// Whether `pid` is a live child of `shell` that does not have the terminal.
+    pub(crate) fn is_background_job(&self, shell: Pid, pid: Pid) -> bool {
+        kernel::process(pid).is_some_and(|job| job.parent == shell && Some(job.group) != self.foreground())
     }
 
     /// Signals the job in the foreground, and spares `shell` itself.

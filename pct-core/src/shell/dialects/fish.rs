@@ -1,0 +1,54 @@
+//! fish.
+
+use super::{Facts, HookSettings, Launch};
+
+pub(super) struct Fish;
+
+impl Facts for Fish {
+    fn names(&self) -> &'static [&'static str] {
+        &["fish"]
+    }
+
+    fn launch(&self, settings: &HookSettings<'_>, preamble: String) -> Launch {
+        let load = format!("builtin source {}", self.quote(&format!("{}/hooks.fish", settings.folder)));
+        let files = if settings.startup_files { settings.login.then_some("--login") } else { Some("--no-config") };
+        let arguments = files.into_iter().chain(["--interactive", "--init-command", &load]);
+        Launch {
+            files: vec![("hooks.fish", preamble + include_str!("hooks.fish"))],
+            arguments: arguments.map(Into::into).collect(),
+            adoption: format!(" {load}\r"),
+            variables: Vec::new(),
+        }
+    }
+
+    /// fish keeps a line that starts with a space out of its history.
+    fn trigger(&self) -> &'static str {
+        " __pct_begin; eval $__pct_script"
+    }
+
+    /// Backslashes are put outside the quotes, where they mean the same to a POSIX shell.
+    fn quote(&self, text: &str) -> String {
+        let mut quoted = String::from("'");
+        for character in text.chars() {
+            match character {
+                '\'' | '\\' => quoted.extend(['\'', '\\', character, '\'']),
+                _ => quoted.push(character),
+            }
+        }
+        quoted + "'"
+    }
+
+    fn assign(&self, name: &str, value: &str) -> String {
+        format!("set -g __pct_{name} {}\n", self.quote(value))
+    }
+
+    fn change_dir(&self, dir: &str) -> String {
+        format!("builtin cd {}\n", self.quote(dir))
+    }
+
+    /// A list that is already right stays a list.
+    fn export(&self, name: &str, value: &str) -> String {
+        let value = self.quote(value);
+        format!("test \"${name}\" = {value}; or eval set -gx {name} {}\n", self.quote(&value))
+    }
+}

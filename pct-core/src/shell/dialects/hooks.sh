@@ -1,0 +1,139 @@
+# shellcheck shell=sh
+# shellcheck disable=SC1090,SC2016,SC2034,SC2154
+#
+# pct's hooks for dash, busybox ash and any other POSIX shell. The settings (__pct_nonce and so on) are put above this
+# text, which the shell reads as its $ENV.
+#
+# Such a shell has no hook but the expansion of PS1. That reports each prompt, and the end of a command that was
+# interrupted. A program's command is evaluated by a typed trigger, outside any function.
+
+__pct_mark() {
+  \command printf '\033]6973;%s;%s\007' "$__pct_nonce" "$1" >|/dev/tty
+}
+
+__pct_return() {
+  \return "$1"
+}
+
+# Tells the server that whatever ran has ended with the code $1.
+__pct_end() {
+  # Without the test, a deleted pipe would become a file that holds the environment.
+  if \command test -p "$__pct_report"; then
+    {
+      \command printf 'cwd\0%s\0exports\0' "${PWD-}"
+      \export -p
+      \command printf '\0end\0\0'
+    } >|"$__pct_report"
+  fi
+  __pct_mark "E;$1"
+  __pct_wait
+}
+
+__pct_wait() {
+  ! \command test -p "$__pct_release" || IFS='' \command read -r __pct_answer <"$__pct_release"
+}
+
+# Runs in a subshell, from PS1.
+__pct_prompt() {
+  __pct_code=$?
+  \set +ex
+  __pct_leave
+  __pct_end "$__pct_code"
+  __pct_mark R
+}
+
+# Picks up a new request, and leaves it in __pct_script.
+__pct_take() {
+  __pct_last=$? __pct_script='' __pct_trace=''
+  case $- in *x*) __pct_trace='\set -x;' ;; esac
+  \set +x
+  \unset -f command
+  # After Ctrl-C only the prompt's subshell has tidied up.
+  __pct_leave
+  ! \command test -f "$__pct_request" || \. "$__pct_request"
+  \command test "$__pct_id" != "$__pct_done" || \return 0
+  __pct_done=$__pct_id __pct_open=1
+  if \command test -n "$__pct_dir"; then
+    __pct_back=$PWD __pct_before=${OLDPWD-}
+    \command cd -- "$__pct_dir" || __pct_text='\command cd -- "$__pct_dir"'
+  fi
+  __pct_pagers_off
+  __pct_script="{ $__pct_trace __pct_return $__pct_last && \\:; } >|/dev/null 2>&1
+$__pct_text"
+  \unset __pct_text
+  __pct_mark "S;$__pct_id"
+}
+
+__pct_finish() {
+  __pct_last=$? __pct_ps1=${PS1-}
+  \unset __pct_script
+  \unset -f command
+  \set +e
+  __pct_leave
+  __pct_end "$__pct_last"
+}
+
+# Undoes what was set up for a program's command.
+__pct_leave() {
+  \command test -n "$__pct_open" || \return 0
+  \eval "$__pct_pagers"
+  if \command test -n "$__pct_back"; then
+    \command cd -- "$__pct_back"
+    OLDPWD=$__pct_before
+  fi
+  __pct_open='' __pct_back=''
+}
+
+# Makes $1 the prompt, with the hook in it.
+__pct_arm() {
+  case $1 in
+    *"$__pct_hook"*) PS1=$1 ;;
+    *) PS1=$__pct_hook$1 ;;
+  esac
+}
+
+# git prefers its config to PAGER, so GIT_PAGER is needed too. The others only matter where they are set.
+__pct_pagers_off() {
+  __pct_pagers=''
+  for __pct_name in 'PAGER' 'GIT_PAGER' ${MANPAGER+"MANPAGER"} ${SYSTEMD_PAGER+"SYSTEMD_PAGER"} \
+    ${AWS_PAGER+"AWS_PAGER"} ${GH_PAGER+"GH_PAGER"} ${BAT_PAGER+"BAT_PAGER"} ${DELTA_PAGER+"DELTA_PAGER"} \
+    ${PSQL_PAGER+"PSQL_PAGER"}; do
+    \eval "__pct_was_$__pct_name=\${$__pct_name+=\$$__pct_name}"
+    __pct_pagers="$__pct_pagers __pct_pager_back $__pct_name \"\${$__pct_name-}\" \"\$__pct_was_$__pct_name\";"
+    \export "$__pct_name=cat"
+  done
+}
+
+# Takes a name, its value now, and `=` with its earlier value if it had one. The command's own choice is kept.
+__pct_pager_back() {
+  case $2:$3 in
+    cat:) \unset "$1" ;;
+    cat:=*) \export "$1$3" ;;
+  esac
+}
+
+__pct_id='' __pct_done='' __pct_open='' __pct_back=''
+# In a child shell that inherits PS1, this expands to nothing.
+__pct_hook='${__pct_nonce:+$({ __pct_prompt; } >/dev/null 2>&1)}'
+# The command gets a PS1 of its own, so that Ctrl-C brings back one that has the hook.
+__pct_run='{ __pct_take; } >|/dev/null 2>&1; PS1=${PS1-} \command eval "$__pct_inner"; '
+__pct_run=$__pct_run'{ __pct_arm "$__pct_ps1"; __pct_return "$__pct_last" && \:; } >|/dev/null 2>&1'
+__pct_inner='__pct_ps1=$PS1; \unset PS1; PS1=$__pct_ps1; \command eval "$__pct_script" ;'
+__pct_inner=$__pct_inner'{ __pct_finish; } >|/dev/null 2>&1'
+
+# Ctrl-C in the user's file abandons the rest of this one, so the hook must be in place already.
+__pct_arm "${PS1-$ }"
+if \command test -z "${__pct_adopted-}"; then
+  \unset ENV
+  \command test -z "${__PCT_USER_ENV+set}" || \export ENV="$__PCT_USER_ENV"
+  \unset __PCT_USER_ENV __PCT_HOOKS
+  # The shell expands the variables in that name.
+  \eval "__pct_file=\"${ENV-}\""
+  if \command test -n "$__pct_startup_files" && \command test -f "$__pct_file"; then
+    \command . "$__pct_file"
+  fi
+fi
+\command eval "${__PCT_RESTORE-}" 2>|/dev/null
+\unset __PCT_RESTORE
+\set +e
+__pct_arm "${PS1-}"

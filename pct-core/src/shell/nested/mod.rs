@@ -1,0 +1,154 @@
+//! Running a command at the prompt of a shell that has no hooks, and may be on another machine.
+//!
+//! All goes through the keyboard: a probe that tells the syntax, a line that reads a script from the terminal, and
+//! that script. Only the two short lines meet the shell's line editor.
+
+use std::fmt::Write;
+
+use super::Dialect;
+use crate::command::Discipline;
+use crate::marks::Nonce;
+
+/// A terminal on macOS drops what makes a line longer than 1,023 bytes.
+const LINE: usize = 900;
+/// Prints the script. An answer to a query may precede a line's colon.
+const READ_SCRIPT: &str = r#"while IFS= read -r l && l=${l#*:} && [ -n "$l" ]; do \printf %b "$l"; done"#;
+
+/// The language of a nested shell.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Syntax {
+    /// That of sh, bash and zsh.
+    Posix,
+    /// That of fish.
+    Fish,
+}
+
+/// What a nested shell says, in a mark that starts with `N;`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Signal {
+    /// The answer to the [`probe`].
+    Here(Syntax),
+    /// `L`: the [`loader`] reads the [`script`].
+    Listening,
+    /// `S`: the command's output starts here.
+    Start,
+    /// `O`: its output is over, and the shell throws input away up to the [`sentinel`].
+    Over,
+    /// `E;SERIAL;CODE`: the shell goes back to its prompt.
+    End {
+        /// The number that the script was given.
+        serial: u64,
+        /// The command's exit code.
+        code: i32,
+    },
+}
+
+impl Signal {
+    pub(crate) fn parse(body: &str) -> Option<Self> {
+        Some(match body {
+            r"\\" => Self::Here(Syntax::Posix),
+            r"\" => Self::Here(Syntax::Fish),
+            "L" => Self::Listening,
+            "S" => Self::Start,
+            "O" => Self::Over,
+            _ => {
+                let (serial, code) = body.strip_prefix("E;")?.split_once(';')?;
+                Self::End { serial: serial.parse().ok()?, code: code.parse().ok()? }
+            }
+        })
+    }
+}
+
+/// Whether the probe may be typed at this line. It must never be taken for a password or for the answer to a question.
+pub fn may_be_a_prompt(line: &str, discipline: Option<Discipline>) -> bool {
+    const INTERPRETERS: [&str; 5] = [">>>", "...", "(gdb)", "(lldb)", "(Pdb)"];
+    let line = line.trim();
+    let is_classic = line.ends_with(['$', '#', '%', '>']) && !INTERPRETERS.contains(&line);
+    match discipline {
+        Some(Discipline { canonical: true, echo }) => echo && is_classic,
+        // Themes end in anything, so under a line editor or ssh only what looks like a question is ruled out.
+        _ => {
+            let lower = line.to_lowercase();
+            let offers_choices = lower.contains("? ") || ["y/n", "yes/no"].iter().any(|pair| lower.contains(pair));
+            let asks = line.is_empty() || line.ends_with([':', '?', '：', '？']) || offers_choices;
+            is_classic || !(asks || INTERPRETERS.contains(&line))
+        }
+    }
+}
+
+/// The keys that make a shell answer [`Signal::Here`]. Only fish reads the two backslashes as one.
+pub fn probe(nonce: Nonce) -> String {
+    const ERASE_LINE: char = '\x15';
+    format!("{ERASE_LINE} printf '\\033]6973;%s;N;%s\\007' {nonce} '\\\\' >&2\r")
+}
+
+/// The keys that make it read a script and run it.
+pub fn loader(syntax: Syntax, nonce: Nonce) -> String {
+    let run = match syntax {
+        Syntax::Posix => format!("\\eval \"$({READ_SCRIPT})\""),
+        Syntax::Fish => format!("eval (command sh -c '{READ_SCRIPT}' | string collect)"),
+    };
+    format!(" printf '\\033]6973;%s;N;L\\007' {nonce} >&2; {run}\r")
+}
+
+/// The keys that give the loader a script which runs `command`.
+pub fn script(syntax: Syntax, nonce: Nonce, serial: u64, command: &str) -> String {
+    let (dialect, driver) = match syntax {
+        Syntax::Posix => (Dialect::Sh, include_str!("inside.sh")),
+        Syntax::Fish => (Dialect::Fish, include_str!("inside.fish")),
+    };
+    let settings = [("far", nonce.to_string()), ("serial", serial.to_string()), ("text", command.to_owned())];
+    let mut script = settings.map(|(name, value)| dialect.assign(name, &value)).concat();
+    // zsh has no comments at its prompt, unless it is told to.
+    script.extend(driver.split_inclusive('\n').filter(|line| !line.trim_start().starts_with('#')));
+    as_lines(&script)
+}
+
+/// The keys that answer [`Signal::Over`]. A shell that runs them does nothing.
+pub fn sentinel(nonce: Nonce) -> String {
+    format!("\n true {nonce}\n")
+}
+
+/// Short lines of printable ASCII for `printf %b`, and an empty one. The colons also keep ssh's `~` escapes out.
+fn as_lines(text: &str) -> String {
+    let (mut lines, mut line_start) = (String::from(":"), 0);
+    for byte in text.bytes() {
+        if lines.len() - line_start >= LINE {
+            line_start = lines.len();
+            lines.push_str("\n:");
+        }
+        match byte {
+            b'\\' => lines.push_str(r"\\"),
+            b'\n' => lines.push_str(r"\n"),
+            b' '..=b'~' => lines.push(byte.into()),
+            _ => _ = write!(lines, "\\0{byte:03o}"),
+        }
+    }
+    lines + "\n:\n"
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_script_is_typed_as_short_harmless_lines() {
+        assert_eq!(as_lines("a\\\n\x03é"), ":a\\\\\\n\\0003\\0303\\0251\n:\n");
+        let typed = script(Syntax::Posix, Nonce(1), 1, &"\n~.\x04構".repeat(2000));
+        assert!(typed.lines().all(|line| line.starts_with(':') && line.len() < 1000));
+        assert!(typed.bytes().all(|byte| matches!(byte, b'\n' | b' '..=b'~')));
+    }
+
+    #[test]
+    fn the_probe_answers_no_question() {
+        let modes = |canonical, echo| Some(Discipline { canonical, echo });
+        for line in ["me@far:~$ ", "# ", "far% ", "❯ ", "➜  api git:(main) ✗ ", "me@far ~> "] {
+            assert!(may_be_a_prompt(line, modes(false, false)), "{line}");
+        }
+        for line in ["", "Password: ", "Continue? [Y/n] ", "Delete all [y/N] ", ">>> ", "(gdb) "] {
+            assert!(!may_be_a_prompt(line, modes(false, false)), "{line}");
+        }
+        assert!(may_be_a_prompt("$ ", modes(true, true)));
+        assert!(!may_be_a_prompt("$ ", modes(true, false)) && !may_be_a_prompt("Your name ", modes(true, true)));
+    }
+}
