@@ -3,6 +3,7 @@
 mod check;
 mod commands;
 mod faults;
+mod interactive;
 mod lab;
 mod logs;
 mod projects;

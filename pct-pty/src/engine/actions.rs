@@ -213,9 +213,7 @@ impl State {
         };
         // A shell without hooks has drawn its prompt by the time that it is noticed.
         let is_at_prompt = matches!(verdict, Verdict::ShellReplaced | Verdict::Interrupted | Verdict::Abandoned);
-        let last_line = start
-            .filter(|_| is_at_prompt)
-            .map(|start| self.capture.last_line(&self.folder, start));
+        let last_line = start.filter(|_| is_at_prompt).map(|start| self.capture.last_line(&self.folder, start));
         let (end, dropped) = if start.is_some() { self.capture.finish() } else { (self.capture.position(), false) };
         if start.is_some() && !is_at_prompt {
             self.capture.tidy();
