@@ -4,19 +4,19 @@ use std::ffi::OsString;
 use std::io;
 use std::path::PathBuf;
 
-use clap::Parser;
 use clap::error::ErrorKind;
+use clap::{CommandFactory, Parser};
 use pct_pty::{Error, ErrorCode};
 use serde_json::json;
 
 use crate::context::Context;
 use crate::exit::Exit;
-use crate::print;
 use crate::verbs::Verb;
+use crate::{help, host, print};
 
 /// The persistent code terminal: a shell for each project that outlives its callers
 #[derive(Parser)]
-#[command(name = "pct", version)]
+#[command(name = "pct", version, subcommand_value_name = "VERB")]
 pub struct Cli {
     #[command(subcommand)]
     verb: Verb,
@@ -33,6 +33,9 @@ pub struct Common {
     /// The session of this project, by directory or name
     #[arg(long, global = true, value_name = "DIR")]
     pub project: Option<PathBuf>,
+    /// Do it on this machine, through your own ssh
+    #[arg(long, global = true, value_name = "DEST", value_parser = clap::builder::NonEmptyStringValueParser::new())]
+    pub host: Option<String>,
     /// Print one JSON value, for a refusal too
     #[arg(long, global = true)]
     pub json: bool,
@@ -45,9 +48,18 @@ pub fn parse<T: std::str::FromStr<Err = Error>>(text: &str) -> Result<T, Error> 
 
 pub fn run() -> Exit {
     let arguments: Vec<OsString> = std::env::args_os().collect();
-    match Cli::try_parse_from(&arguments) {
+    host::serve_if_asked(&arguments, call).unwrap_or_else(|| call(&arguments))
+}
+
+fn call(arguments: &[OsString]) -> Exit {
+    // The grouped help is only put together when help may be due.
+    let with_help = |error| help::grouped(Cli::command()).try_get_matches_from(arguments).err().unwrap_or(error);
+    match Cli::try_parse_from(arguments).map_err(with_help) {
         Ok(Cli { verb, common }) => {
-            let done = Context::new(&common).map_err(Into::into).and_then(|context| verb.execute(&context));
+            let done = match common.host.as_deref().filter(|_| !host::is_far_end()) {
+                Some(destination) => host::run(destination, &verb, arguments),
+                None => Context::new(&common).map_err(Into::into).and_then(|context| verb.execute(&context)),
+            };
             done.unwrap_or_else(|failure| report(&failure, &common))
         }
         Err(error) if matches!(error.kind(), ErrorKind::DisplayHelp | ErrorKind::DisplayVersion) => {
@@ -58,7 +70,7 @@ pub fn run() -> Exit {
             let _ = error.print();
             Exit::REFUSED
         }
-        Err(error) => refuse(&usage_error(&error, &arguments), arguments.iter().any(|word| word == "--json")),
+        Err(error) => refuse(&usage_error(&error, arguments), arguments.iter().any(|word| word == "--json")),
     }
 }
 
@@ -99,11 +111,13 @@ fn usage_error(error: &clap::Error, arguments: &[OsString]) -> Error {
 impl Common {
     /// Makes the calls that a hint suggests reach the session that the caller chose.
     pub fn aim(&self, hint: &str) -> String {
-        let words = match (&self.session, &self.project) {
-            (Some(name), _) => ["-s".into(), name.to_string()],
-            (None, Some(project)) => ["--project".into(), project.to_string_lossy().into_owned()],
-            (None, None) => return hint.to_owned(),
-        };
+        let mut words: Vec<String> = self.host.iter().flat_map(|host| ["--host".into(), host.clone()]).collect();
+        match (&self.session, &self.project) {
+            (Some(name), _) => words.extend(["-s".into(), name.to_string()]),
+            (None, Some(project)) => words.extend(["--project".into(), project.to_string_lossy().into_owned()]),
+            (None, None) if words.is_empty() => return hint.to_owned(),
+            (None, None) => {}
+        }
         hint.replace("`pct ", &format!("`pct {} ", pct_pty::Dialect::Bash.join(&words)))
     }
 }

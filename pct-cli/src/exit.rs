@@ -12,6 +12,7 @@ impl Exit {
     pub const WAITING_INPUT: Self = Self(123);
     pub const TIMED_OUT: Self = Self(124);
     pub const REFUSED: Self = Self(125);
+    pub const INTERRUPTED: Self = Self(130);
     /// What a shell reports for a program whose reader went away.
     pub const BROKEN_PIPE: Self = Self(141);
 

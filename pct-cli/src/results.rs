@@ -1,9 +1,10 @@
 //! Waiting for a command, printing its result, and turning that into an exit status.
 
+use std::io::{self, IsTerminal};
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
-use pct_pty::{Error, Event, Follow, State, Summary, Wait};
+use pct_pty::{Attach, Client, Console, Error, Event, Follow, Parting, State, Summary, Wait};
 
 use crate::context::Context;
 use crate::exit::Exit;
@@ -40,13 +41,18 @@ impl OutputFlags {
         } else {
             stream(follow)?
         };
-        if summary.output_missing {
-            print::note(context.common.aim("some output is missing (too old to keep, a full disk, or a damaged file); `pct screen` shows the newest"));
-        }
-        if summary.state == State::Lost {
-            print::note(format!("command {} is lost: {}", summary.id, summary.note.as_deref().unwrap_or_default()));
-        }
+        point_out_losses(&summary, context);
         Ok(summary)
+    }
+}
+
+pub fn point_out_losses(summary: &Summary, context: &Context<'_>) {
+    if summary.output_missing {
+        let causes = "too old to keep, a full disk, or a damaged file";
+        print::note(context.common.aim(&format!("some output is missing ({causes}); `pct screen` shows the newest")));
+    }
+    if summary.state == State::Lost {
+        print::note(format!("command {} is lost: {}", summary.id, summary.note.as_deref().unwrap_or_default()));
     }
 }
 
@@ -101,8 +107,40 @@ impl WaitFlags {
         if !context.common.json {
             explain(&summary, context);
         }
+        Ok(self.exit(&summary, purpose, began))
+    }
+
+    /// As [`conclude`](Self::conclude), but a person at a terminal sees colours, and types to the command.
+    pub fn attend(
+        &self,
+        client: &Client,
+        context: &Context<'_>,
+        begin: impl FnOnce(Wait) -> Result<Follow, Error>,
+    ) -> Result<Exit> {
+        let is_plain = !context.common.json && self.output.max_output.is_none_or(|limit| limit == 0);
+        let is_dumb = || std::env::var_os("TERM").is_some_and(|term| term == "dumb");
+        if !is_plain || !io::stdout().is_terminal() || !Console::has_keyboard() || is_dumb() {
+            return self.conclude(Purpose::Result, context, begin);
+        }
+        let (began, options) = (Instant::now(), Attach::new().prefix(context.config().unwrap_or_default().detach_key));
+        match client.attend(&options, || begin(self.wait().questions(false)))? {
+            Parting::Finished(summary) => {
+                point_out_losses(&summary, context);
+                explain(&summary, context);
+                Ok(self.exit(&summary, Purpose::Result, began))
+            }
+            Parting::Signalled(status) => Ok(Exit(status)),
+            _ => {
+                print::text("\n")?;
+                print::note(context.common.aim("the command goes on; `pct wait` comes back to it"));
+                Ok(Exit::TIMED_OUT)
+            }
+        }
+    }
+
+    fn exit(&self, summary: &Summary, purpose: Purpose, began: Instant) -> Exit {
         let has_timed_out = self.timeout.is_some_and(|timeout| began.elapsed() >= timeout);
-        Ok(match (summary.state, summary.exit_code) {
+        match (summary.state, summary.exit_code) {
             _ if summary.matched => Exit::SUCCESS,
             (_, Some(0)) if self.until.is_some() => Exit::FAILURE,
             (_, Some(code)) => Exit(code),
@@ -110,7 +148,7 @@ impl WaitFlags {
             (State::Running, _) if has_timed_out => Exit::TIMED_OUT,
             (State::WaitingInput | State::Running, _) => Exit::SUCCESS,
             _ => Exit::REFUSED,
-        })
+        }
     }
 }
 

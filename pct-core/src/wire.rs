@@ -57,6 +57,68 @@ pub enum Request {
     Heritage {},
     /// End the session and its processes. Answered by [`Response::Done`].
     Kill {},
+    /// The same, if it has had no command, job or viewer for so long. Otherwise it is refused as busy.
+    Retire {
+        /// For how long.
+        #[serde(rename = "idleMs")]
+        idle_ms: u64,
+    },
+    /// Something that an attached terminal asks.
+    Viewing(Viewing),
+}
+
+/// Names an attached terminal.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct ViewerId(pub u64);
+
+/// What an attached terminal asks. Unless stated, the answer is [`Response::Done`].
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase", rename_all_fields = "camelCase", deny_unknown_fields)]
+pub enum Viewing {
+    /// Join, for as long as this connection lasts. Answered by [`Response::Attached`].
+    Attach {
+        /// The terminal's size, or none if it is read-only.
+        size: Option<Size>,
+        /// The keys that detach it, in words.
+        exit_keys: Option<String>,
+    },
+    /// Wait for something to show. Answered by [`Response::Frame`].
+    Next {
+        /// Who asks.
+        viewer: ViewerId,
+        /// How far it has read, or none if it needs a repaint.
+        seen: Option<Offset>,
+    },
+    /// Press keys.
+    Press {
+        /// Who asks.
+        viewer: ViewerId,
+        /// The keyboard's bytes.
+        keys: Vec<u8>,
+    },
+    /// Take a new size, and a repaint.
+    Resize {
+        /// Who asks.
+        viewer: ViewerId,
+        /// Its terminal's size.
+        size: Size,
+    },
+    /// Leave.
+    Detach {
+        /// Who asks.
+        viewer: ViewerId,
+    },
+}
+
+/// What a viewer has to show.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Frame {
+    /// How far the journal can be read.
+    pub available: Offset,
+    /// The session's size.
+    pub size: Size,
+    /// The screen as of `available`, to show in place of all that is unread.
+    pub repaint: Option<Vec<u8>>,
 }
 
 /// A command to run.
@@ -128,6 +190,10 @@ pub enum Response {
     Screen(Snapshot),
     /// What a fork needs.
     Heritage(Heritage),
+    /// A new viewer.
+    Attached(ViewerId),
+    /// What a viewer has to show.
+    Frame(Frame),
 }
 
 /// A command, with what is needed to read its output.

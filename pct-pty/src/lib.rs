@@ -30,6 +30,7 @@ mod sessions;
 mod store;
 mod sys;
 mod terminal;
+mod viewer;
 
 pub use cancel::Cancel;
 pub use console::{Console, ConsoleEvent, Display};
@@ -44,5 +45,7 @@ pub use server::serve_if_asked;
 pub use session::Session;
 pub use sessions::{Client, Selector, Sessions, Target, project_root};
 pub use terminal::{
-    AsyncFollow, AsyncTerminal, Event, Follow, History, Input, Log, Outcome, Run, Status, Summary, Terminal, Wait,
+    AsyncFollow, AsyncTerminal, Event, Follow, History, Input, Log, Outcome, RawFollow, Run, Status, Summary, Terminal,
+    Wait,
 };
+pub use viewer::{Attach, Frames, Parting, Viewer};

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
-use pct_core::wire::{Request, Response};
+use pct_core::wire::{Request, Response, Viewing};
 use pct_core::{Error, ErrorCode, SessionName};
 
 use crate::cancel::{Cancel, cancelled};
@@ -25,6 +25,14 @@ pub(crate) enum Link {
 }
 
 impl Link {
+    /// Another way to the same session, which shares no connection with this one.
+    pub(crate) fn duplicate(&self) -> Self {
+        match self {
+            Self::Engine(engine) => Self::Engine(Arc::clone(engine)),
+            Self::Socket(remote) => Self::Socket(Remote::new(remote.name.clone(), remote.folder.clone())),
+        }
+    }
+
     pub(crate) fn call(&self, request: &Request, cancel: Option<&Cancel>) -> Result<Response, Error> {
         match self {
             Self::Engine(engine) => engine.handle(request, &cancel),
@@ -75,7 +83,9 @@ impl Remote {
                 }
                 Err(Failure::Unreadable(error)) => return Err(error),
                 // The server may exit before it has answered, and a successor must not be ended in its place.
-                Err(Failure::Broken) if was_sent && *request == (Request::Kill {}) => return Ok(Response::Done {}),
+                Err(Failure::Broken) if was_sent && matches!(request, Request::Kill {} | Request::Retire { .. }) => {
+                    return Ok(Response::Done {});
+                }
                 Err(Failure::Broken) if was_sent && !is_repeatable => break,
                 Err(Failure::Broken) => std::thread::sleep(Duration::from_millis(2)),
             }
@@ -141,7 +151,8 @@ fn patience_for(request: &Request) -> Duration {
         Request::Submit(submit) => submit.queue_ms.unwrap_or(0),
         Request::Watch(watch) => watch.patience_ms.unwrap_or(u64::MAX),
         Request::Input { .. } | Request::Stop { .. } => 12_000,
-        Request::Kill {} => 6_000,
+        Request::Kill {} | Request::Retire { .. } => 6_000,
+        Request::Viewing(Viewing::Next { .. }) => u64::MAX,
         _ => 0,
     };
     Duration::from_millis(asked) + GRACE

@@ -8,7 +8,8 @@ use pct_pty::{CommandId, Cursor, Error, Log};
 use crate::cli::parse;
 use crate::context::Context;
 use crate::exit::Exit;
-use crate::results::OutputFlags;
+use crate::raw;
+use crate::results::{OutputFlags, point_out_losses};
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  pct log --tail 20\n  pct log 7 --grep 'error|warning'\n  pct log --all --follow")]
@@ -36,6 +37,9 @@ pub struct Args {
     /// Go on until the command ends
     #[arg(short, long)]
     follow: bool,
+    /// The bytes as they were written, with their colours and movements; secrets are still masked
+    #[arg(long, conflicts_with_all = ["head", "tail", "lines", "grep", "max_output"])]
+    raw: bool,
     #[command(flatten)]
     output: OutputFlags,
 }
@@ -45,7 +49,13 @@ impl Args {
         let log = Log::new().id(self.id).whole_session(self.all).since(self.since).head(self.head).tail(self.tail);
         let log = log.follow(self.follow).max_output(self.output.max_output()).redact(!self.output.no_redact);
         let log = self.grep.into_iter().fold(self.lines.into_iter().fold(log, Log::lines), Log::grep);
-        self.output.deliver(context.open()?.stream_log(&log)?, context)?;
+        if !self.raw {
+            self.output.deliver(context.open()?.stream_log(&log)?, context)?;
+        } else if context.common.json {
+            return Err(Error::usage("raw bytes cannot be given in JSON", "leave out --json or --raw").into());
+        } else {
+            point_out_losses(&raw::print(context.open()?.stream_log(&log)?)?, context);
+        }
         Ok(Exit::SUCCESS)
     }
 }

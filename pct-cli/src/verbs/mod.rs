@@ -1,12 +1,17 @@
 //! The verbs, a file each.
 
 mod approve;
+mod attach;
 mod check;
+mod completions;
+mod doctor;
+mod gc;
 mod history;
 mod input;
 mod kill;
 pub mod list;
 pub mod log;
+mod man;
 mod mcp;
 mod run;
 mod screen;
@@ -47,6 +52,18 @@ pub enum Verb {
     List(list::Args),
     /// End the session and every process that it started
     Kill(kill::Args),
+    /// Join the session on this terminal; Ctrl-b d detaches
+    Attach(attach::AttachArgs),
+    /// Join a live session by name, and never start one
+    Switch(attach::SwitchArgs),
+    /// Remove the logs of ended sessions, and end idle ones
+    Gc(gc::Args),
+    /// Try the shell, places, config, git and agents, and print each fix
+    Doctor(doctor::Args),
+    /// Print a shell's completion script
+    Completions(completions::Args),
+    /// Print the manual page
+    Man(man::Args),
     /// Say whether `pct mcp` would run a command, and why, without running it
     Check(check::Args),
     /// Serve the terminal to AI clients over MCP or HTTP, with permissions
@@ -72,6 +89,12 @@ impl Verb {
             Self::Status(args) => args.execute(context),
             Self::List(args) => args.execute(context),
             Self::Kill(args) => args.execute(context),
+            Self::Attach(args) => args.execute(context),
+            Self::Switch(args) => args.execute(context),
+            Self::Gc(args) => args.execute(context),
+            Self::Doctor(args) => args.execute(context),
+            Self::Completions(args) => args.execute(context),
+            Self::Man(args) => args.execute(),
             Self::Check(args) => args.execute(context),
             Self::Mcp(args) => args.execute(context),
             Self::Approve(args) => args.execute(context),

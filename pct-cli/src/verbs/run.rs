@@ -11,7 +11,7 @@ use crate::command_text::CommandArg;
 use crate::context::Context;
 use crate::exit::Exit;
 use crate::print;
-use crate::results::{Purpose, WaitFlags};
+use crate::results::WaitFlags;
 
 /// Words that are quoted for fish mean the same to a POSIX shell.
 const ANY_SHELL: Dialect = Dialect::Fish;
@@ -59,7 +59,7 @@ impl Args {
         }
         let client = self.shell.start(context)?;
         let run = self.run(command.text(|| if self.inside { Ok(ANY_SHELL) } else { client.dialect() })?);
-        self.wait.conclude(Purpose::Result, context, |wait| self.begin(&client, run, &wait, context))
+        self.wait.attend(&client, context, |wait| self.begin(&client, run, &wait, context))
     }
 
     fn run(&self, text: String) -> Run {

@@ -6,7 +6,7 @@ use pct_pty::{CommandId, Cursor};
 use crate::cli::parse;
 use crate::context::Context;
 use crate::exit::Exit;
-use crate::results::{Purpose, WaitFlags};
+use crate::results::WaitFlags;
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  pct wait --timeout 60\n  pct wait --until 'Compiled|error'")]
@@ -24,6 +24,6 @@ impl Args {
     pub fn execute(self, context: &Context<'_>) -> Result<Exit> {
         self.wait.wait().check()?;
         let client = context.open()?;
-        self.wait.conclude(Purpose::Result, context, |wait| client.follow(self.id, &wait.since(self.since)))
+        self.wait.attend(&client, context, |wait| client.follow(self.id, &wait.since(self.since)))
     }
 }

@@ -14,6 +14,7 @@ mod assignments;
 mod credentials;
 mod needles;
 mod private_key;
+mod raw;
 mod scanner;
 mod secrets;
 mod stream;
@@ -23,6 +24,7 @@ mod variables;
 use std::borrow::Cow;
 use std::ops::Range;
 
+pub use raw::RawRedactor;
 pub use secrets::Secrets;
 pub(crate) use stream::Redactor;
 

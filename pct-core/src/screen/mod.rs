@@ -17,6 +17,7 @@ mod charset;
 mod control;
 mod emulator;
 mod grid;
+mod lens;
 mod mask;
 mod plain;
 mod queries;
@@ -32,6 +33,7 @@ mod switches;
 
 use std::fmt;
 
+pub use lens::Lens;
 pub use relay::{RESTORE, Relay};
 pub use snapshot::{Cursor, Glyph, Row, Snapshot, Span};
 pub use style::{Color, Style};

@@ -69,6 +69,9 @@ impl State {
             self.show_echo();
             self.capture.push(bytes);
         }
+        if self.capture.has_dropped() {
+            self.viewers.outdate();
+        }
         if !self.capture.replies.is_empty() {
             self.handover.line_is_soiled |= self.lifecycle.at_prompt();
             self.keyboard.reply(&self.capture.replies);
@@ -85,7 +88,7 @@ impl State {
                 Action::Retract => self.retract(),
                 Action::Begin(id) => self.begin(id),
                 Action::RecordPerson => {
-                    let command = self.shell.report.typed.take().unwrap_or_default();
+                    let command = self.shell.report.typed.take().or_else(|| self.entered_line()).unwrap_or_default();
                     let id = self.record(command, Origin::Person, None, None);
                     self.dispatch(Event::PersonBegan(id));
                 }
@@ -149,6 +152,7 @@ impl State {
         self.repair();
         self.show_echo();
         self.keyboard.discard();
+        self.explain_new_shell();
         self.startup_output = self.capture.position();
         if let Err(error) = self.shell.spawn() {
             self.shell.failure = Some(error.to_string());
@@ -166,6 +170,7 @@ impl State {
         }
         let erase = if std::mem::take(&mut self.handover.line_is_soiled) { ERASE_LINE } else { "" };
         self.handover.echo = Some(Vec::new());
+        self.person.saw_trigger();
         self.keyboard.send(format!("{erase}{}\r", dialect.trigger()).as_bytes());
     }
 
@@ -255,7 +260,7 @@ impl State {
 
     /// The shell is blocked in its hook, so nothing else reads the terminal or changes its modes.
     fn release(&mut self, after_program: bool) {
-        self.keyboard.discard();
+        self.settle_input();
         // Only the line that loaded the hooks can still be held back.
         if let Some(echo) = self.handover.echo.take() {
             self.push_answered(&pct_core::shell::show_command_at_prompt(&echo, ""));

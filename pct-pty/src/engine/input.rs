@@ -86,6 +86,15 @@ impl Keyboard {
         self.last_key = INTERRUPT;
     }
 
+    pub(super) fn backlog_len(&self) -> usize {
+        self.backlog.len()
+    }
+
+    /// Whether anything is unread, half a line too. Nothing may be reading the terminal.
+    pub(super) fn has_unread(&self) -> bool {
+        self.has_backlog() || self.pty.has_unread_input()
+    }
+
     /// Changes whenever something is typed.
     pub(super) fn sent(&self) -> u64 {
         self.sent
@@ -122,6 +131,7 @@ impl Engine {
         let before = state.found(id)?;
         state.keyboard.send(&bytes);
         state.asking.saw_input();
+        state.person.saw_programs_input();
         self.changed.notify_all();
         Ok(before)
     }

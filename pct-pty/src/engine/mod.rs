@@ -10,11 +10,13 @@ mod capture;
 mod input;
 mod inside;
 mod ledger;
+mod person;
 mod pump;
 mod shell;
 mod stop;
 mod submit;
 mod upkeep;
+mod viewers;
 mod watch;
 
 use std::collections::VecDeque;
@@ -25,7 +27,7 @@ use std::time::{Duration, Instant};
 
 use parking_lot::{Condvar, Mutex, MutexGuard};
 use pct_core::command::{CommandId, Lifecycle, Position, Timestamp};
-use pct_core::wire::{Found, Request, Response, Status};
+use pct_core::wire::{Found, Request, Response, Status, Viewing};
 use pct_core::{Error, ErrorCode, SessionName, redact};
 
 use self::actions::Handover;
@@ -34,7 +36,9 @@ use self::capture::Capture;
 use self::input::Keyboard;
 use self::inside::Inside;
 use self::ledger::Ledger;
+use self::person::Person;
 use self::shell::Shell;
+use self::viewers::Viewers;
 use crate::options::Blueprint;
 use crate::places::storage_error;
 use crate::store::{self, Archive, Folder, Lock, Meta};
@@ -91,6 +95,8 @@ struct State {
     ledger: Ledger,
     keyboard: Keyboard,
     asking: Asking,
+    viewers: Viewers,
+    person: Person,
     handover: Handover,
     inside: Inside,
     /// Where the output of the shell's start-up begins.
@@ -136,6 +142,8 @@ impl Engine {
             keyboard: Keyboard::new(Arc::clone(&pty)),
             lifecycle: Lifecycle::default(),
             asking: Asking::new(),
+            viewers: Viewers::new(meta.started_at),
+            person: Person::default(),
             queue: VecDeque::new(),
             syncs_done: 0,
             active_at: meta.started_at,
@@ -168,7 +176,7 @@ impl Engine {
     pub(crate) fn handle(&self, request: &Request, caller: &dyn Caller) -> Result<Response, Error> {
         let state = &mut self.state.lock();
         // A reader that misses a file asks for the status. Repairing here too would fight an `rm -r` that is under way.
-        if !matches!(request, Request::Watch(_)) {
+        if !matches!(request, Request::Watch(_) | Request::Viewing(Viewing::Next { .. })) {
             state.repair();
         }
         let id = match request {
@@ -181,12 +189,12 @@ impl Engine {
             Request::Screen { redact } => return Ok(self.screen(state, *redact)),
             Request::Heritage {} => return Ok(Response::Heritage(state.shell.heritage())),
             Request::Resize { size } => {
-                self.sync(state);
                 state.shell.blueprint.size = *size;
-                self.pty.resize(*size);
-                state.capture.resize(*size);
+                self.fit(state);
                 return Ok(Response::Done {});
             }
+            Request::Viewing(request) => return self.serve_viewer(state, request),
+            Request::Retire { idle_ms } => return self.retire(state, *idle_ms).map(|()| Response::Done {}),
             Request::Kill {} => {
                 self.end(state);
                 return Ok(Response::Done {});
@@ -213,7 +221,7 @@ impl Engine {
             cwd: state.shell.cwd(),
             size: state.capture.screen.size(),
             latest: state.latest().and_then(|id| state.ledger.find(id).ok()).map(|record| record.into_owned()),
-            viewers: 0,
+            viewers: state.viewers.count(),
             active_at: state.active_at,
             journal: state.capture.position(),
             secrets: state.capture.masks.values(),

@@ -94,6 +94,15 @@ impl Engine {
         self.closed.notify_all();
     }
 
+    /// Ends the session if it has had no command, job or viewer for `idle_ms`.
+    pub(super) fn retire(&self, state: &mut Guard<'_>, idle_ms: u64) -> Result<(), Error> {
+        if state.is_in_use() || store::now().since(state.active_at) < idle_ms || sys::has_jobs(&state.shell.family()) {
+            return Err(Error::new(ErrorCode::Busy, format!("{} is in use", state.name), "`pct kill` ends it anyway"));
+        }
+        self.end(state);
+        Ok(())
+    }
+
     /// Sleeps until the session has ended, and ends it if it stays idle for longer than it may.
     pub(crate) fn wait_until_closed(&self) {
         let state = &mut self.state.lock();
@@ -113,6 +122,6 @@ impl Engine {
 
 impl State {
     fn is_in_use(&self) -> bool {
-        self.lifecycle.current().is_some()
+        self.lifecycle.current().is_some() || !self.queue.is_empty() || self.viewers.count() > 0
     }
 }

@@ -31,6 +31,7 @@ impl Engine {
             ));
         }
         self.notice_replacement(state);
+        self.reclaim_prompt(state);
         if let Some(patience) = submit.queue_ms.map(Duration::from_millis) {
             self.wait_for_turn(state, patience, caller)?;
         } else if state.lifecycle.busy().is_some() || !state.queue.is_empty() {
@@ -78,6 +79,7 @@ impl Engine {
                 break Err(state.busy_error());
             }
             self.notice_replacement(state);
+            self.reclaim_prompt(state);
         };
         state.queue.retain(|&other| other != ticket);
         self.changed.notify_all();
@@ -109,7 +111,9 @@ impl State {
                 let inside = "if it has opened a shell, `pct run --inside` runs there";
                 (message, format!("`pct wait` waits for it, `pct stop` ends it, {others}; {inside}"))
             }
-            Some(Busy::Person) => (format!("a person is typing in {}", self.name), others.to_owned()),
+            Some(Busy::Person) => {
+                (format!("a person is typing in {}", self.name), format!("`pct screen` shows their line, {others}"))
+            }
             None => (format!("other commands wait for {}", self.name), others.to_owned()),
         };
         Error::new(ErrorCode::Busy, message, hint)

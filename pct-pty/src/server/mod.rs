@@ -13,7 +13,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Duration;
 
 use parking_lot::Mutex;
-use pct_core::wire::{self, Request, Response};
+use pct_core::wire::{self, Request, Response, Viewing};
 use pct_core::{Error, ErrorCode, limits};
 
 use crate::engine::{Engine, Setup};
@@ -110,16 +110,23 @@ impl Server {
     }
 
     fn converse(&self, mut connection: Connection) {
+        let mut viewers = Vec::new();
         loop {
             let request = match connection.receive::<Request>() {
                 Ok(request) => Ok(request),
                 Err(Failure::Unreadable(error)) => Err(error),
-                Err(Failure::Broken) => return,
+                Err(Failure::Broken) => break,
             };
             let answer = request.and_then(|request| self.engine.handle(&request, &connection));
-            if connection.send(&answer.unwrap_or_else(Response::Refused)).is_err() {
-                return;
+            if let Ok(Response::Attached(viewer)) = answer {
+                viewers.push(viewer);
             }
+            if connection.send(&answer.unwrap_or_else(Response::Refused)).is_err() {
+                break;
+            }
+        }
+        for viewer in viewers {
+            let _ = self.engine.handle(&Request::Viewing(Viewing::Detach { viewer }), &connection);
         }
     }
 }

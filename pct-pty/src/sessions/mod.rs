@@ -1,8 +1,9 @@
 //! The background sessions of one user. Their folder is the registry; there is no central server.
 
 mod client;
+mod collect;
 mod select;
-mod ssh_agent;
+pub(crate) mod ssh_agent;
 
 pub use client::Client;
 pub use select::{Selector, Target, project_root};

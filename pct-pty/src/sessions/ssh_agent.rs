@@ -17,8 +17,12 @@ impl Client {
     /// Makes the session's `SSH_AUTH_SOCK` lead to this process's agent, if it has one. A session that was started
     /// with chosen variables only, and without that one, never sees an agent.
     pub fn lend_ssh_agent(&self) {
-        std::env::var_os(VARIABLE).inspect(|agent| point(self.folder(), Path::new(agent)));
+        lend(self.folder());
     }
+}
+
+pub(crate) fn lend(folder: &Folder) {
+    std::env::var_os(VARIABLE).inspect(|agent| point(folder, Path::new(agent)));
 }
 
 /// Puts the link in the variables of a new session. One without an agent gets it too if it `may_get_one` later.
@@ -31,6 +35,11 @@ pub(super) fn install(folder: &Folder, variables: &mut Vec<(OsString, OsString)>
         point(folder, Path::new(&agent));
     }
     variables.push((VARIABLE.into(), link.into()));
+}
+
+/// The link of a session with a long path is not in its folder.
+pub(super) fn uninstall(folder: &Folder) {
+    link_of(folder).inspect(|link| _ = fs::remove_file(link));
 }
 
 fn link_of(folder: &Folder) -> Option<PathBuf> {

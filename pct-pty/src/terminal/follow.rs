@@ -1,5 +1,9 @@
 //! Reading a command's output from the journal while waiting for more.
 
+mod raw;
+
+pub use raw::RawFollow;
+
 use std::time::{Duration, Instant};
 
 use pct_core::Error;

@@ -8,7 +8,7 @@ mod requests;
 mod until;
 
 pub use asynchronous::{AsyncFollow, AsyncTerminal};
-pub use follow::{Event, Follow};
+pub use follow::{Event, Follow, RawFollow};
 pub use log::Log;
 pub use outcome::{History, Outcome, Status, Summary};
 pub use requests::{Input, Run, Wait};
@@ -189,6 +189,10 @@ impl Terminal {
 
     pub(crate) fn call(&self, request: &Request, cancel: Option<&Cancel>) -> Result<Response, Error> {
         self.0.link.call(request, cancel)
+    }
+
+    pub(crate) fn private_link(&self) -> Link {
+        self.0.link.duplicate()
     }
 
     pub(crate) fn folder(&self) -> &Folder {

@@ -36,6 +36,8 @@ pub(crate) struct Console {
     alarm: &'static UnixStream,
     /// The line settings to go back to, while the keyboard is taken.
     cooked: Mutex<Option<Termios>>,
+    /// The line settings at the start, which a child that is killed may leave changed.
+    found: Option<Termios>,
     handlers: Vec<(libc::c_int, libc::sighandler_t)>,
 }
 
@@ -68,7 +70,8 @@ impl Console {
             }
             (signal, old)
         };
-        Ok(Self { alarm, cooked: Mutex::new(None), handlers: SIGNALS.map(catch).into() })
+        let found = termios::tcgetattr(stdin()).ok().filter(|_| Self::has_keyboard());
+        Ok(Self { alarm, found, cooked: Mutex::new(None), handlers: SIGNALS.map(catch).into() })
     }
 
     /// While raw, each key is an event as it is pressed, and output is shown unchanged.
@@ -139,6 +142,9 @@ impl Console {
 impl Drop for Console {
     fn drop(&mut self) {
         let _ = self.set_raw(false);
+        if let Some(modes) = self.found.as_ref().filter(|_| Self::has_keyboard()) {
+            let _ = termios::tcsetattr(stdin(), OptionalActions::Now, modes);
+        }
         for &(signal, handler) in &self.handlers {
             // SAFETY: this is the handler that the signal had before.
             unsafe { libc::signal(signal, handler) };

@@ -154,6 +154,21 @@ impl Pty {
         poll(&mut fds, Some(&Timespec::default())).is_ok() && fds[0].revents().contains(PollFlags::IN)
     }
 
+    /// Whether anything typed is unread, half a line too. Nothing may be reading, since this changes the modes.
+    pub(crate) fn has_unread_input(&self) -> bool {
+        let Some(modes) = self.modes() else { return false };
+        let mut bytewise = modes.clone();
+        bytewise.0.local_modes -= LocalModes::ICANON;
+        bytewise.0.special_codes[SpecialCodeIndex::VMIN] = 1;
+        // The first look also makes the terminal take in what is on its way, while it still has its own modes.
+        self.has_input_ready() || {
+            self.set_modes(&bytewise);
+            let has_part_of_a_line = self.has_input_ready();
+            self.set_modes(&modes);
+            has_part_of_a_line
+        }
+    }
+
     /// Undoes Ctrl-S.
     pub(crate) fn resume_output(&self) {
         // Linux only resumes output that the same call has suspended.

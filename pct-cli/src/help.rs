@@ -1,0 +1,77 @@
+//! The top-level help, with the verbs in groups.
+
+use clap::Command;
+
+/// A verb that is in no group joins the last.
+const GROUPS: [(&str, &[&str]); 6] = [
+    ("Start here", &["run", "attach", "log", "list", "kill"]),
+    ("While a command runs", &["wait", "type", "key", "screen", "stop"]),
+    ("Sessions", &["start", "switch", "status", "history", "gc"]),
+    ("Coding agents", &["send", "read", "summary", "codex", "auto", "route"]),
+    ("MCP and permissions", &["setup", "mcp", "check", "approve"]),
+    ("This installation", &["doctor", "completions", "man"]),
+];
+
+pub const EXAMPLES: &str = "Examples:
+  pct run 'cargo test'
+  pct attach
+  pct --host devbox list
+
+`pct VERB --help` shows a verb's options and examples.";
+
+/// The headings, each with its verbs.
+pub fn groups(pct: &Command) -> Vec<(&'static str, Vec<&Command>)> {
+    let verbs = |names: &[&str]| names.iter().filter_map(|name| pct.find_subcommand(name)).collect::<Vec<_>>();
+    let mut groups = GROUPS.map(|(heading, names)| (heading, verbs(names)));
+    let is_placed = |name: &str| name == "help" || GROUPS.iter().any(|(_, names)| names.contains(&name));
+    let others = pct.get_subcommands().filter(|verb| !verb.is_hide_set() && !is_placed(verb.get_name()));
+    groups[GROUPS.len() - 1].1.extend(others);
+    groups.into_iter().filter(|(_, verbs)| !verbs.is_empty()).collect()
+}
+
+/// `pct` with the grouped help.
+pub fn grouped(pct: Command) -> Command {
+    let (heading, literal) = (*pct.get_styles().get_header(), *pct.get_styles().get_literal());
+    let mut text = String::new();
+    for (title, verbs) in groups(&pct) {
+        text += &format!("{heading}{title}:{heading:#}\n");
+        for verb in verbs {
+            let about = verb.get_about().map(ToString::to_string).unwrap_or_default();
+            text += &format!("  {literal}{:12}{literal:#} {about}\n", verb.get_name());
+        }
+        text.push('\n');
+    }
+    let template = format!("{{about}}\n\n{{usage-heading}} {{usage}}\n\n{text}{heading}Options:{heading:#}\n");
+    pct.help_template(template + "{options}{after-help}").after_help(EXAMPLES)
+}
+
+#[cfg(test)]
+mod tests {
+    use clap::{CommandFactory, Parser};
+
+    use crate::cli::Cli;
+
+    /// The calls of pct in a help text's indented lines, without the pipes and redirections around them.
+    fn examples(help: &str) -> Vec<Vec<String>> {
+        let lines = help.lines().filter(|line| line.starts_with(' ') && line.contains("pct "));
+        let call = |line: &str| {
+            let words = shlex::split(line).unwrap_or_else(|| panic!("unbalanced quotes: {line}"));
+            let is_word = |word: &String| !["<", ">", ">>", "|", "&&", "||", "&"].contains(&word.as_str());
+            words.into_iter().skip_while(|word| word != "pct").take_while(is_word).collect::<Vec<_>>()
+        };
+        lines.map(call).filter(|words| !words.is_empty()).collect()
+    }
+
+    #[test]
+    fn every_verbs_help_has_an_example_and_every_example_parses() {
+        let mut all = examples(super::EXAMPLES);
+        for verb in Cli::command().get_subcommands().filter(|verb| !verb.is_hide_set()) {
+            let own = examples(&verb.get_after_help().map(ToString::to_string).unwrap_or_default());
+            assert!(own.iter().flatten().any(|word| word == verb.get_name()), "{} has no example", verb.get_name());
+            all.extend(own);
+        }
+        for words in all {
+            Cli::try_parse_from(&words).unwrap_or_else(|error| panic!("{words:?}: {error}"));
+        }
+    }
+}

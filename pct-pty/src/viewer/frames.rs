@@ -1,0 +1,125 @@
+//! What an attached terminal is given to show.
+
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use parking_lot::Mutex;
+use pct_core::command::Offset;
+use pct_core::screen::{self, Lens, Relay};
+use pct_core::wire::{Request, Response, ViewerId, Viewing};
+use pct_core::{Error, ErrorCode, Size};
+
+use crate::store::JournalReader;
+use crate::terminal::{Terminal, wrong_answer};
+
+/// Output is given in pieces of this size, so that a slow terminal is soon found out. A repaint costs about as much.
+const PIECE: u64 = 16 << 10;
+/// A terminal that is further behind than either of these skips to the present.
+const MAX_DELAY: Duration = Duration::from_secs(1);
+const MAX_BACKLOG: u64 = 4 << 20;
+
+/// The bytes for a [`Viewer`](super::Viewer)'s terminal: recent history, the screen with its modes, then live output.
+///
+/// It blocks while nothing happens, and ends when the viewer is dropped or the session ends. Reading slowly never
+/// slows the session; a repaint takes the place of what was missed.
+#[must_use]
+pub struct Frames {
+    terminal: Terminal,
+    viewer: ViewerId,
+    size: Arc<Mutex<Size>>,
+    journal: JournalReader,
+    /// The rows of history to show, until they have been.
+    history: Option<usize>,
+    /// None while the terminal needs a repaint.
+    seen: Option<Offset>,
+    available: Offset,
+    available_since: Instant,
+    /// Only while the terminal's size is not the session's.
+    lens: Option<Lens>,
+    relay: Relay,
+    has_ended: bool,
+}
+
+impl Frames {
+    pub(super) fn new(terminal: &Terminal, viewer: ViewerId, size: Arc<Mutex<Size>>, history: usize) -> Self {
+        Self {
+            terminal: terminal.clone(),
+            journal: JournalReader::new(terminal.folder()),
+            history: Some(history),
+            seen: None,
+            available: Offset::default(),
+            available_since: Instant::now(),
+            lens: None,
+            relay: Relay::default(),
+            has_ended: false,
+            viewer,
+            size,
+        }
+    }
+
+    /// The bytes that undo the modes which the frames so far have left on.
+    pub fn restore(&self) -> Vec<u8> {
+        self.relay.restore()
+    }
+
+    fn read(&mut self, seen: Offset, out: &mut Vec<u8>) {
+        let backlog = self.available - seen;
+        if backlog > MAX_BACKLOG || (backlog > PIECE && self.available_since.elapsed() > MAX_DELAY) {
+            return self.seen = None;
+        }
+        let (at, bytes) = self.journal.read(seen, self.available.min(seen + PIECE));
+        self.seen = (at == seen).then_some(at + bytes.len() as u64);
+        match &mut self.lens {
+            _ if at != seen => self.journal.reopen(),
+            Some(lens) => lens.feed(bytes, out),
+            None => out.extend_from_slice(bytes),
+        }
+    }
+
+    fn wait(&mut self, out: &mut Vec<u8>) -> Result<(), Error> {
+        let request = Request::Viewing(Viewing::Next { viewer: self.viewer, seen: self.seen });
+        let Response::Frame(frame) = self.terminal.call(&request, None)? else { return Err(wrong_answer()) };
+        (self.available, self.available_since) = (frame.available, Instant::now());
+        let Some(repaint) = frame.repaint else { return Ok(()) };
+        let own = *self.size.lock();
+        if let Some(rows) = self.history.take() {
+            let size = frame.size.intersect(own);
+            let rows = rows.saturating_add(size.rows().into());
+            let tail = self.terminal.journal_tail(frame.available, rows, size);
+            out.extend(screen::scrollback(&tail, size, rows).above_screen().ansi().bytes());
+            // This scrolls the history, and what the terminal showed before, out of the repaint's way.
+            out.extend(std::iter::repeat_n(b'\n', usize::from(own.rows()) - 1));
+        }
+        self.seen = Some(frame.available);
+        self.lens = (own != frame.size).then(|| Lens::new(frame.size, own, &repaint, out));
+        if self.lens.is_none() {
+            out.extend(repaint);
+        }
+        Ok(())
+    }
+}
+
+impl Iterator for Frames {
+    type Item = Result<Vec<u8>, Error>;
+
+    fn next(&mut self) -> Option<Self::Item> {
+        let (mut bytes, mut shown) = (Vec::new(), Vec::new());
+        while shown.is_empty() && !self.has_ended {
+            bytes.clear();
+            if let Some(seen) = self.seen.filter(|&seen| seen < self.available) {
+                self.read(seen, &mut bytes);
+            } else if let Err(error) = self.wait(&mut bytes) {
+                self.has_ended = true;
+                return (error.code != ErrorCode::NoSession).then_some(Err(error));
+            }
+            self.relay.feed(&bytes, &mut shown);
+        }
+        (!self.has_ended).then_some(Ok(shown))
+    }
+}
+
+impl std::fmt::Debug for Frames {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Frames").field("terminal", &self.terminal).finish_non_exhaustive()
+    }
+}
