@@ -1,13 +1,13 @@
 //! What every verb works with: the chosen session, the places and the config.
 
 use std::path::PathBuf;
-use std::time::Duration;
 
 use pct_pty::config::{Config, ConfigFile};
 use pct_pty::{Client, Error, Options, Places, Selector, Sessions};
 
 use crate::cli::Common;
 use crate::print;
+use crate::verbs::gc;
 
 pub struct Context<'a> {
     pub common: &'a Common,
@@ -53,15 +53,8 @@ impl<'a> Context<'a> {
         }
         let client = self.sessions.start(&self.selector, &choose(self.options()?))?;
         client.notice().into_iter().for_each(print::note);
-        self.expire_logs();
+        gc::expire_logs(&self.sessions, &self.config()?);
         Ok(client)
-    }
-
-    /// Removes the logs that have outlived `log_days`. What goes wrong here is not the caller's trouble.
-    pub fn expire_logs(&self) {
-        let Ok(config) = self.config() else { return };
-        let age = Duration::from_secs(config.log_days.saturating_mul(86_400));
-        self.sessions.all().into_iter().flatten().for_each(|client| _ = client.remove_if_ended(age));
     }
 }
 

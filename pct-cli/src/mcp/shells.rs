@@ -96,6 +96,7 @@ impl Call {
             }
             _ => self.make_room()?,
         }
+        crate::verbs::gc::expire_logs(&self.guard.sessions, config);
         let options = Options::new().shell(shell_of(config)).startup_files(false).log_limit(config.log_limit);
         let variables = self.guard.environment.variables(config).into_iter();
         let options = variables.fold(options.env_clear(), |options, (name, value)| options.env(name, value));

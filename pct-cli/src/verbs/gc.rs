@@ -4,7 +4,8 @@ use std::time::Duration;
 
 use anyhow::Result;
 use pct_core::output::printable;
-use pct_pty::{Client, Error};
+use pct_pty::config::Config;
+use pct_pty::{Client, Error, Sessions};
 use serde_json::json;
 
 use crate::context::Context;
@@ -70,6 +71,12 @@ impl Args {
         }
         Ok(())
     }
+}
+
+/// Removes the logs that have outlived `log_days`. It rides on another call, so a failure is left for `gc` to report.
+pub fn expire_logs(sessions: &Sessions, config: &Config) {
+    let age = Duration::from_secs(config.log_days.saturating_mul(86_400));
+    sessions.all().into_iter().flatten().for_each(|client| _ = client.remove_if_ended(age));
 }
 
 /// A number of seconds, or numbers with units, as in `1h30m`.

@@ -5,7 +5,7 @@ mod attach;
 mod check;
 mod completions;
 mod doctor;
-mod gc;
+pub mod gc;
 mod history;
 mod input;
 mod kill;

@@ -2,10 +2,13 @@
 
 mod check;
 mod commands;
+mod desk;
 mod faults;
+mod housekeeping;
 mod interactive;
 mod lab;
 mod logs;
+mod people;
 mod projects;
 mod shells;
 mod sshd;

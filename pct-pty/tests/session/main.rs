@@ -3,6 +3,7 @@
 mod asynchronous;
 mod blocking;
 mod footprint;
+mod viewers;
 
 use std::ops::Deref;
 
