@@ -179,7 +179,8 @@ mod tests {
 
     #[test]
     fn a_private_keys_lines_are_masked() {
-        let lines = ["-----BEGIN PRIVATE", " KEY-----\r\n", &"Ab3d".repeat(16), "\r\n"].map(str::as_bytes);
+        let body = "Ab3d".repeat(16);
+        let lines = ["-----BEGIN PRIVATE", " KEY-----\r\n", &body, "\r\n"].map(str::as_bytes);
         assert!(masked(&lines, false).ends_with(b"KEY-----\r\n[redacted:private-key]\r\n"));
     }
 
