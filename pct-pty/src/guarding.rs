@@ -7,7 +7,7 @@ use std::sync::mpsc;
 use std::time::{Duration, Instant};
 
 use crate::sys::{self, Family, Pid};
-use crate::{Error, Sessions};
+use crate::{Cancel, Error, Sessions};
 
 /// Whether a TCP connection comes over loopback from a process of this user, or `None` if the system does not tell.
 pub fn is_same_user(local: SocketAddr, peer: SocketAddr) -> Option<bool> {
@@ -32,23 +32,34 @@ pub struct Finished {
     pub stdout: Vec<u8>,
     /// The start of its standard error.
     pub stderr: Vec<u8>,
-    /// How it ended, or `None` if it ran out of time.
+    /// How it ended, or `None` if it ran out of time or was cancelled.
     pub status: Option<ExitStatus>,
 }
 
 /// Runs a program with no terminal or input, and keeps the first `keep` bytes of each stream.
 ///
-/// After `timeout`, it and every process that it started are ended.
-pub fn run_once(command: &mut Command, timeout: Duration, keep: usize) -> io::Result<Finished> {
+/// After `timeout`, or on `cancel`, it and every process that it started are ended.
+pub fn run_once(command: &mut Command, timeout: Duration, keep: usize, cancel: &Cancel) -> io::Result<Finished> {
+    const LONGEST_PAUSE: Duration = Duration::from_millis(100);
     /// How long the streams get to close after the processes were ended.
     const LAST_WORDS: Duration = Duration::from_secs(1);
+    if cancel.is_cancelled() {
+        return Err(io::ErrorKind::Interrupted.into());
+    }
     let began = Instant::now();
     let marker = format!("pct-once-{:x}", getrandom::u64().map_err(|cause| io::Error::other(cause.to_string()))?);
     command.env(sys::MARKER_VARIABLE, &marker).stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
     let mut child = sys::spawn_detached(command)?;
     let streams = [collect(child.stdout.take(), keep), collect(child.stderr.take(), keep)];
-    let left = || timeout.saturating_sub(began.elapsed());
-    let mut texts = streams.each_ref().map(|stream| stream.recv_timeout(left()).ok());
+    let left = || if cancel.is_cancelled() { Duration::ZERO } else { timeout.saturating_sub(began.elapsed()) };
+    let mut texts = streams.each_ref().map(|stream| {
+        loop {
+            match stream.recv_timeout(left().min(LONGEST_PAUSE)) {
+                Err(mpsc::RecvTimeoutError::Timeout) if !left().is_zero() => {}
+                text => break text.ok(),
+            }
+        }
+    });
     let (mut status, mut pause) = (None, Duration::from_micros(50));
     // It is reaped only when nothing is left to end, since its id names its processes until then.
     while texts.iter().all(Option::is_some) {
@@ -57,7 +68,7 @@ pub fn run_once(command: &mut Command, timeout: Duration, keep: usize) -> io::Re
             break;
         }
         std::thread::sleep(pause);
-        pause = (pause * 2).min(Duration::from_millis(50));
+        pause = (pause * 2).min(LONGEST_PAUSE);
     }
     if status.is_none() {
         sys::end_family(&Family { marker, shell: Some(Pid(child.id())), includes_own_descendants: false });

@@ -3,12 +3,12 @@
 use std::io::{self, Seek, SeekFrom, Write};
 use std::path::Path;
 
-use pct_core::redact::{Secrets, redact};
 use pct_pty::Places;
 use pct_pty::permissions::Verdict;
 use serde::Serialize;
 use serde_json::{Value, json};
 
+use super::mask::Mask;
 use crate::print;
 
 const FILE: &str = "audit.jsonl";
@@ -29,23 +29,12 @@ pub enum Approver {
 #[derive(Clone)]
 pub struct Audit {
     places: Places,
-    secrets: Secrets,
+    mask: Mask,
 }
 
 impl Audit {
-    pub fn new(places: Places) -> Self {
-        let mut secrets = Secrets::default();
-        for (name, value) in std::env::vars_os() {
-            secrets.learn_variable(&name.to_string_lossy(), &value.to_string_lossy());
-        }
-        Self { places, secrets }
-    }
-
-    /// The secrets in this process's variables and in the text of `command`.
-    pub fn secrets_with(&self, command: &str) -> Secrets {
-        let mut secrets = self.secrets.clone();
-        secrets.learn_command(command);
-        secrets
+    pub fn new(places: Places, mask: Mask) -> Self {
+        Self { places, mask }
     }
 
     /// Adds a line with the keys of all of `parts`. A log that cannot be written is reported, and stops no work.
@@ -54,10 +43,10 @@ impl Audit {
         for part in parts {
             entry.extend(if let Value::Object(keys) = part { keys } else { continue });
         }
-        let secrets = self.secrets_with(entry.get("command").and_then(Value::as_str).unwrap_or_default());
+        let mask = self.mask.with_command(entry.get("command").and_then(Value::as_str).unwrap_or_default());
         for value in entry.values_mut() {
             if let Value::String(text) = value {
-                *text = shortened(&redact(text, &secrets));
+                *text = shortened(&mask.over(text));
             }
         }
         entry.insert("ts".into(), format!("{:.3}", jiff::Timestamp::now()).into());
@@ -102,7 +91,7 @@ mod tests {
     #[test]
     fn a_full_log_becomes_the_older_one_and_long_text_is_cut() {
         let folder = tempfile::tempdir().unwrap();
-        let audit = Audit::new(Places::under(folder.path()));
+        let audit = Audit::new(Places::under(folder.path()), Mask::of_this_process());
         std::fs::write(folder.path().join(OLDER_FILE), "oldest").unwrap();
         std::fs::File::create(folder.path().join(FILE)).unwrap().set_len(MAX_FILE_BYTES - 10).unwrap();
         audit.record("run", [json!({ "command": "é".repeat(10_000) })]);

@@ -7,6 +7,7 @@ use std::process::Command;
 use std::sync::OnceLock;
 use std::time::Duration;
 
+use pct_pty::Cancel;
 use pct_pty::config::Config;
 use pct_pty::guarding::run_once;
 use pct_pty::permissions::GUARDED_ENVIRONMENT;
@@ -51,6 +52,6 @@ fn login_path() -> Option<Vec<PathBuf>> {
     let mut shell = Command::new(env::var_os("SHELL").filter(|_| !IS_WINDOWS)?);
     shell.args(["-l", "-c", &format!("echo; echo \"{LABEL}$PATH\"")]);
     // Start-up files may print, before and after.
-    let output = String::from_utf8(run_once(&mut shell, PATIENCE, 1 << 20).ok()?.stdout).ok()?;
+    let output = String::from_utf8(run_once(&mut shell, PATIENCE, 1 << 20, &Cancel::new()).ok()?.stdout).ok()?;
     Some(env::split_paths(output.lines().find_map(|line| line.strip_prefix(LABEL))?).collect())
 }

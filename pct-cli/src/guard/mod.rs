@@ -2,6 +2,7 @@
 
 pub mod audit;
 mod environment;
+pub mod mask;
 pub mod pending;
 pub mod question;
 
@@ -17,6 +18,7 @@ use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 
 use self::audit::Audit;
 use self::environment::Environment;
+use self::mask::Mask;
 use self::pending::Pending;
 use self::question::{Answer, Question};
 use crate::context::Context;
@@ -36,6 +38,7 @@ pub struct Guard {
     pub sessions: Sessions,
     pub file: ConfigFile,
     pub audit: Audit,
+    pub mask: Mask,
     pub pending: Pending,
     pub environment: Environment,
     pub home: PathBuf,
@@ -60,16 +63,17 @@ pub struct Rules {
 
 impl Guard {
     pub fn new(context: &Context<'_>, file: ConfigFile, overrides: Overrides) -> Self {
-        let places = context.sessions.places();
+        let (places, mask) = (context.sessions.places(), Mask::of_this_process());
         Self {
             sessions: context.sessions.clone(),
-            audit: Audit::new(places.clone()),
+            audit: Audit::new(places.clone(), mask.clone()),
             pending: Pending::new(places.clone()),
             environment: Environment::default(),
             home: std::env::home_dir().unwrap_or_default(),
             loaded: Mutex::default(),
             calls: Arc::new(Semaphore::new(MAX_CALLS)),
             file,
+            mask,
             overrides,
         }
     }

@@ -9,6 +9,8 @@ use serde::{Deserialize, Serialize};
 
 /// A person is always shown the whole command, so there is a limit to what they are asked about.
 const LONGEST_COMMAND: usize = 64 << 10;
+/// The lines and bytes that fit on a small screen.
+const SHORT: (usize, usize) = (10, 400);
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -38,7 +40,14 @@ impl Question {
                 let lines: Vec<_> = command.split('\n').map(|line| format!("  > {}", printable(line))).collect();
                 let size = if lines.len() > 1 { format!(" of {} lines", lines.len()) } else { String::new() };
                 let directory = directory.to_string_lossy();
-                format!("Run this command{size} in {}?\n\n{}", printable(&directory), lines.join("\n"))
+                let mut shown = format!("Run this command{size} in {}?\n\n{}", printable(&directory), lines.join("\n"));
+                // Padding could push the part that matters, and the heading too, off the screen.
+                if lines.len() > SHORT.0 || command.len() > SHORT.1 {
+                    let (lines, bytes) = (lines.len(), command.len());
+                    shown +=
+                        &format!("\n\nThis command is long (lines: {lines}, bytes: {bytes}). Read it from the top.");
+                }
+                shown
             }
             Self::Loosen { mode, persist } => {
                 let scope = if *persist { "in the config file, for good" } else { "for this connection" };

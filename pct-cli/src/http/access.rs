@@ -45,24 +45,32 @@ pub async fn check(
 ) -> Response {
     let headers = request.headers();
     if !headers.get_all(header::ORIGIN).iter().all(|origin| is_own_origin(origin, peer.local)) {
-        return refuse(StatusCode::FORBIDDEN, "web pages may not call this server");
+        return last(refuse(StatusCode::FORBIDDEN, "web pages may not call this server"));
     }
     if !has_token(headers, &token) {
         let host = headers.get(header::HOST).and_then(|host| Authority::try_from(host.as_bytes()).ok());
         if !host.is_some_and(|host| is_own_host(&host, peer.local)) {
-            return refuse(StatusCode::FORBIDDEN, "under this host name, send Authorization: Bearer TOKEN");
+            return last(refuse(StatusCode::FORBIDDEN, "under this host name, send Authorization: Bearer TOKEN"));
+        } else if request.uri().path() == "/health" {
+            return last(next.run(request).await);
         }
-        let is_relayed = PROXY_HEADERS.iter().any(|name| headers.contains_key(*name));
-        if request.uri().path() != "/health" && (is_relayed || !peer.is_same_user().await) {
+        if PROXY_HEADERS.iter().any(|name| headers.contains_key(*name)) || !peer.is_same_user().await {
             let message = "send Authorization: Bearer TOKEN; `pct mcp --print-token` shows it";
-            return refuse(StatusCode::UNAUTHORIZED, message);
+            return last(refuse(StatusCode::UNAUTHORIZED, message));
         }
     }
+    peer.trust();
     let length = headers.get(header::CONTENT_LENGTH).and_then(|length| length.to_str().ok()?.parse::<u64>().ok());
     if length.is_some_and(|length| length > MAX_BODY as u64) {
         return refuse(StatusCode::PAYLOAD_TOO_LARGE, format!("the body is over the limit of {MAX_BODY} bytes"));
     }
     next.run(request).await
+}
+
+/// Closes a stranger's connection after this reply, and not later in the middle of another request.
+fn last(mut response: Response) -> Response {
+    response.headers_mut().insert(header::CONNECTION, HeaderValue::from_static("close"));
+    response
 }
 
 fn has_token(headers: &HeaderMap, token: &str) -> bool {

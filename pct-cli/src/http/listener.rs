@@ -2,15 +2,23 @@
 
 use std::io::{self, Write};
 use std::net::SocketAddr;
+use std::pin::Pin;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::task::{Context, Poll};
+use std::time::Duration;
 
 use axum::extract::connect_info::Connected;
 use axum::serve::IncomingStream;
 use pct_pty::guarding;
+use tokio::io::{AsyncRead, AsyncWrite, ReadBuf};
 use tokio::net::{TcpListener, TcpStream};
 use tokio::sync::{OnceCell, OwnedSemaphorePermit, Semaphore};
+use tokio::time::Sleep;
 
 const MAX_CONNECTIONS: usize = 512;
+/// How long a connection may keep its place without showing that it may call.
+const PROBATION: Duration = Duration::from_secs(10);
 const FULL: &[u8] =
     b"HTTP/1.1 503 Service Unavailable\r\nretry-after: 1\r\nconnection: close\r\ncontent-length: 0\r\n\r\n";
 
@@ -25,7 +33,15 @@ pub struct Peer {
     pub local: SocketAddr,
     remote: SocketAddr,
     is_same_user: Arc<OnceCell<bool>>,
+    is_trusted: Arc<AtomicBool>,
     _place: Option<Arc<OwnedSemaphorePermit>>,
+}
+
+/// A connection's bytes. Reading fails once its probation is over, unless its peer is trusted by then.
+pub struct Stream {
+    socket: TcpStream,
+    is_trusted: Arc<AtomicBool>,
+    probation: Pin<Box<Sleep>>,
 }
 
 impl Listener {
@@ -35,16 +51,18 @@ impl Listener {
 }
 
 impl axum::serve::Listener for Listener {
-    type Io = TcpStream;
+    type Io = Stream;
     type Addr = Peer;
 
-    async fn accept(&mut self) -> (TcpStream, Peer) {
+    async fn accept(&mut self) -> (Stream, Peer) {
         loop {
             let (stream, remote) = axum::serve::Listener::accept(&mut self.socket).await;
             if let (Ok(place), Ok(local)) = (self.places.clone().try_acquire_owned(), stream.local_addr()) {
                 // A reply is a few small writes, which must not wait for each other's acknowledgement.
                 let _ = stream.set_nodelay(true);
-                return (stream, Peer { local, remote, is_same_user: Arc::default(), _place: Some(place.into()) });
+                let peer = Peer::new(local, remote, Some(place));
+                let probation = Box::pin(tokio::time::sleep(PROBATION));
+                return (Stream { socket: stream, is_trusted: peer.is_trusted.clone(), probation }, peer);
             }
             let _ = stream.into_std().and_then(|mut stream| stream.write(FULL));
         }
@@ -52,7 +70,7 @@ impl axum::serve::Listener for Listener {
 
     fn local_addr(&self) -> io::Result<Peer> {
         let local = self.socket.local_addr()?;
-        Ok(Peer { local, remote: local, is_same_user: Arc::default(), _place: None })
+        Ok(Peer::new(local, local, None))
     }
 }
 
@@ -63,6 +81,15 @@ impl Connected<IncomingStream<'_, Listener>> for Peer {
 }
 
 impl Peer {
+    fn new(local: SocketAddr, remote: SocketAddr, place: Option<OwnedSemaphorePermit>) -> Self {
+        Self { local, remote, is_same_user: Arc::default(), is_trusted: Arc::default(), _place: place.map(Arc::new) }
+    }
+
+    /// Lets the connection stay open.
+    pub fn trust(&self) {
+        self.is_trusted.store(true, Ordering::Relaxed);
+    }
+
     /// Whether the system shows the caller to be this user, on loopback.
     pub async fn is_same_user(&self) -> bool {
         let (local, remote) = (self.local, self.remote);
@@ -70,5 +97,28 @@ impl Peer {
             matches!(tokio::task::spawn_blocking(move || guarding::is_same_user(local, remote)).await, Ok(Some(true)))
         };
         *self.is_same_user.get_or_init(look).await
+    }
+}
+
+impl AsyncRead for Stream {
+    fn poll_read(mut self: Pin<&mut Self>, task: &mut Context<'_>, buffer: &mut ReadBuf<'_>) -> Poll<io::Result<()>> {
+        if !self.is_trusted.load(Ordering::Relaxed) && self.probation.as_mut().poll(task).is_ready() {
+            return Poll::Ready(Err(io::ErrorKind::TimedOut.into()));
+        }
+        Pin::new(&mut self.socket).poll_read(task, buffer)
+    }
+}
+
+impl AsyncWrite for Stream {
+    fn poll_write(mut self: Pin<&mut Self>, task: &mut Context<'_>, bytes: &[u8]) -> Poll<io::Result<usize>> {
+        Pin::new(&mut self.socket).poll_write(task, bytes)
+    }
+
+    fn poll_flush(mut self: Pin<&mut Self>, task: &mut Context<'_>) -> Poll<io::Result<()>> {
+        Pin::new(&mut self.socket).poll_flush(task)
+    }
+
+    fn poll_shutdown(mut self: Pin<&mut Self>, task: &mut Context<'_>) -> Poll<io::Result<()>> {
+        Pin::new(&mut self.socket).poll_shutdown(task)
     }
 }

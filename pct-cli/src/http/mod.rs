@@ -17,14 +17,16 @@ use axum::http::{Method, StatusCode, header};
 use axum::middleware::{Next, from_fn_with_state};
 use axum::response::{IntoResponse, Response};
 use axum::{Json, Router};
-use pct_pty::{Error, ErrorCode};
+use pct_pty::{Console, ConsoleEvent, Error, ErrorCode};
 use rmcp::model::ProtocolVersion;
 use rmcp::transport::streamable_http_server::session::local::LocalSessionManager;
 use rmcp::transport::streamable_http_server::{StreamableHttpServerConfig, StreamableHttpService};
 use serde_json::json;
 
 pub use self::access::token;
+use self::fresh::Shells;
 use self::listener::{Listener, Peer};
+use crate::exit::Exit;
 use crate::guard::Guard;
 use crate::mcp::Server;
 use crate::print;
@@ -34,19 +36,39 @@ const MAX_BODY: usize = 8 << 20;
 const MAX_MCP_CONNECTIONS: usize = 1024;
 const MCP_IDLE_LIMIT: Duration = Duration::from_secs(3600);
 
-pub async fn serve(guard: Arc<Guard>, start_dir: PathBuf, address: SocketAddr) -> Result<()> {
+pub async fn serve(guard: Arc<Guard>, start_dir: PathBuf, address: SocketAddr) -> Result<Exit> {
     let token: Arc<str> = token(guard.sessions.places())?.into();
     let socket = tokio::net::TcpListener::bind(address).await.map_err(|cause| bind_error(address, &cause))?;
+    let (shells, console) = (Arc::new(Shells::default()), Console::open().ok());
     print::note(format!("listening on http://{}", socket.local_addr()?));
     if !address.ip().is_loopback() {
         print::note("other machines can connect, and nothing is encrypted; `pct mcp --print-token` shows their token");
     }
-    let app = routes::router(guard.clone(), start_dir.clone())
+    let app = routes::router(guard.clone(), shells.clone(), start_dir.clone())
         .merge(mcp_router(guard, start_dir))
         .fallback(async || refuse(StatusCode::NOT_FOUND, "the routes are /health /execute /cd /cwd /permissions /mcp"))
         .layer(DefaultBodyLimit::max(MAX_BODY))
         .layer(from_fn_with_state(token, access::check));
-    Ok(axum::serve(Listener::new(socket), app.into_make_service_with_connect_info::<Peer>()).await?)
+    let server = axum::serve(Listener::new(socket), app.into_make_service_with_connect_info::<Peer>());
+    let farewell = tokio::task::spawn_blocking(move || {
+        let exit = wait_for_signal(&console?);
+        shells.end();
+        Some(exit)
+    });
+    tokio::select! {
+        served = server.into_future() => Ok(served.map(|()| Exit::SUCCESS)?),
+        Ok(Some(exit)) = farewell => Ok(exit),
+    }
+}
+
+fn wait_for_signal(console: &Console) -> Exit {
+    loop {
+        match console.next_event(None) {
+            Some(ConsoleEvent::Interrupted) => return Exit(130),
+            Some(ConsoleEvent::Ended(status)) => return Exit(status),
+            _ => {}
+        }
+    }
 }
 
 fn mcp_router(guard: Arc<Guard>, start_dir: PathBuf) -> Router {

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use axum::body::Bytes;
-use axum::extract::State;
+use axum::extract::{FromRequest, Request, State};
 use axum::http::StatusCode;
 use axum::response::{IntoResponse, Response};
 use axum::routing::{get, post};
@@ -16,7 +16,7 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
-use super::fresh::{self, Ran};
+use super::fresh::{self, Ran, Shells};
 use super::refuse;
 use crate::guard::audit::{self, Approver};
 use crate::guard::question::Question;
@@ -24,43 +24,44 @@ use crate::guard::{Grants, Guard, Rules};
 
 struct Rest {
     guard: Arc<Guard>,
+    shells: Arc<Shells>,
     /// All callers share it.
     dir: Mutex<PathBuf>,
 }
 
 type Shared = State<Arc<Rest>>;
 
-pub fn router(guard: Arc<Guard>, start_dir: PathBuf) -> Router {
+pub fn router(guard: Arc<Guard>, shells: Arc<Shells>, start_dir: PathBuf) -> Router {
     Router::new()
-        .route("/health", get(async |State(rest): Shared| answer(rest.health())))
-        .route("/permissions", get(async |State(rest): Shared| answer(rest.permissions())))
-        .route("/cwd", get(async |State(rest): Shared| answer(Ok(rest.cwd()))))
-        .route("/cd", post(async |State(rest): Shared, body: Bytes| work(rest, body, Rest::cd).await))
-        .route("/execute", post(async |State(rest): Shared, body: Bytes| work(rest, body, Rest::execute).await))
-        .with_state(Arc::new(Rest { guard, dir: Mutex::new(start_dir) }))
-}
-
-fn answer(reply: Result<Value, Error>) -> Response {
-    reply.map_or_else(|error| refuse(StatusCode::OK, error), |reply| Json(reply).into_response())
+        .route("/health", get(async |State(rest): Shared| rest.answer(rest.health())))
+        .route("/permissions", get(async |State(rest): Shared| rest.answer(rest.permissions())))
+        .route("/cwd", get(async |State(rest): Shared| rest.answer(Ok(rest.cwd()))))
+        .route("/cd", post(async |State(rest): Shared, request: Request| work(rest, request, Rest::cd).await))
+        .route("/execute", post(async |State(rest): Shared, request: Request| work(rest, request, Rest::execute).await))
+        .with_state(Arc::new(Rest { guard, shells, dir: Mutex::new(start_dir) }))
 }
 
 /// Reads the body, and runs a route that may block.
 async fn work<T: DeserializeOwned + Send + 'static>(
     rest: Arc<Rest>,
-    body: Bytes,
+    request: Request,
     route: fn(&Rest, T) -> Result<Value, Error>,
 ) -> Response {
-    let request = match serde_json::from_slice(body.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&body)) {
-        Ok(request) => request,
-        Err(cause) => return refuse(StatusCode::UNPROCESSABLE_ENTITY, format!("bad JSON in the body: {cause}")),
-    };
     let place = match rest.guard.admit() {
         Ok(place) => place,
         Err(error) => return refuse(StatusCode::SERVICE_UNAVAILABLE, error),
     };
+    let body = match Bytes::from_request(request, &()).await {
+        Ok(body) => body,
+        Err(cause) => return refuse(cause.status(), cause.body_text()),
+    };
+    let request = match serde_json::from_slice(body.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&body)) {
+        Ok(request) => request,
+        Err(cause) => return refuse(StatusCode::UNPROCESSABLE_ENTITY, format!("bad JSON in the body: {cause}")),
+    };
     // The place is taken until the work ends, even if the caller leaves.
-    let done = tokio::task::spawn_blocking(move || (route(&rest, request), place).0).await;
-    done.map_or_else(|cause| refuse(StatusCode::INTERNAL_SERVER_ERROR, cause), answer)
+    let done = tokio::task::spawn_blocking(move || (rest.answer(route(&rest, request)), place).0).await;
+    done.unwrap_or_else(|cause| refuse(StatusCode::INTERNAL_SERVER_ERROR, cause))
 }
 
 #[derive(Deserialize)]
@@ -75,6 +76,11 @@ struct Execute {
 }
 
 impl Rest {
+    fn answer(&self, reply: Result<Value, Error>) -> Response {
+        let refusal = |error: Error| refuse(StatusCode::OK, self.guard.mask.over(&error.to_string()));
+        reply.map_or_else(refusal, |reply| Json(reply).into_response())
+    }
+
     fn rules(&self) -> Result<Rules, Error> {
         self.guard.rules(&Grants::default())
     }
@@ -133,11 +139,13 @@ impl Rest {
         let wanted = working_directory.filter(|dir| !dir.is_empty()).map_or_else(|| current.clone(), PathBuf::from);
         let checked = policy.check_directory(&wanted, &current);
         let verdict = policy.judge(command, checked.as_ref().unwrap_or(&current));
+        let mask = self.guard.mask.with_command(command);
         let subject = audit::judged(command, checked.as_ref().unwrap_or(&wanted), &verdict);
         let dir = match checked {
             _ if verdict.decision == Decision::Deny => {
                 self.audit("refused", [subject]);
-                return Ok(json!({ "status": "error", "error": format!("Command not allowed: {}", verdict.reason) }));
+                let reason = mask.over(&verdict.reason);
+                return Ok(json!({ "status": "error", "error": format!("Command not allowed: {reason}") }));
             }
             Err(refused) => {
                 self.audit("refused", [subject, json!({ "decision": Decision::Deny, "reason": refused.to_string() })]);
@@ -149,10 +157,10 @@ impl Rest {
         if approver.is_some() && !self.take_permit(command, &dir)? {
             self.audit("pending", [subject]);
             let message = "It is not on the allow list. A person can permit it with `pct approve`; then send it again.";
-            return Ok(json!({ "status": "needs_approval", "command": command, "message": message }));
+            return Ok(json!({ "status": "needs_approval", "command": mask.over(command), "message": message }));
         }
         self.audit("run", [subject, json!({ "approvedBy": approver })]);
-        let ran = fresh::run(&self.guard, &config, command, &dir);
+        let ran = fresh::run(&self.guard, &self.shells, &config, command, &dir);
         self.audit("exit", [json!({ "command": command, "exitCode": ran.code, "timedOut": ran.timed_out })]);
         Ok(ran.reply(&dir))
     }

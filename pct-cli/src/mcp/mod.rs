@@ -104,7 +104,7 @@ impl Server {
             let arguments = arguments.clone();
             let work = tokio::task::spawn_blocking(move || tool(&call, &arguments));
             let failed = |cause| Error::new(ErrorCode::Other, format!("the tool failed: {cause}"), "try again");
-            let question = match progress.report_during(work, request).await.map_err(failed)? {
+            let question = match progress.report_during(work, request, &self.guard.mask).await.map_err(failed)? {
                 Ok(result) => return Ok(result.into()),
                 Err(Halt::Refused(error)) => return Err(error),
                 Err(Halt::Ask(question)) => question,
@@ -137,7 +137,10 @@ impl ServerHandler for Server {
     async fn call_tool(&self, params: CallToolRequestParams, request: Request) -> Result<CallToolResponse, ErrorData> {
         let unknown = || ErrorData::invalid_params(format!("there is no tool {:?}; see tools/list", params.name), None);
         let tool = tools::named(&params.name).ok_or_else(unknown)?;
-        Ok(self.converse(tool, params, &request).await.unwrap_or_else(|error| reply::refusal(error).into()))
+        Ok(self
+            .converse(tool, params, &request)
+            .await
+            .unwrap_or_else(|error| reply::refusal(error, &self.guard.mask).into()))
     }
 
     async fn list_prompts(

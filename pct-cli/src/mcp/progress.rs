@@ -8,6 +8,7 @@ use pct_pty::{Cancel, Client, CommandId, Log};
 use rmcp::model::ProgressNotificationParam;
 
 use super::Request;
+use crate::guard::mask::Mask;
 
 const INTERVAL: Duration = Duration::from_secs(1);
 const LONGEST_MESSAGE: usize = 200;
@@ -33,24 +34,25 @@ impl Progress {
         *self.watched.lock() = Some((client.clone(), id));
     }
 
-    pub async fn report_during<T>(&self, work: impl Future<Output = T>, request: &Request) -> T {
+    pub async fn report_during<T>(&self, work: impl Future<Output = T>, request: &Request, mask: &Mask) -> T {
         let _cancel = CancelOnDrop(&self.cancel);
         tokio::pin!(work);
         tokio::select! {
             done = &mut work => return done,
-            _ = request.ct.run_until_cancelled(self.report(request)) => self.cancel.cancel(),
+            _ = request.ct.run_until_cancelled(self.report(request, mask)) => self.cancel.cancel(),
         }
         work.await
     }
 
-    async fn report(&self, request: &Request) {
+    async fn report(&self, request: &Request, mask: &Mask) {
         let Some(token) = request.meta.get_progress_token() else { return std::future::pending().await };
         let began = Instant::now();
         loop {
             tokio::time::sleep(INTERVAL).await;
             let mut note = ProgressNotificationParam::new(token.clone(), began.elapsed().as_secs() as f64);
             let watched = self.watched.lock().clone();
-            note.message = tokio::task::spawn_blocking(|| last_line(watched?)).await.ok().flatten();
+            let line = tokio::task::spawn_blocking(|| last_line(watched?)).await.ok().flatten();
+            note.message = line.map(|line| mask.over(&line).chars().take(LONGEST_MESSAGE).collect());
             let _ = request.peer.notify_progress(note).await;
         }
     }
@@ -58,5 +60,5 @@ impl Progress {
 
 fn last_line((client, id): (Client, CommandId)) -> Option<String> {
     let output = client.log(&Log::new().id(id).tail(1)).ok()?.output;
-    Some(output.trim().chars().take(LONGEST_MESSAGE).collect()).filter(|line: &String| !line.is_empty())
+    Some(output.trim().to_owned()).filter(|line| !line.is_empty())
 }

@@ -4,6 +4,7 @@ use pct_pty::{Error, ErrorCode, Outcome, State, Summary};
 use rmcp::model::{CallToolResult, ContentBlock};
 use serde_json::{Value, json};
 
+use crate::guard::mask::Mask;
 use crate::print;
 
 pub fn success(text: impl Into<String>, structured: Value) -> CallToolResult {
@@ -12,7 +13,9 @@ pub fn success(text: impl Into<String>, structured: Value) -> CallToolResult {
     result
 }
 
-pub fn refusal(mut error: Error) -> CallToolResult {
+pub fn refusal(mut error: Error, mask: &Mask) -> CallToolResult {
+    mask.apply(&mut error.message);
+    mask.apply(&mut error.hint);
     // The library's hints name verbs of the command line, which a model has no use for.
     if error.hint.contains("`pct ") {
         match error.code {
@@ -29,14 +32,17 @@ pub fn refusal(mut error: Error) -> CallToolResult {
 }
 
 /// A command's result, which is an error if the command failed.
-pub fn outcome(outcome: &Outcome, notes: &[String]) -> CallToolResult {
-    let mut result = output(outcome, notes);
-    result.is_error = Some(outcome.state == State::Lost || outcome.exit_code.is_some_and(|code| code != 0));
+pub fn outcome(outcome: Outcome, notes: &[String], mask: &Mask) -> CallToolResult {
+    let has_failed = outcome.state == State::Lost || outcome.exit_code.is_some_and(|code| code != 0);
+    let mut result = output(outcome, notes, mask);
+    result.is_error = Some(has_failed);
     result
 }
 
 /// A command's output, for a call that succeeded whatever the command's code.
-pub fn output(outcome: &Outcome, notes: &[String]) -> CallToolResult {
+pub fn output(mut outcome: Outcome, notes: &[String], mask: &Mask) -> CallToolResult {
+    let texts = [&mut outcome.output, &mut outcome.summary.command].into_iter().chain(&mut outcome.summary.prompt);
+    texts.for_each(|text| mask.apply(text));
     let mut text = outcome.output.clone();
     if !text.is_empty() && !text.ends_with('\n') {
         text.push('\n');
@@ -49,9 +55,13 @@ pub fn output(outcome: &Outcome, notes: &[String]) -> CallToolResult {
         (outcome.shell_restarted, "the shell restarted, and kept only its directory and exported variables".into()),
     ];
     let warnings = warnings.into_iter().filter_map(|(applies, warning)| applies.then_some(warning));
-    let lines = notes.iter().cloned().chain(warnings).chain([standing(outcome, &which)]);
-    text += &lines.map(|line| format!("[{line}]")).collect::<Vec<_>>().join("\n");
-    success(text, json!(outcome))
+    let mut notes: Vec<_> = notes.iter().cloned().chain(warnings).chain([standing(&outcome, &which)]).collect();
+    text += &notes.iter().map(|note| format!("[{note}]")).collect::<Vec<_>>().join("\n");
+    // Some clients show a model only the structured content, which says all that there is to say of an exit.
+    notes.pop_if(|_| outcome.exit_code.is_some());
+    let mut structured = json!(outcome);
+    structured["notes"] = notes.into();
+    success(text, structured)
 }
 
 fn standing(summary: &Summary, which: &str) -> String {

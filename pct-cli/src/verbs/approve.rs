@@ -10,6 +10,7 @@ use serde_json::json;
 use crate::context::Context;
 use crate::exit::Exit;
 use crate::guard::audit::{Approver, Audit};
+use crate::guard::mask::Mask;
 use crate::guard::pending::{Pending, Request};
 use crate::guard::question::{Answer, Question};
 use crate::print;
@@ -93,6 +94,6 @@ fn settle(context: &Context<'_>, pending: &Pending, request: &Request, answer: A
         Answer::ForGood => ("approved", Some(Approver::Terminal), "Added to approved_commands. It can be tried again."),
     };
     let decision = json!({ "approvedBy": approver, "forGood": answer == Answer::ForGood });
-    Audit::new(context.sessions.places().clone()).record(event, [subject, decision]);
+    Audit::new(context.sessions.places().clone(), Mask::of_this_process()).record(event, [subject, decision]);
     Ok(told)
 }

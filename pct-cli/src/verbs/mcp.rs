@@ -69,11 +69,11 @@ impl Args {
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
         let served = match self.http {
             true => runtime.block_on(http::serve(guard, start_dir, SocketAddr::new(self.bind, self.port))),
-            false => runtime.block_on(Server::serve_stdio(guard, start_dir)),
+            false => runtime.block_on(Server::serve_stdio(guard, start_dir)).map(|()| Exit::SUCCESS),
         };
         // Calls that still wait have nobody to answer, and their commands go on without them.
         runtime.shutdown_background();
-        served.map(|()| Exit::SUCCESS)
+        served
     }
 }
 

@@ -8,6 +8,7 @@ mod housekeeping;
 mod interactive;
 mod lab;
 mod logs;
+mod mcp;
 mod people;
 mod projects;
 mod shells;

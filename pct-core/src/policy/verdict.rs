@@ -94,10 +94,14 @@ pub enum Typing {
 }
 
 impl Typing {
-    /// Whether this text may be typed, with or without Enter after it.
+    /// Whether this text may be typed. Enter is a `\r` in it.
     pub fn permits_text(self, text: &str) -> bool {
+        // `more` obeys the rest of a search that overflows its line, and takes `?` for a call for help.
+        const LONGEST_SEARCH: usize = 40;
         let moves = |c: char| c.is_ascii_digit() || " \r\nqQbfjkdugGnN%<>".contains(c);
-        let searches = text.starts_with(['/', '?']) && !text.contains(|c: char| c.is_control() || "!|".contains(c));
+        let search = text.strip_prefix('/').and_then(|rest| rest.strip_suffix('\r'));
+        let is_plain = |pattern: &str| !pattern.contains(|c: char| c.is_control() || "!|".contains(c));
+        let searches = search.is_some_and(|pattern| pattern.len() <= LONGEST_SEARCH && is_plain(pattern));
         self == Self::Anything || (self == Self::Paging && (searches || text.chars().all(moves)))
     }
 

@@ -99,10 +99,12 @@ fn input_to_a_listed_command_cannot_start_another() {
     assert_eq!(["less x", "git log | more", "man ls", "timeout 9 less x"].map(typing), [Typing::Paging; 4]);
     assert_eq!(["python3 -i", "less x; python3 -i"].map(typing), [Typing::Nothing; 2]);
 
-    assert!(["q", " ", "100G", "/fn main", ""].iter().all(|text| Typing::Paging.permits_text(text)));
-    assert!(!["!id", "v", "|.id", ":e x", "s x", "/x\n!id"].iter().any(|text| Typing::Paging.permits_text(text)));
+    assert!(["q", " ", "100G", "/fn main\r", ""].iter().all(|text| Typing::Paging.permits_text(text)));
+    for text in ["!id", "v", "|.id", ":e x", "s x", "/x\n!id\r", "?v\r", "/open", &format!("/{:80}v\r", "")] {
+        assert!(!Typing::Paging.permits_text(text), "{text:?}");
+    }
     assert!(["q", "Down", "Enter", "C-c"].iter().all(|key| Typing::Paging.permits_key(&key.parse().unwrap())));
-    assert!(!["v", "!", "C-z", "C-x"].iter().any(|key| Typing::Paging.permits_key(&key.parse().unwrap())));
+    assert!(!["v", "!", "/", "C-z", "C-x"].iter().any(|key| Typing::Paging.permits_key(&key.parse().unwrap())));
     assert!(
         Typing::Nothing.permits_key(&"C-c".parse().unwrap()) && !Typing::Nothing.permits_key(&"q".parse().unwrap())
     );

@@ -57,7 +57,7 @@ pub fn execute_command(call: &Call, arguments: &Value) -> Reply {
         _ => record_exit_later(call.guard.audit.clone(), client, summary),
     }
     judge.notes.extend(note);
-    Ok(reply::outcome(&outcome?, &judge.notes))
+    Ok(reply::outcome(outcome?, &judge.notes, &call.guard.mask))
 }
 
 /// Judges one call's command, again each time that it is offered another shell.
@@ -219,12 +219,12 @@ pub fn change_directory(call: &Call, arguments: &Value) -> Reply {
     })?;
     let outcome = call.finish(&client, follow)?;
     if outcome.exit_code != Some(0) {
-        return Ok(reply::outcome(&outcome, note.as_slice()));
+        return Ok(reply::outcome(outcome, note.as_slice(), &call.guard.mask));
     }
     call.audit("directory", [json!({ "directory": outcome.cwd, "session": outcome.session })]);
-    let note = note.map(|note| format!("\n[{note}]")).unwrap_or_default();
-    let text = format!("Changed directory to: {}{note}", outcome.cwd);
-    Ok(reply::success(text, json!({ "session": outcome.session, "cwd": outcome.cwd })))
+    let aside = note.as_ref().map(|note| format!("\n[{note}]")).unwrap_or_default();
+    let text = format!("Changed directory to: {}{aside}", outcome.cwd);
+    Ok(reply::success(text, json!({ "session": outcome.session, "cwd": outcome.cwd, "notes": note.as_slice() })))
 }
 
 pub fn get_current_directory(call: &Call, arguments: &Value) -> Reply {

@@ -89,10 +89,12 @@ pub fn send_input(call: &Call, arguments: &Value) -> Reply {
     let running = status.running().ok_or_else(|| idle(&status.session))?;
     let typing = keyboard_of(running)?.typing(call.rules()?.policy.mode());
     let which = json!({ "session": running.session, "id": running.id });
-    if !(text.iter().all(|text| typing.permits_text(text)) && keys.iter().all(|key| typing.permits_key(key))) {
+    let is_line = enter.unwrap_or(keys.is_empty());
+    let typed = text.as_ref().map(|text| if is_line { format!("{text}\r") } else { text.clone() });
+    if !(typed.iter().all(|typed| typing.permits_text(typed)) && keys.iter().all(|key| typing.permits_key(key))) {
         let (message, hint) = match typing {
             Typing::Paging => {
-                ("a pager takes only keys that move, search or quit", "send q, and read with cat or grep")
+                ("a pager takes only keys that move or quit, and a short /search", "send q, and read with cat or grep")
             }
             _ => ("this command is allowed to run, but not to be typed into", "stop_command ends it"),
         };
@@ -100,14 +102,14 @@ pub fn send_input(call: &Call, arguments: &Value) -> Reply {
         return Err(Error::new(ErrorCode::Denied, message, hint).into());
     }
     let input = match text {
-        Some(text) if enter.unwrap_or(keys.is_empty()) => Input::line(text),
+        Some(text) if is_line => Input::line(text),
         Some(text) => Input::new().text(text),
         None => Input::new(),
     };
     let follow = client.stream_input(&keys.into_iter().fold(input, Input::key).only_into(running.id), &wait)?;
     // What was typed may be a password.
     call.audit("input", [which]);
-    Ok(reply::outcome(&call.finish(&client, follow)?, &[]))
+    Ok(reply::outcome(call.finish(&client, follow)?, &[], &call.guard.mask))
 }
 
 #[derive(Deserialize)]
@@ -139,7 +141,7 @@ pub fn stop_command(call: &Call, arguments: &Value) -> Reply {
         call.connection.default.lock().take_if(|default| default.name() == client.name());
     }
     Ok(match stopped {
-        Some(outcome) => reply::output(&outcome, close.then_some(closed).as_slice()),
+        Some(outcome) => reply::output(outcome, close.then_some(closed).as_slice(), &call.guard.mask),
         None => reply::success(closed, json!({ "session": status.session, "closed": true })),
     })
 }

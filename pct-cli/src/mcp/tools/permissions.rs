@@ -19,7 +19,9 @@ struct GetStatus {
 
 pub fn get_permission_status(call: &Call, arguments: &Value) -> Reply {
     let (GetStatus { show_all_allowed }, Rules { config, policy }) = (parse(arguments)?, call.rules()?);
-    let (mode, allowed, blocked) = (policy.mode(), policy.allowed(), policy.blocked());
+    let (mode, mut allowed, mut blocked) = (policy.mode(), policy.allowed(), policy.blocked());
+    let texts = allowed.iter_mut().chain(&mut blocked).flat_map(|entry| [&mut entry.pattern, &mut entry.description]);
+    texts.for_each(|text| call.guard.mask.apply(text));
     let directories: Vec<_> = policy.allowed_directories().iter().map(|dir| dir.to_string_lossy()).collect();
     let (for_now, for_good) = (call.connection.grants.lock().commands.len(), config.approved_commands.len());
     let others = match mode {

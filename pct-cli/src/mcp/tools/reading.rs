@@ -29,7 +29,7 @@ pub fn wait_for(call: &Call, arguments: &Value) -> Reply {
         (None, None) => active(call, session.as_ref())?.client,
         _ => unmistakable(call, session.as_ref())?.client,
     };
-    Ok(reply::outcome(&call.finish(&client, client.follow(id, &wait)?)?, &[]))
+    Ok(reply::outcome(call.finish(&client, client.follow(id, &wait)?)?, &[], &call.guard.mask))
 }
 
 #[derive(Deserialize)]
@@ -58,7 +58,8 @@ pub fn read_output(call: &Call, arguments: &Value) -> Reply {
         (None, None) => call.open(session.as_ref())?,
         _ => unmistakable(call, session.as_ref())?,
     };
-    Ok(reply::output(&shell.client.log(&log.max_output(call.max_output()).cancel(&call.progress.cancel))?, &[]))
+    let outcome = shell.client.log(&log.max_output(call.max_output()).cancel(&call.progress.cancel))?;
+    Ok(reply::output(outcome, &[], &call.guard.mask))
 }
 
 #[derive(Deserialize)]
@@ -71,7 +72,7 @@ struct ViewScreen {
 pub fn view_screen(call: &Call, arguments: &Value) -> Reply {
     let ViewScreen { session } = parse(arguments)?;
     let client = active(call, session.as_ref())?.client;
-    let text = client.screen()?.text();
+    let text = call.guard.mask.over(&client.screen()?.text());
     // The cells and their colours would cost a model many times the text.
     Ok(reply::success(&text, json!({ "session": client.name(), "text": text })))
 }
@@ -79,7 +80,8 @@ pub fn view_screen(call: &Call, arguments: &Value) -> Reply {
 pub fn list_sessions(call: &Call, arguments: &Value) -> Reply {
     const LONGEST_COMMAND: usize = 100;
     let NoArguments {} = parse(arguments)?;
-    let (all, default) = (call.all()?, call.open(None).ok().map(|shell| shell.status.session));
+    let (mut all, default) = (call.all()?, call.open(None).ok().map(|shell| shell.status.session));
+    all.iter_mut().flat_map(|shell| &mut shell.status.latest).for_each(|last| call.guard.mask.apply(&mut last.command));
     let line = |Shell { status, .. }: &Shell| {
         let mark = if default.as_ref() == Some(&status.session) { " (default)" } else { "" };
         let doing = status.running().map_or("idle".into(), |running| {

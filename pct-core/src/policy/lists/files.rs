@@ -70,7 +70,7 @@ const AG_AND_ACK: &str = "-i -v -w -Q -l -L -c -H -o -r -n -s -A=N -B=N -C? -m=N
 const AG: &str = "-a -f -F -S -t -u -U -0 -g= -G= --hidden --ignore= --depth=N --stats --vimgrep --numbers --py \
     --nonumbers --nofilename --case-sensitive --fixed-strings --only-matching --unrestricted --file-search-regex=";
 
-const ACK: &str = "-f -g -h -k -R -1 -t= -T= --type= --match=ANY --sort-files --known-types --ignore-file= --noenv";
+const ACK: &str = "-f -g -h -k -R -1 -t= -T= --type= --match= --sort-files --known-types --ignore-file= --noenv";
 
 const FZF: &str = "-f= -q= -e -i -x -m -1 -0 -d= -n= --filter= --query= --exact --extended --multi --select-1 \
     --exit-0 --no-sort --tac --delimiter= --nth= --with-nth= --tiebreak= --scheme= --ansi --read0 --print0 --height= \

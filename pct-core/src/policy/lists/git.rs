@@ -27,8 +27,9 @@ const STATUS: &str = "-s -b -v -z -u? --short --branch --porcelain --long --verb
     --ignored --ignore-submodules --column --no-column --ahead-behind --no-ahead-behind --renames --no-renames \
     --find-renames";
 
-const HISTORY: &str = "-NUM -n=N -g -i -E -F -P -L=ANY --max-count=N --skip=N --since= --after= --until= --before= \
-    --author= --committer= --grep=ANY --all-match --invert-grep --regexp-ignore-case --extended-regexp --fixed-strings \
+// git reads these in two passes, so a value that looks like a flag may be taken for one: none is `=ANY`.
+const HISTORY: &str = "-NUM -n=N -g -i -E -F -P -L= --max-count=N --skip=N --since= --after= --until= --before= \
+    --author= --committer= --grep= --all-match --invert-grep --regexp-ignore-case --extended-regexp --fixed-strings \
     --basic-regexp --perl-regexp --merges --min-parents --max-parents --first-parent --not --all --branches --tags \
     --remotes --glob= --exclude= --reflog --walk-reflogs --merge --boundary --cherry --cherry-mark --cherry-pick \
     --left-right --left-only --right-only --simplify-by-decoration --simplify-merges --full-history --dense --sparse \
@@ -37,7 +38,7 @@ const HISTORY: &str = "-NUM -n=N -g -i -E -F -P -L=ANY --max-count=N --skip=N --
     --graph --show-linear-break --decorate --decorate-refs= --decorate-refs-exclude= --source --mailmap --use-mailmap \
     --follow --full-diff --log-size --count --no-*";
 
-const DIFF: &str = "-p -u -s -z -a -b -w -W -R -D -m -c -r -t -q -U? -M? -C? -B? -l? -S=ANY -G=ANY -I=ANY --patch \
+const DIFF: &str = "-p -u -s -z -a -b -w -W -R -D -m -c -r -t -q -U? -M? -C? -B? -l? -S= -G= -I= --patch \
     --unified --raw --patch-with-raw --patch-with-stat --minimal --patience --histogram --diff-algorithm= --stat \
     --stat-width --stat-name-width --stat-count --compact-summary --numstat --shortstat --dirstat --cumulative \
     --summary --name-only --name-status --submodule --color --color-moved --color-moved-ws --color-words --word-diff \

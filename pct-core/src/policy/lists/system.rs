@@ -22,6 +22,7 @@ pub(super) const READERS: &[Reader] = &[
     reader("dig", "Look up DNS records", &["-4 -6 -x= -t= -c= -p=N -q= -r -u -v -h"]).text(),
     reader("nslookup, host", "Look up DNS records", ANY_FLAGS).text(),
     reader("ifconfig", "Show network interfaces", &["-a -s -v -l -u -d"])
+        .style(Style::Leading)
         .refuses(|args| args.operands.get(usize::from(!args.has("-a -u -d"))).copied()),
     reader("ip addr", "Show network addresses", &[IP]).style(Style::Words).text().refuses(other_than_show),
     reader("netstat", "List sockets and routes", ANY_FLAGS).text(),
