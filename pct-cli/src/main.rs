@@ -1,9 +1,11 @@
 //! The `pct` command: thin front ends on the `pct-pty` library.
 
+mod agent;
 mod cli;
 mod command_text;
 mod context;
 mod exit;
+mod git;
 mod guard;
 mod help;
 mod host;
@@ -12,6 +14,7 @@ mod mcp;
 mod picture;
 mod print;
 mod raw;
+mod recent;
 mod results;
 mod setup;
 mod skills;

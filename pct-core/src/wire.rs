@@ -142,6 +142,9 @@ pub struct Submit {
     /// Whether it runs at the prompt of a shell that the current command has opened.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub inside: bool,
+    /// Whether the session keeps a state file in its project from now on.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub state_file: Option<bool>,
 }
 
 /// A wait that ends when the command has more output, ends or asks for input.

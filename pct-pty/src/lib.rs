@@ -24,11 +24,13 @@ mod options;
 #[cfg(feature = "policy")]
 pub mod permissions;
 mod places;
+mod project_files;
 mod server;
 mod session;
 mod sessions;
 mod store;
 mod sys;
+pub mod system;
 mod terminal;
 mod viewer;
 
@@ -45,7 +47,7 @@ pub use server::serve_if_asked;
 pub use session::Session;
 pub use sessions::{Client, Selector, Sessions, Target, project_root};
 pub use terminal::{
-    AsyncFollow, AsyncTerminal, Event, Follow, History, Input, Log, Outcome, RawFollow, Run, Status, Summary, Terminal,
-    Wait,
+    AsyncFollow, AsyncTerminal, Event, Follow, History, Input, Log, Outcome, ProjectState, RawFollow, Run, Status,
+    Summary, Terminal, Wait,
 };
 pub use viewer::{Attach, Frames, Parting, Viewer};

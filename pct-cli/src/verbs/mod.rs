@@ -2,7 +2,9 @@
 
 mod approve;
 mod attach;
+mod auto;
 mod check;
+mod codex;
 mod completions;
 mod doctor;
 pub mod gc;
@@ -13,16 +15,21 @@ pub mod list;
 pub mod log;
 mod man;
 mod mcp;
+mod read;
+mod route;
 mod run;
 mod screen;
+mod send;
 mod setup;
 mod start;
 mod status;
 mod stop;
+mod summary;
 mod wait;
 
 use anyhow::Result;
 
+use crate::agent::{driver, launch};
 use crate::context::Context;
 use crate::exit::Exit;
 
@@ -64,6 +71,22 @@ pub enum Verb {
     Completions(completions::Args),
     /// Print the manual page
     Man(man::Args),
+    /// Start a command, and return at once
+    Send(send::Args),
+    /// Print the latest command's last lines, and a line with its exit code
+    Read(read::Args),
+    /// Print the state, the last lines and the error lines
+    Summary(summary::Args),
+    /// Start Codex CLI, unattended, in the project's session
+    Codex(codex::Args),
+    /// Run a coding agent until its work passes a check, then commit and push if asked
+    Auto(auto::Args),
+    /// Turn a chat message into agent runs, one for each project
+    Route(route::Args),
+    #[command(name = launch::VERB, hide = true)]
+    Launch(launch::Args),
+    #[command(name = driver::VERB, hide = true)]
+    Drive,
     /// Say whether `pct mcp` would run a command, and why, without running it
     Check(check::Args),
     /// Serve the terminal to AI clients over MCP or HTTP, with permissions
@@ -95,6 +118,14 @@ impl Verb {
             Self::Doctor(args) => args.execute(context),
             Self::Completions(args) => args.execute(context),
             Self::Man(args) => args.execute(),
+            Self::Send(args) => args.execute(context),
+            Self::Read(args) => args.execute(context),
+            Self::Summary(args) => args.execute(context),
+            Self::Codex(args) => args.execute(context),
+            Self::Auto(args) => args.execute(context),
+            Self::Route(args) => args.execute(context),
+            Self::Launch(args) => args.execute(context),
+            Self::Drive => driver::serve(context),
             Self::Check(args) => args.execute(context),
             Self::Mcp(args) => args.execute(context),
             Self::Approve(args) => args.execute(context),

@@ -10,6 +10,7 @@ use super::start::ShellFlags;
 use crate::command_text::CommandArg;
 use crate::context::Context;
 use crate::exit::Exit;
+use crate::git::guard::Allow;
 use crate::print;
 use crate::results::WaitFlags;
 
@@ -44,6 +45,8 @@ pub struct Args {
     #[arg(long, group = "when_busy", conflicts_with = "cwd")]
     inside: bool,
     #[command(flatten)]
+    allow: Allow,
+    #[command(flatten)]
     shell: ShellFlags,
     #[command(flatten)]
     command: CommandArg,
@@ -58,7 +61,9 @@ impl Args {
             return dry_run(&command.in_bash(), context);
         }
         let client = self.shell.start(context)?;
-        let run = self.run(command.text(|| if self.inside { Ok(ANY_SHELL) } else { client.dialect() })?);
+        let text = command.text(|| if self.inside { Ok(ANY_SHELL) } else { client.dialect() })?;
+        self.allow.check(&text, self.cwd.as_deref(), &client, context)?;
+        let run = self.run(text);
         self.wait.attend(&client, context, |wait| self.begin(&client, run, &wait, context))
     }
 

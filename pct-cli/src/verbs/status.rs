@@ -1,33 +1,69 @@
 //! `pct status`.
 
-use anyhow::Result;
-use pct_core::output::printable;
-use serde_json::json;
+use std::path::Path;
 
+use anyhow::Result;
+use pct_pty::{CommandId, ProjectState, State};
+use serde::Serialize;
+
+use crate::agent::RunFiles;
+use crate::agent::report::Report;
 use crate::context::Context;
 use crate::exit::Exit;
+use crate::git::Git;
 use crate::print;
+use crate::recent::{describe, fact};
 
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  pct status --json")]
 pub struct Args {}
 
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Overview<'a> {
+    #[serde(flatten)]
+    project: ProjectState,
+    id: Option<CommandId>,
+    state: Option<State>,
+    cwd: &'a str,
+    server_pid: Option<u32>,
+    shell_pid: Option<u32>,
+    /// `clean` or `dirty`.
+    git: Option<&'static str>,
+    branch: Option<String>,
+    /// The latest run of `auto` or `route`.
+    auto: Option<Report>,
+}
+
 impl Args {
     pub fn execute(self, context: &Context<'_>) -> Result<Exit> {
-        let status = context.open()?.status()?;
-        let latest = status.latest.as_ref();
+        let client = context.open()?;
+        let status = client.status()?;
+        let git = Git::discover(Path::new(&status.project_dir));
+        let changes = git.as_ref().and_then(|git| git.ask(&["status", "--porcelain", "--untracked-files=normal"]));
+        let overview = Overview {
+            project: status.project_state(),
+            id: status.latest.as_ref().map(|latest| latest.id),
+            state: status.latest.as_ref().map(|latest| latest.state),
+            cwd: &status.cwd,
+            server_pid: status.server_pid,
+            shell_pid: status.shell_pid,
+            git: changes.map(|changes| if changes.is_empty() { "clean" } else { "dirty" }),
+            branch: git.as_ref().and_then(Git::branch),
+            auto: RunFiles::of(&client).report(),
+        };
         if context.common.json {
-            print::json(&json!({
-                "projectDir": status.project_dir, "session": status.session,
-                "lastCommand": latest.map(|latest| &latest.command), "lastExitCode": latest.and_then(|latest| latest.exit_code),
-                "serverPid": status.server_pid, "shellPid": status.shell_pid,
-            }))?;
-        } else {
-            print::line(format!("session: {}", status.session))?;
-            latest.iter().try_for_each(|latest| {
-                print::line(format!("last command: {} ({})", printable(&latest.command), latest.state))
-            })?;
+            print::json(&overview)?;
+            return Ok(Exit::SUCCESS);
         }
+        let repository = match (overview.git, overview.branch) {
+            (Some(state), Some(branch)) => format!("{state}, on {branch}"),
+            (Some(state), None) => state.into(),
+            (None, _) if git.is_some() => "unknown; `git status` fails".into(),
+            (None, _) => "not a repository".into(),
+        };
+        let auto = overview.auto.map(|report| fact("auto", &report.headline())).unwrap_or_default();
+        print::text(&format!("{}{}{auto}", describe(&status), fact("git", &repository)))?;
         Ok(Exit::SUCCESS)
     }
 }

@@ -3,6 +3,7 @@
 use anyhow::Result;
 use pct_pty::{CommandId, Wait};
 
+use crate::agent::RunFiles;
 use crate::context::Context;
 use crate::exit::Exit;
 use crate::print;
@@ -21,6 +22,9 @@ pub struct Args {
 impl Args {
     pub fn execute(self, context: &Context<'_>) -> Result<Exit> {
         let client = context.open()?;
+        if self.id.is_none() || client.status()?.running().map(|running| running.id) == self.id {
+            RunFiles::of(&client).ask_to_stop();
+        }
         let id = client.stop(self.id)?;
         let follow =
             client.follow(id, &Wait::new().max_output(self.output.max_output()).redact(!self.output.no_redact))?;

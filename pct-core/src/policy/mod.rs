@@ -21,7 +21,7 @@ use std::sync::Arc;
 
 pub use host::{Host, Syntax};
 pub use paths::DirectoryRefused;
-pub use push::{Push, find_pushes};
+pub use push::{Push, find_pushes, may_push};
 use serde::Serialize;
 pub use syntax::TooComplex;
 pub use verdict::{Basis, Decision, GUARDED_ENVIRONMENT, Typing, Verdict};

@@ -22,6 +22,12 @@ pub struct Push {
     pub to_main: Option<String>,
 }
 
+/// Whether [`find_pushes`] could find anything. This parses nothing, and nearly every command fails it.
+pub fn may_push(script: &str) -> bool {
+    let letters = script.replace(['\'', '"', '\\'], "").to_ascii_lowercase();
+    letters.contains("push") && letters.contains("git")
+}
+
 /// Every push that `script` may make when it is run in `dir`, dry runs left out.
 ///
 /// `current_branch` gives the branch that is checked out in a directory. It is asked only about a push that does not
@@ -33,9 +39,7 @@ pub fn find_pushes(
     host: &dyn Host,
     mut current_branch: impl FnMut(&Path) -> Option<String>,
 ) -> Result<Vec<Push>, TooComplex> {
-    // Nearly every command ends here, unparsed.
-    let letters = script.replace(['\'', '"', '\\'], "").to_ascii_lowercase();
-    if !(letters.contains("push") && letters.contains("git")) {
+    if !may_push(script) {
         return Ok(Vec::new());
     }
     let mut finder = Finder { host, current_branch: &mut current_branch, branches: Vec::new(), pushes: Vec::new() };

@@ -115,14 +115,16 @@ impl State {
         self.capture.masks.inspect(&command);
         self.active_at = store::now();
         let cwd = cwd.unwrap_or_else(|| self.shell.cwd());
-        self.ledger.add(Submission {
+        let id = self.ledger.add(Submission {
             command,
             origin,
             phase,
             cwd,
             size: self.capture.screen.size(),
             at: self.active_at,
-        })
+        });
+        self.write_state_file(id);
+        id
     }
 
     /// Records the program that takes the place of a shell as the session's command.
@@ -235,6 +237,7 @@ impl State {
             note,
         };
         self.ledger.change(id, &Change::Ended(ending));
+        self.write_state_file(self.latest().unwrap_or(id));
         self.asking.reset();
     }
 

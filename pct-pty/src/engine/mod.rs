@@ -13,6 +13,7 @@ mod ledger;
 mod person;
 mod pump;
 mod shell;
+mod state_file;
 mod stop;
 mod submit;
 mod upkeep;
@@ -130,6 +131,7 @@ impl Engine {
             dir: blueprint.dir.to_string_lossy().into_owned(),
             started_at: store::now(),
             ended_at: None,
+            state_file: archive.meta.state_file && archive.has_crashed(),
         };
         let follows_crash = archive.has_crashed();
         let capture = Capture::open(&folder, &archive, &blueprint);

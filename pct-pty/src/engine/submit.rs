@@ -52,6 +52,7 @@ impl Engine {
                 "start it again",
             ));
         }
+        state.switch_state_file(submit.state_file);
         let id = state.record(submit.command.clone(), Origin::Program, submit.phase.clone(), submit.cwd.clone());
         state.handover.cwd.clone_from(&submit.cwd);
         state.asking.reset();

@@ -53,6 +53,11 @@ impl Client {
         std::env::var_os(sys::MARKER_VARIABLE).is_some_and(|marker| marker == self.folder().marker().as_str())
     }
 
+    /// A private folder in which a front end may keep files about the session. They are removed with its logs.
+    pub fn files_dir(&self) -> std::path::PathBuf {
+        self.folder().join("front")
+    }
+
     /// The syntax of the session's shell.
     pub fn dialect(&self) -> Result<Dialect, Error> {
         Ok(Dialect::of_program(&self.wire_status(false)?.shell).unwrap_or(Dialect::Bash))

@@ -23,6 +23,9 @@ pub(crate) struct Meta {
     pub started_at: Timestamp,
     /// When it was ended on purpose. Without this, a session with no server has crashed.
     pub ended_at: Option<Timestamp>,
+    /// Whether it keeps `.pct-state.json` in its project.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub state_file: bool,
 }
 
 impl Meta {

@@ -7,6 +7,7 @@ use std::path::PathBuf;
 
 #[cfg(feature = "policy")]
 pub(crate) mod callers;
+pub(crate) mod foreground;
 #[cfg(target_os = "linux")]
 mod linux;
 #[cfg(all(unix, not(target_os = "linux")))]

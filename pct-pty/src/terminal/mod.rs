@@ -4,6 +4,7 @@ mod asynchronous;
 mod follow;
 mod log;
 mod outcome;
+mod project_state;
 mod requests;
 mod until;
 
@@ -11,6 +12,7 @@ pub use asynchronous::{AsyncFollow, AsyncTerminal};
 pub use follow::{Event, Follow, RawFollow};
 pub use log::Log;
 pub use outcome::{History, Outcome, Status, Summary};
+pub use project_state::ProjectState;
 pub use requests::{Input, Run, Wait};
 
 use std::fmt;

@@ -59,6 +59,13 @@ impl Run {
         self
     }
 
+    /// Whether the session keeps its [`ProjectState`](crate::ProjectState) in `.pct-state.json` in its project, hidden
+    /// from git, from this command on.
+    pub fn state_file(mut self, keep: bool) -> Self {
+        self.submit.state_file = Some(keep);
+        self
+    }
+
     /// Refuses what running it would refuse, as far as that needs no session.
     pub fn check(&self) -> Result<(), Error> {
         limits::check_command(&self.submit.command)?;

@@ -1,0 +1,86 @@
+//! The process that carries out plans, so that a dropped connection ends only the caller. It reads its order from
+//! standard input, and writes a line of JSON for each change to a report, whether or not anybody still reads them.
+
+use std::io::{self, BufRead, BufReader, Write};
+use std::process::{Command, Stdio};
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::mpsc::{self, Receiver};
+
+use anyhow::{Context as _, Result};
+use pct_pty::system;
+use serde::{Deserialize, Serialize};
+
+use super::attempts;
+use super::plan::Plan;
+use super::report::{Outcome, Report};
+use crate::context::{Context, own_program};
+use crate::exit::Exit;
+use crate::print;
+
+pub const VERB: &str = "__drive";
+
+#[derive(Serialize, Deserialize)]
+struct Order {
+    plans: Vec<Plan>,
+    jobs: usize,
+}
+
+/// A plan's place in the order, and its report.
+pub type News = (usize, Report);
+
+/// The caller's end of a driver.
+pub struct Driver {
+    /// Ends when the driver does.
+    pub news: Receiver<News>,
+    /// By plan, for the caller to keep current.
+    pub reports: Vec<Report>,
+}
+
+impl Driver {
+    /// Starts on `plans`, at most `jobs` at a time.
+    pub fn start(plans: Vec<Plan>, jobs: usize) -> Result<Self> {
+        let reports = plans.iter().map(attempts::queued).collect();
+        let order = serde_json::to_vec(&Order { plans, jobs })?;
+        let mut command = Command::new(own_program());
+        command.arg(VERB).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null());
+        let mut child =
+            system::spawn_detached(&mut command).context("cannot start the process that drives the agent")?;
+        child
+            .stdin
+            .take()
+            .map(|mut input| input.write_all(&order))
+            .transpose()
+            .context("the driver did not take its order")?;
+        let (sender, news) = mpsc::sync_channel(256);
+        std::thread::spawn(move || {
+            let lines =
+                child.stdout.take().into_iter().flat_map(|output| BufReader::new(output).lines().map_while(Result::ok));
+            let _ = lines.filter_map(|line| serde_json::from_str(&line).ok()).try_for_each(|news| sender.send(news));
+            let _ = child.wait();
+        });
+        Ok(Self { news, reports })
+    }
+
+    /// The last reports, once the news has ended.
+    pub fn finish(mut self) -> Vec<Report> {
+        self.reports
+            .iter_mut()
+            .filter(|report| report.outcome == Outcome::Running)
+            .for_each(|report| report.outcome = Outcome::Lost);
+        self.reports
+    }
+}
+
+/// The driver's own end.
+pub fn serve(context: &Context<'_>) -> Result<Exit> {
+    let Order { plans, jobs } = serde_json::from_reader(io::stdin().lock())?;
+    let (next, sessions) = (AtomicUsize::new(0), &context.sessions);
+    let work = || {
+        let turns = std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed));
+        for (at, plan) in turns.map_while(|at| Some((at, plans.get(at)?))) {
+            attempts::carry_out(plan, sessions, &|report| drop(print::json(&(at, report))));
+        }
+    };
+    std::thread::scope(|scope| (0..jobs.min(plans.len())).for_each(|_| drop(scope.spawn(work))));
+    Ok(Exit::SUCCESS)
+}

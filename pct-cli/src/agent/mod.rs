@@ -1,0 +1,19 @@
+//! Coding agents in sessions, and the loop that runs one until its work passes a check.
+//!
+//! `auto` and `route` make [`plan::Plan`]s and hand them to a detached [`driver`], which outlives its caller. Each
+//! step of a run is an ordinary command in the project's session.
+
+mod attempts;
+pub mod board;
+pub mod driver;
+mod feedback;
+mod files;
+pub mod launch;
+pub mod plan;
+pub mod profile;
+mod publish;
+pub mod report;
+pub mod routing;
+mod steps;
+
+pub use files::RunFiles;

@@ -1,0 +1,77 @@
+//! `pct send`.
+
+use std::time::Duration;
+
+use anyhow::Result;
+use pct_pty::{Client, Run, State, Wait};
+
+use super::start::ShellFlags;
+use super::{read, run};
+use crate::command_text::CommandArg;
+use crate::context::Context;
+use crate::exit::Exit;
+use crate::git::guard::Allow;
+use crate::print;
+use crate::results::seconds;
+
+#[derive(clap::Args)]
+#[command(after_help = "Examples:\n  pct send 'npm run build'\n  pct send --phase test --timeout 60 'cargo test'")]
+pub struct Args {
+    #[command(flatten)]
+    flags: SendFlags,
+    /// A label for the command, such as test
+    #[arg(long)]
+    phase: Option<String>,
+    #[command(flatten)]
+    shell: ShellFlags,
+    #[command(flatten)]
+    command: CommandArg,
+}
+
+/// The options of the verbs that start a command and need not wait for it.
+#[derive(clap::Args)]
+pub struct SendFlags {
+    /// Wait this long and print as `pct read` does; the status is 0 whatever the code, or 124 if it has not ended
+    #[arg(long, value_name = "SECONDS", value_parser = seconds, allow_negative_numbers = true)]
+    timeout: Option<Duration>,
+    /// Print what would run, and run nothing
+    #[arg(long)]
+    pub dry_run: bool,
+    #[command(flatten)]
+    pub allow: Allow,
+}
+
+impl Args {
+    pub fn execute(self, context: &Context<'_>) -> Result<Exit> {
+        let command = self.command.read()?;
+        if self.flags.dry_run {
+            return run::dry_run(&command.in_bash(), context);
+        }
+        let state_file = context.config()?.state_file;
+        let client = self.shell.start(context)?;
+        let text = command.text(|| client.dialect())?;
+        self.flags.allow.check(&text, None, &client, context)?;
+        self.flags.send(self.phase.iter().fold(Run::new(text).state_file(state_file), Run::phase), &client, context)
+    }
+}
+
+impl SendFlags {
+    pub fn send(&self, run: Run, client: &Client, context: &Context<'_>) -> Result<Exit> {
+        let id = client.send(run)?;
+        let Some(timeout) = self.timeout else {
+            if context.common.json {
+                read::show(client, Some(id), context)?;
+            } else {
+                let next = context.common.aim("`pct read` shows its output, and `pct wait` waits for it");
+                print::note(format!("command {id} was sent to {}; {next}", client.name()));
+            }
+            return Ok(Exit::SUCCESS);
+        };
+        client.wait(id, &Wait::new().timeout(timeout).max_output(1))?;
+        Ok(match read::show(client, Some(id), context)? {
+            Some(State::Done) => Exit::SUCCESS,
+            Some(State::Running | State::WaitingInput) => Exit::TIMED_OUT,
+            _ => Exit::REFUSED,
+        })
+    }
+}

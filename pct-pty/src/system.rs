@@ -1,0 +1,47 @@
+//! The platform's side of a front end's own programs and files. Sessions need none of this.
+
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+use std::process::{Child, Command};
+
+pub use crate::project_files::append_hidden;
+use crate::sys;
+
+/// The path of a program, which is looked up in `PATH` if it is a bare name.
+pub fn find_program(program: impl AsRef<Path>) -> Option<PathBuf> {
+    sys::find_program(program.as_ref(), std::env::var_os("PATH").as_deref())
+}
+
+/// Starts a process that outlives this one and its terminal.
+pub fn spawn_detached(command: &mut Command) -> io::Result<Child> {
+    sys::spawn_detached(command)
+}
+
+/// Runs a program on this process's terminal, and gives its code as a shell would.
+///
+/// This is for a process that does nothing else, because it installs signal handlers for good: an interrupt is left to
+/// the program, and the code is then that of the signal, even if the program caught it.
+pub fn run_in_foreground(command: &mut Command) -> io::Result<i32> {
+    sys::foreground::note_interrupts();
+    command.status().map(sys::foreground::shell_code)
+}
+
+/// Gives a file new content all at once. It and its missing folders are private, and a `#!` script can be run.
+pub fn write_private(path: &Path, content: &[u8]) -> io::Result<()> {
+    let folder = path.parent().unwrap_or(path);
+    sys::create_private_dir(folder)?;
+    let mut draft = tempfile::NamedTempFile::new_in(folder)?;
+    draft.write_all(content)?;
+    // A script that is still open for writing cannot be run.
+    let draft = draft.into_temp_path();
+    if content.starts_with(b"#!") {
+        sys::foreground::make_executable(&draft)?;
+    }
+    Ok(draft.persist(path)?)
+}
+
+/// Opens a private file for its lock, and creates it and its folders if they are missing.
+pub fn open_lock(path: &Path) -> io::Result<std::fs::File> {
+    path.parent().map(sys::create_private_dir).transpose()?;
+    sys::private_file().write(true).create(true).truncate(false).open(path)
+}

@@ -1,0 +1,50 @@
+//! The state that persistent-code-terminal's callers read.
+
+use pct_core::SessionName;
+use pct_core::command::{State, Timestamp};
+use serde::{Serialize, Serializer};
+
+use super::Status;
+
+/// A session's latest command, as `.pct-state.json` holds it. See [`Run::state_file`](crate::Run::state_file).
+#[derive(Clone, Debug, Serialize)]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct ProjectState {
+    /// The project's directory.
+    pub project_dir: String,
+    /// The session.
+    pub session: SessionName,
+    /// The command's text, with secrets masked.
+    pub last_command: Option<String>,
+    /// Its exit code, once it is done.
+    pub last_exit_code: Option<i32>,
+    /// The caller's label for it.
+    pub phase: Option<String>,
+    /// When it ended, or else started. It is serialized as RFC 3339.
+    #[serde(serialize_with = "rfc_3339")]
+    pub updated_at: Timestamp,
+}
+
+impl Status {
+    /// The session's state.
+    pub fn project_state(&self) -> ProjectState {
+        let latest = self.latest.as_ref();
+        ProjectState {
+            project_dir: self.project_dir.clone(),
+            session: self.session.clone(),
+            last_command: latest.map(|latest| latest.command.clone()),
+            last_exit_code: latest.and_then(|latest| latest.exit_code),
+            phase: latest.and_then(|latest| latest.phase.clone()),
+            updated_at: latest.map_or(self.started_at, |latest| match latest.state {
+                State::Done | State::Lost => Timestamp(latest.started_at.0.saturating_add(latest.duration_ms)),
+                _ => latest.started_at,
+            }),
+        }
+    }
+}
+
+fn rfc_3339<S: Serializer>(time: &Timestamp, serializer: S) -> Result<S::Ok, S::Error> {
+    let seconds = i64::try_from(time.0 / 1000).ok().and_then(|seconds| jiff::Timestamp::from_second(seconds).ok());
+    serializer.collect_str(&seconds.unwrap_or_default())
+}
