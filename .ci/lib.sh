@@ -36,3 +36,11 @@ python_env() {
   "$TOOLS/$1/bin/pip" install -q "${@:2}"
   echo "${*:2}" >"$TOOLS/$1/.specs"
 }
+
+# npm_env NAME PACKAGE...: programs from npm, in $TOOLS/NAME/node_modules/.bin.
+npm_env() {
+  is_installed "$@" && return
+  rm -rf "${TOOLS:?}/$1"
+  npm install --silent --no-audit --no-fund --prefix "$TOOLS/$1" "${@:2}"
+  echo "${*:2}" >"$TOOLS/$1/.specs"
+}

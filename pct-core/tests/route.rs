@@ -65,6 +65,17 @@ fn a_part_without_a_project_belongs_to_the_task_before_it() {
 }
 
 #[test]
+fn opening_words_that_ask_for_no_work_go_with_every_task() {
+    for preface in ["Hi, two things:", "Don't push anything.", "都不要提交"] {
+        let message = format!("{preface}\nin api: fix it; in web: add search");
+        let found: Vec<_> = tasks(&message, |_| true).iter().map(|task| (task.project, task.preface)).collect();
+        assert_eq!(found, [(Some("api"), preface), (Some("web"), preface)]);
+    }
+    assert_eq!(split("commit this; in api: fix it"), [(".", "commit this"), ("api", "fix it")]);
+    assert_eq!(split("codex look around; in api: fix it"), [(".", "look around"), ("api", "fix it")]);
+}
+
+#[test]
 fn only_a_request_commits_or_pushes() {
     let nothing = [
         "fix the commit hook",
@@ -90,6 +101,8 @@ fn only_a_request_commits_or_pushes() {
         "修复识别问题并提交代码",
         "修复后提交，不要推送",
         "提交但不推送",
+        "修复当前测试失败，测试通过后提交到当前分支，不要 force push",
+        "Fix it. Commit with a short message.",
     ];
     let push = [
         "Commit and push to current branch. Do NOT force push.",

@@ -70,6 +70,9 @@ pub(crate) fn storage_error(path: &Path) -> impl FnOnce(io::Error) -> Error {
     move |cause| {
         let hint = match cause.kind() {
             io::ErrorKind::StorageFull | io::ErrorKind::QuotaExceeded => "free some space, for example with `pct gc`",
+            io::ErrorKind::PermissionDenied | io::ErrorKind::ReadOnlyFilesystem => {
+                "fix that, or set PCT_HOME to a folder of your own; inside a sandbox, use pct's MCP tools instead"
+            }
             _ => "fix that, or set PCT_HOME to a folder of your own",
         };
         Error::new(ErrorCode::Storage, format!("cannot use {}: {cause}", path.display()), hint)

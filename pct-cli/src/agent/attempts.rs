@@ -1,45 +1,53 @@
 //! One run: the agent, then the check, again and again until that passes.
 
+use std::fs::File;
 use std::path::Path;
 use std::time::Instant;
 
 use pct_pty::permissions::Syntax;
-use pct_pty::{Error, ErrorCode, Selector, Sessions};
+use pct_pty::{Client, Error, ErrorCode, Selector, Sessions};
 
 use super::feedback::Failure;
 use super::plan::{Plan, masked};
 use super::report::{Outcome, Phase, Report};
 use super::steps::{Halt, Steps};
-use super::{RunFiles, launch, publish};
+use super::{RunFiles, fingerprint, launch, publish};
 use crate::git::changes::Snapshot;
 use crate::git::{Git, commit};
 
-/// Carries out `plan`. `listener` gets the report at each step, and last as it ended.
-pub fn carry_out(plan: &Plan, sessions: &Sessions, listener: &dyn Fn(&Report)) {
-    let refuse = |error| listener(&Report::refused(plan.project(), into_error(error)));
-    let client = match sessions.open(&Selector::here().name(plan.session.clone())) {
-        Ok(client) => client,
-        Err(error) => return refuse(error.into()),
-    };
-    let files = RunFiles::of(&client);
-    let lock = match files.claim() {
-        Ok(lock) => lock,
-        Err(error) => return refuse(error),
-    };
-    let mut steps = Steps { plan, client, files, report: queued(plan), began: Instant::now(), listener };
-    match work(&mut steps) {
-        Ok(()) => (steps.report.outcome, steps.report.success) = (Outcome::Succeeded, true),
-        Err(Halt::Ended(outcome)) => steps.report.outcome = outcome,
-        Err(Halt::Error(error)) if steps.report.id.is_none() => return refuse(error),
-        Err(Halt::Error(error)) => {
-            (steps.report.outcome, steps.report.error) = (Outcome::Error, Some(into_error(error)))
-        }
+/// A run that holds its session against other runs, and that `status` shows as queued.
+pub struct Claimed<'a> {
+    plan: &'a Plan,
+    client: Client,
+    files: RunFiles,
+    lock: File,
+}
+
+impl<'a> Claimed<'a> {
+    pub fn new(plan: &'a Plan, sessions: &Sessions) -> Result<Self, Error> {
+        let client = sessions.open(&Selector::here().name(plan.session.clone()))?;
+        let files = RunFiles::of(&client);
+        let lock = files.claim().map_err(into_error)?;
+        files.save(&queued(plan));
+        Ok(Self { plan, client, files, lock })
     }
-    // The caller may start the next run as soon as it hears of the end.
-    steps.listener = &|_| ();
-    steps.tell();
-    let _ = lock.unlock();
-    listener(&steps.report);
+
+    /// `listener` gets the report at each step, and last as it ended.
+    pub fn carry_out(self, listener: &dyn Fn(&Report)) {
+        let Self { plan, client, files, lock } = self;
+        let mut steps = Steps { plan, client, files, report: queued(plan), began: Instant::now(), listener };
+        match work(&mut steps) {
+            Ok(()) => (steps.report.outcome, steps.report.success) = (Outcome::Succeeded, true),
+            Err(Halt::Ended(outcome)) => steps.report.outcome = outcome,
+            Err(Halt::Error(error)) => {
+                (steps.report.outcome, steps.report.error) = (Outcome::Error, Some(into_error(error)))
+            }
+        }
+        steps.save();
+        // The caller may start the next run as soon as it hears of the end.
+        let _ = lock.unlock();
+        listener(&steps.report);
+    }
 }
 
 /// The report of a run that has not begun.
@@ -58,11 +66,10 @@ fn work(steps: &mut Steps<'_>) -> Result<(), Halt> {
     if let Some(verify) = &plan.method.verify {
         plan.method.allow.judge(verify, Syntax::of(&steps.client.status()?.shell), dir)?;
     }
-    let git = Git::discover(dir);
     if !plan.commit {
-        return attempt_until_success(steps, git.as_ref());
+        return attempt_until_success(steps);
     }
-    let git = git.ok_or_else(|| {
+    let git = Git::discover(dir).ok_or_else(|| {
         Error::usage(
             format!("{} is not in a git repository", plan.dir),
             "run `git init`, or leave out --commit and --push",
@@ -70,15 +77,14 @@ fn work(steps: &mut Steps<'_>) -> Result<(), Halt> {
     })?;
     commit::check_at_rest(&git)?;
     let before = Snapshot::take(&git)?;
-    attempt_until_success(steps, Some(&git))?;
+    attempt_until_success(steps)?;
     publish::commit(steps, &git, &before)?;
     if plan.push { publish::push(steps, &git, &before) } else { Ok(()) }
 }
 
-fn attempt_until_success(steps: &mut Steps<'_>, git: Option<&Git>) -> Result<(), Halt> {
+fn attempt_until_success(steps: &mut Steps<'_>) -> Result<(), Halt> {
     let plan = steps.plan;
-    // Outside a repository nobody knows whether files changed, so no run ends early.
-    let fingerprint = || git.and_then(|git| Snapshot::take(git).ok()).map(|snapshot| snapshot.fingerprint());
+    let fingerprint = || fingerprint::of(Path::new(&plan.dir));
     let mut earlier: Option<Failure> = None;
     loop {
         let prompt = earlier.as_ref().map_or(plan.instruction.clone(), |failure| failure.prompt(&plan.instruction));

@@ -1,16 +1,17 @@
 //! The process that carries out plans, so that a dropped connection ends only the caller. It reads its order from
 //! standard input, and writes a line of JSON for each change to a report, whether or not anybody still reads them.
 
+use std::collections::VecDeque;
 use std::io::{self, BufRead, BufReader, Write};
 use std::process::{Command, Stdio};
-use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::mpsc::{self, Receiver};
 
 use anyhow::{Context as _, Result};
+use parking_lot::Mutex;
 use pct_pty::system;
 use serde::{Deserialize, Serialize};
 
-use super::attempts;
+use super::attempts::{self, Claimed};
 use super::plan::Plan;
 use super::report::{Outcome, Report};
 use crate::context::{Context, own_program};
@@ -74,13 +75,23 @@ impl Driver {
 /// The driver's own end.
 pub fn serve(context: &Context<'_>) -> Result<Exit> {
     let Order { plans, jobs } = serde_json::from_reader(io::stdin().lock())?;
-    let (next, sessions) = (AtomicUsize::new(0), &context.sessions);
-    let work = || {
-        let turns = std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed));
-        for (at, plan) in turns.map_while(|at| Some((at, plans.get(at)?))) {
-            attempts::carry_out(plan, sessions, &|report| drop(print::json(&(at, report))));
+    // A caller that is suspended must not hold the runs up. Their attempts bound what piles up here.
+    let (sender, news) = mpsc::channel::<News>();
+    let claims = plans.iter().enumerate().filter_map(|(at, plan)| {
+        let refuse = |error| sender.send((at, Report::refused(plan.project(), error)));
+        Some((at, Claimed::new(plan, &context.sessions).map_err(refuse).ok()?))
+    });
+    let queue = Mutex::new(claims.collect::<VecDeque<_>>());
+    let next = || queue.lock().pop_front();
+    std::thread::scope(|scope| {
+        for sender in std::iter::repeat_n(sender, jobs.min(plans.len())) {
+            scope.spawn(move || {
+                while let Some((at, run)) = next() {
+                    run.carry_out(&|report| drop(sender.send((at, report.clone()))));
+                }
+            });
         }
-    };
-    std::thread::scope(|scope| (0..jobs.min(plans.len())).for_each(|_| drop(scope.spawn(work))));
+        news.iter().for_each(|news| drop(print::json(&news)));
+    });
     Ok(Exit::SUCCESS)
 }

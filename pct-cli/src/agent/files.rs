@@ -49,11 +49,9 @@ impl RunFiles {
         }
     }
 
-    /// Tells a run not to start another step, whatever code the present one ends with.
-    pub fn ask_to_stop(&self) {
-        if self.is_claimed() {
-            let _ = system::write_private(&self.stop_request(), b"");
-        }
+    /// Tells a run not to start another step, whatever code the present one ends with. False if there is no run.
+    pub fn ask_to_stop(&self) -> bool {
+        self.is_claimed() && system::write_private(&self.stop_request(), b"").is_ok()
     }
 
     pub fn is_asked_to_stop(&self) -> bool {

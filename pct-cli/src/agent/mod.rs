@@ -8,6 +8,7 @@ pub mod board;
 pub mod driver;
 mod feedback;
 mod files;
+mod fingerprint;
 pub mod launch;
 pub mod plan;
 pub mod profile;
@@ -15,5 +16,6 @@ mod publish;
 pub mod report;
 pub mod routing;
 mod steps;
+pub mod tasks;
 
 pub use files::RunFiles;

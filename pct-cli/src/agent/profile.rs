@@ -21,9 +21,17 @@ const BUILT_IN: [(&str, &[&str], Shield); 5] = [
     ("opencode", &["opencode", "run", "--dir", DIR, INSTRUCTION], Shield::Separator),
     ("aider", &AIDER, Shield::SpaceBeforeCommands),
 ];
-/// With a yes to everything, it would otherwise commit a person's work and upgrade itself.
-const AIDER: [&str; 7] =
-    ["aider", "--message", INSTRUCTION, "--yes-always", "--no-auto-commits", "--no-dirty-commits", "--no-check-update"];
+/// With a yes to everything, it would otherwise commit a person's work, upgrade itself and opt in to analytics.
+const AIDER: [&str; 8] = [
+    "aider",
+    "--message",
+    INSTRUCTION,
+    "--yes-always",
+    "--no-auto-commits",
+    "--no-dirty-commits",
+    "--no-check-update",
+    "--no-analytics",
+];
 
 /// Each default of `codex exec`, and the caller's flags that take its place.
 const CODEX_DEFAULTS: [([&str; 2], &[&str]); 2] = [

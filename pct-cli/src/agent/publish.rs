@@ -18,6 +18,8 @@ use crate::git::commit::{Staged, swept_in};
 const SUBJECT: usize = 72;
 
 pub fn commit(steps: &mut Steps<'_>, git: &Git, before: &Snapshot) -> Result<(), Halt> {
+    let swept = swept_in(before, git)?;
+    steps.report.notes.extend(swept.iter().map(|path| format!("the agent itself committed earlier work: {path}")));
     let scratch = steps.files.folder().join("auto-commit");
     // A run that died may have left its index locked.
     let _ = fs::remove_dir_all(&scratch);
@@ -32,7 +34,9 @@ fn commit_through(steps: &mut Steps<'_>, git: &Git, before: &Snapshot, scratch: 
     let staged = Staged::since(before, git, scratch)?;
     steps.report.left_out.clone_from(&staged.left_out);
     if staged.is_empty() {
-        steps.report.notes.push("there was nothing to commit".into());
+        let note =
+            if git.head() == before.head { "there was nothing to commit" } else { "the agent committed by itself" };
+        steps.report.notes.push(note.into());
         return Ok(());
     }
     let words = ["git", "commit", "--file", &message_file.to_string_lossy()].map(String::from);

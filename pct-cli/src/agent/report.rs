@@ -85,6 +85,8 @@ impl Report {
             Outcome::Failed => format!("failed at {phase}{code}, in {attempt}"),
             Outcome::Stuck => format!("failed at {phase}{code}; {attempt} changed no file and failed the same way"),
             Outcome::TimedOut => format!("timed out at {phase}, in {attempt}"),
+            Outcome::Stopped if phase == Phase::Queued => "was stopped before it began".into(),
+            Outcome::Lost if phase == Phase::Queued => "was lost before it began".into(),
             Outcome::Stopped => format!("was stopped at {phase}, in {attempt}"),
             Outcome::Lost => format!("was lost at {phase}, in {attempt}"),
             Outcome::Error => format!("failed: {}", self.error.as_ref().map(Error::to_string).unwrap_or_default()),

@@ -10,8 +10,8 @@ use super::report::{Outcome, Phase, Report};
 
 /// How much of a step's output is kept for the next attempt: its head, its error lines and its tail.
 const EXCERPT: usize = 6000;
-/// The codes of a hang-up, Ctrl-C, a kill, a termination, and Ctrl-Z on macOS and on Linux.
-const INTERRUPTED: [i32; 6] = [129, 130, 137, 143, 146, 148];
+/// The codes of Ctrl-C, and of Ctrl-Z on macOS and on Linux. Other signals also end tests that hang or use up memory.
+const INTERRUPTED: [i32; 3] = [130, 146, 148];
 
 /// Why a run ends short of success.
 pub enum Halt {
@@ -56,6 +56,7 @@ impl Steps<'_> {
                 let hint = "`pct wait` waits for it, `pct stop` ends it, and `-s NAME` gives the run another session";
                 return Err(Error::new(error.code, error.message, hint).into());
             }
+            Err(error) if error.code == ErrorCode::NoSession => return Err(Halt::Ended(Outcome::Stopped)),
             other => other?,
         };
         let (summary, report) = (follow.summary(), &mut self.report);
@@ -88,10 +89,14 @@ impl Steps<'_> {
     }
 
     /// Makes the report known to `status` and to the caller.
-    pub fn tell(&mut self) {
+    fn tell(&mut self) {
+        self.save();
+        (self.listener)(&self.report);
+    }
+
+    pub fn save(&mut self) {
         self.report.duration_ms = self.began.elapsed().as_millis().try_into().unwrap_or(u64::MAX);
         self.files.save(&self.report);
-        (self.listener)(&self.report);
     }
 
     fn check_stop(&self) -> Result<(), Halt> {

@@ -28,8 +28,10 @@ pub struct Uncommitted {
     /// Differs when the content does. A file that is gone has none.
     pub stamp: Option<u64>,
     pub is_empty: bool,
-    /// The content of a tracked file that is modified and has nothing staged.
-    pub unstaged: Option<Vec<u8>>,
+    /// Whether it is tracked, modified, and has nothing staged.
+    pub is_unstaged_edit: bool,
+    /// None if it is large, or no plain file.
+    pub content: Option<Vec<u8>>,
 }
 
 impl Snapshot {
@@ -44,9 +46,9 @@ impl Snapshot {
             }
             let (stamp, content) = look(&on_disk(git, path));
             let is_empty = content.as_ref().is_some_and(Vec::is_empty);
-            let unstaged = content.filter(|content| status == b" M " && content.len() <= room);
-            room -= unstaged.as_ref().map_or(0, Vec::len);
-            files.insert(path.to_vec(), Uncommitted { stamp, is_empty, unstaged });
+            let content = content.filter(|content| content.len() <= room);
+            room -= content.as_ref().map_or(0, Vec::len);
+            files.insert(path.to_vec(), Uncommitted { stamp, is_empty, is_unstaged_edit: status == b" M ", content });
         }
         Ok(Self { head: git.head(), files, ignored })
     }

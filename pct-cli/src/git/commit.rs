@@ -44,13 +44,19 @@ impl Staged {
         apart.run(&["read-tree", now.head.as_deref().unwrap_or("--empty")], b"")?;
         let earlier: HashSet<_> =
             before.files.values().filter(|file| !file.is_empty).flat_map(|file| file.stamp).collect();
+        let vanished = before.files.iter().filter(|(path, _)| !on_disk(git, path).exists());
+        let vanished: Vec<_> = vanished.filter_map(|(_, file)| file.content.as_deref()).map(lines).collect();
+        let is_moved = |file: &Uncommitted| {
+            let new = file.content.as_deref().filter(|_| !vanished.is_empty()).map(lines).unwrap_or_default();
+            vanished.iter().any(|old| !old.is_empty() && old.intersection(&new).count() * 2 >= old.len())
+        };
         let mut whole = Vec::new();
         for (path, file) in &now.files {
             let is_staged = match before.files.get(path) {
                 Some(old) if old.stamp == file.stamp => continue,
                 Some(old) => before.head == now.head && stage_difference(&apart, path, old, scratch).is_some(),
                 // Earlier work that was moved, copied or is no longer ignored; or a repository inside this one.
-                None if file.stamp.is_some_and(|stamp| earlier.contains(&stamp)) => false,
+                None if file.stamp.is_some_and(|stamp| earlier.contains(&stamp)) || is_moved(file) => false,
                 None if before.was_ignored(path) || path.ends_with(b"/") => false,
                 None => {
                     whole.push(path.clone());
@@ -91,19 +97,25 @@ pub fn swept_in(before: &Snapshot, git: &Git) -> Result<Vec<String>, Error> {
 
 /// Stages the committed file with the run's edits applied to it, unless they touch the lines of the earlier ones.
 fn stage_difference(apart: &Git, path: &[u8], old: &Uncommitted, scratch: &Path) -> Option<()> {
-    let name = str::from_utf8(path).ok()?;
+    let (name, before) = (str::from_utf8(path).ok()?, old.content.as_ref().filter(|_| old.is_unstaged_edit)?);
     let committed = apart.run(&["cat-file", "--filters", &format!("HEAD:{name}")], b"").ok()?;
     let now = fs::read(on_disk(apart, path)).ok()?;
     let save = |name: &str, content: &[u8]| {
         let path = scratch.join(name);
         write_private(&path, content).ok().and(path.into_os_string().into_string().ok())
     };
-    let sides = [save("committed", &committed)?, save("before", old.unstaged.as_ref()?)?, save("now", &now)?];
+    let sides = [save("committed", &committed)?, save("before", before)?, save("now", &now)?];
     let merged = apart.run(&["merge-file", "--stdout", &sides[0], &sides[1], &sides[2]], b"").ok()?;
     let blob = apart.run(&["hash-object", "-w", "--stdin", &format!("--path={name}")], &merged).ok()?;
     let entry = apart.ask(&["ls-files", "--stage", "--", name])?;
     let (mode, blob) = (entry.split(' ').next()?, str::from_utf8(&blob).ok()?.trim_end());
     apart.ask(&["update-index", "--cacheinfo", &format!("{mode},{blob},{name}")]).map(drop)
+}
+
+/// The lines by which a file is known again after a move and an edit. A bare bracket is in every file.
+fn lines(content: &[u8]) -> HashSet<&[u8]> {
+    let lines = content.split(|&byte| byte == b'\n').map(<[u8]>::trim_ascii);
+    lines.filter(|line| !line.iter().all(u8::is_ascii_punctuation)).collect()
 }
 
 fn terminated(paths: &[GitPath]) -> Vec<u8> {

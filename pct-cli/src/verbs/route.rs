@@ -1,13 +1,12 @@
 //! `pct route`.
 
 use std::io::IsTerminal;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use anyhow::Result;
 use pct_core::output::printable;
 use pct_core::route::{self, Intent};
-use pct_pty::{Error, Selector, project_root, system};
-use serde::Serialize;
+use pct_pty::{Error, Selector, system};
 use serde_json::json;
 
 use super::auto::aim_at;
@@ -15,6 +14,7 @@ use crate::agent::driver::Driver;
 use crate::agent::plan::{Method, Plan, RunFlags, masked};
 use crate::agent::profile::read_instruction;
 use crate::agent::report::Report;
+use crate::agent::tasks::{self, Task};
 use crate::agent::{board, routing};
 use crate::context::Context;
 use crate::exit::Exit;
@@ -45,15 +45,6 @@ pub struct Args {
     message: Vec<String>,
 }
 
-#[derive(Serialize)]
-struct Task {
-    project: String,
-    instruction: String,
-    valid: bool,
-    #[serde(skip)]
-    dir: Option<PathBuf>,
-}
-
 /// Why a message is not run.
 struct Stop {
     status: i32,
@@ -72,7 +63,7 @@ impl Args {
         }
         let (message, config) = (read_instruction(&self.message.join(" "))?, context.config()?);
         let dir = context.sessions.resolve(&context.selector)?.dir;
-        let (intent, tasks) = (route::intent(&message), read_tasks(&message, &dir, context));
+        let (intent, tasks) = (route::intent(&message), tasks::read(&message, &dir, context));
         let usual_agent = if matches!(intent, Intent::Addressed(_)) { "codex" } else { &config.default_agent };
         let method = self.flags.method(usual_agent, &config)?;
         let is_on = routing::is_on(&config, &dir);
@@ -108,7 +99,7 @@ impl Args {
                 }
                 return Ok(Exit(status));
             }
-            (false, None, _) => return self.run(plans(&tasks, &method, context), is_multi, context),
+            (false, None, _) => return self.run(tasks::plans(&tasks, &method, context), is_multi, context),
         }
         Ok(Exit::SUCCESS)
     }
@@ -160,21 +151,6 @@ impl Args {
     }
 }
 
-fn read_tasks(message: &str, dir: &Path, context: &Context<'_>) -> Vec<Task> {
-    let find = |name: &str| routing::find_project(name, dir, &context.sessions);
-    let root = project_root(dir);
-    let tasks = route::tasks(message, |name| find(name).is_some()).into_iter().map(|task| {
-        let dir = task.project.map_or(Some(root.into()), find);
-        Task {
-            project: task.project.map_or(root.file_name().unwrap_or_default().to_string_lossy(), Into::into).into(),
-            instruction: task.instruction.into(),
-            valid: dir.is_some() && !task.instruction.is_empty(),
-            dir,
-        }
-    });
-    tasks.collect()
-}
-
 fn check(is_on: bool, intent: Intent, tasks: &[Task], dir: &Path, method: &Method) -> Option<Stop> {
     // A folder that only holds projects is a fine place to name them from.
     let has_repository =
@@ -202,48 +178,4 @@ fn check(is_on: bool, intent: Intent, tasks: &[Task], dir: &Path, method: &Metho
 
 fn trigger(intent: Intent) -> String {
     if let Intent::Action(verb) = intent { format!("action_verb:{verb}") } else { "codex_prefix".into() }
-}
-
-/// One plan for each repository, or the report of a task that cannot run.
-fn plans(tasks: &[Task], method: &Method, context: &Context<'_>) -> Vec<Result<Plan, Box<Report>>> {
-    let mut plans: Vec<Result<Plan, Box<Report>>> = Vec::new();
-    for task in tasks {
-        match plan(task, method, context) {
-            Ok(new) => match plans.iter_mut().flatten().find(|plan| plan.dir == new.dir) {
-                Some(plan) => plan.instruction = format!("{}\n{}", plan.instruction, new.instruction),
-                None => plans.push(Ok(new)),
-            },
-            Err(error) => plans.push(Err(Report::refused(&task.project, error).into())),
-        }
-    }
-    for plan in plans.iter_mut().flatten() {
-        let wishes = route::wishes(&plan.instruction);
-        (plan.commit, plan.push) = (wishes.commit, wishes.push);
-    }
-    plans
-}
-
-fn plan(task: &Task, method: &Method, context: &Context<'_>) -> Result<Plan, Error> {
-    let dir = task.dir.as_ref().ok_or_else(|| {
-        let hint = "name the current directory, a child, a sibling or a live session's project";
-        Error::usage(format!("there is no project {}", task.project), hint)
-    })?;
-    if task.instruction.is_empty() {
-        return Err(Error::usage("the message names the project and no task", "say what is to be done there"));
-    } else if Git::discover(dir).is_none() {
-        return Err(Error::usage(format!("{} is not a git repository", dir.display()), "run `git init` there"));
-    }
-    let target = context.sessions.resolve(&Selector::here().project(dir))?;
-    // The agent starts at the top level, and must be told which folder of a larger repository was meant.
-    let folder = target.dir.strip_prefix(&target.project_dir).ok().filter(|folder| *folder != "");
-    Ok(Plan {
-        instruction: folder
-            .map_or(task.instruction.clone(), |folder| format!("In {}: {}", folder.display(), task.instruction)),
-        dir: target.project_dir.to_string_lossy().into_owned(),
-        session: target.name,
-        commit: false,
-        push: false,
-        message: None,
-        method: method.clone(),
-    })
 }

@@ -1,7 +1,7 @@
 //! `pct stop`.
 
 use anyhow::Result;
-use pct_pty::{CommandId, Wait};
+use pct_pty::{CommandId, Error, ErrorCode, Wait};
 
 use crate::agent::RunFiles;
 use crate::context::Context;
@@ -22,10 +22,15 @@ pub struct Args {
 impl Args {
     pub fn execute(self, context: &Context<'_>) -> Result<Exit> {
         let client = context.open()?;
-        if self.id.is_none() || client.status()?.running().map(|running| running.id) == self.id {
-            RunFiles::of(&client).ask_to_stop();
-        }
-        let id = client.stop(self.id)?;
+        let is_current = self.id.is_none() || client.status()?.running().map(|running| running.id) == self.id;
+        let has_run = is_current && RunFiles::of(&client).ask_to_stop();
+        let id = match client.stop(self.id) {
+            Err(error) if has_run && error.code == ErrorCode::Idle => {
+                let message = "no command is running, and the agent's run will start no other";
+                return Err(Error::new(error.code, message, "`pct status` shows how it ended").into());
+            }
+            other => other?,
+        };
         let follow =
             client.follow(id, &Wait::new().max_output(self.output.max_output()).redact(!self.output.no_redact))?;
         if context.common.json {

@@ -1,5 +1,6 @@
 //! The `pct` command, driven as its users drive it.
 
+mod agents;
 mod check;
 mod commands;
 mod desk;

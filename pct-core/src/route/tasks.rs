@@ -1,6 +1,6 @@
 //! Splitting a message into one task for each project that it names.
 
-use super::{address, lexicon};
+use super::{address, lexicon, wishes};
 
 const SEPARATORS: [char; 3] = ['\n', ';', '；'];
 const COLONS: [char; 2] = [':', '：'];
@@ -13,18 +13,21 @@ pub struct Task<'a> {
     pub project: Option<&'a str>,
     /// The instruction. It is empty if a project was named and nothing else.
     pub instruction: &'a str,
+    /// What the message says before its first task, if that asks for no work: a greeting, or a rule for all tasks.
+    pub preface: &'a str,
 }
 
 /// The tasks of `message`, in order. A part that names no project belongs to the task before it.
 ///
 /// Without spaces, as in `给api修复登录`, a name counts only if `is_project` knows it.
 pub fn tasks(message: &str, is_project: impl Fn(&str) -> bool) -> Vec<Task<'_>> {
-    let message = address(message).map_or(message, |(_, rest)| rest);
+    let addressed = address(message).map(|(_, rest)| rest);
+    let message = addressed.unwrap_or(message);
     let (mut tasks, mut project, mut start, mut at) = (Vec::new(), None, 0, 0);
     let mut close = |project: Option<_>, range: std::ops::Range<usize>| {
         let instruction = message[range].trim_matches(|c: char| c.is_whitespace() || SEPARATORS.contains(&c));
         if project.is_some() || !instruction.is_empty() {
-            tasks.push(Task { project, instruction });
+            tasks.push(Task { project, instruction, preface: "" });
         }
     };
     for part in message.split_inclusive(SEPARATORS) {
@@ -36,7 +39,18 @@ pub fn tasks(message: &str, is_project: impl Fn(&str) -> bool) -> Vec<Task<'_>> 
         at += part.len();
     }
     close(project, start..message.len());
+    if tasks.len() > 1 && tasks[0].project.is_none() && addressed.is_none() && !asks_for_work(tasks[0].instruction) {
+        let preface = tasks.remove(0).instruction;
+        tasks.iter_mut().for_each(|task| task.preface = preface);
+    }
     tasks
+}
+
+/// "Don't push anything" has an action verb, and is no task.
+fn asks_for_work(text: &str) -> bool {
+    let folded = lexicon::fold(text);
+    let publishes = |verb| lexicon::list("commit").chain(lexicon::list("push")).any(|other| other == verb);
+    wishes(text).commit || lexicon::list("action").any(|verb| !publishes(verb) && lexicon::contains(&folded, verb))
 }
 
 /// The project that `part` starts by naming, and the rest of it.
