@@ -1,9 +1,10 @@
-//! Plain output that the emulator has not seen, and three ways to shorten it that leave the same screen.
+//! Plain output that the emulator has not seen, and ways to shorten it that leave the same screen.
 
 use std::ops::Range;
 
 use super::emulator::Emulator;
 use super::plain::{self, Piece, next_piece};
+use super::redraws;
 use super::scanner::ESC;
 use super::style::Pen;
 
@@ -15,6 +16,8 @@ const WORTH_SHORTENING: usize = 512;
 #[derive(Debug, Default)]
 pub(super) struct Backlog {
     bytes: Vec<u8>,
+    /// There is no CUU or CUD from here on. Only there do line feeds tell what has scrolled away.
+    steady_from: usize,
 }
 
 impl Backlog {
@@ -29,6 +32,19 @@ impl Backlog {
                 self.draw(emulator, plain::unfinished_character(&self.bytes));
             }
         }
+    }
+
+    /// Takes a sequence that [changes the row](plain::changes_row).
+    pub fn push_row_change(&mut self, sequence: &[u8], emulator: &mut Emulator) {
+        let Some((&action, start)) = sequence.split_last() else { return };
+        self.bytes.extend_from_slice(start);
+        self.steady_from = self.bytes.len() + 1;
+        let end: &[u8] = match action {
+            b'E' => b"B\r",
+            b'F' => b"A\r",
+            _ => &[action],
+        };
+        self.push(end, emulator);
     }
 
     /// Brings the emulator up to date. Half a character waits for its other half.
@@ -52,13 +68,14 @@ impl Backlog {
         let end = self.bytes.len() - keep;
         emulator.plain(&self.bytes[..end]);
         self.bytes.drain(..end);
+        self.steady_from = 0;
     }
 
     fn shorten(&mut self, emulator: &Emulator, enough: usize) {
         if !emulator.flows_plainly() {
             return;
         }
-        for method in [Self::skip_lines, Self::skip_frames, Self::skip_wrapped_rows] {
+        for method in [Self::skip_lines, Self::skip_redraws, Self::skip_frames, Self::skip_wrapped_rows] {
             if self.bytes.len() > enough {
                 method(self, emulator);
             }
@@ -68,14 +85,28 @@ impl Backlog {
     /// Starts at a carriage return that is followed by enough line feeds to scroll everything before it away.
     fn skip_lines(&mut self, emulator: &Emulator) {
         let line_feed = memchr::memrchr_iter(b'\n', &self.bytes).nth(emulator.rows_to_forget());
-        if let Some(cut) = line_feed.and_then(|at| memchr::memrchr(b'\r', &self.bytes[..at])) {
+        let cut = line_feed.and_then(|at| memchr::memrchr(b'\r', &self.bytes[..at]));
+        if let Some(cut) = cut.filter(|&cut| cut >= self.steady_from) {
             self.start_at(cut, String::new(), emulator);
+            self.steady_from = 0;
+        }
+    }
+
+    fn skip_redraws(&mut self, emulator: &Emulator) {
+        if self.steady_from > 0 {
+            let shorter = redraws::shorten(&self.bytes, emulator);
+            self.bytes.clear();
+            self.bytes.extend_from_slice(&shorter);
+            self.steady_from = shorter.len();
         }
     }
 
     /// Follows only the cursor, then starts at a point that is followed by enough rows, however they come about.
     fn skip_wrapped_rows(&mut self, emulator: &Emulator) {
         const SPACING: usize = 512;
+        if self.steady_from > 0 {
+            return;
+        }
         let columns = emulator.size.columns();
         let (mut column, mut rows) = (emulator.grid().cursor().column, 0);
         let mut points: Vec<(usize, u16, usize)> = Vec::new();
@@ -97,6 +128,7 @@ impl Backlog {
                 Piece::LineFeed => (column, rows) = (column.min(columns - 1), rows + 1),
                 Piece::Move(movement) => column = movement.from(column, &emulator.tabs),
                 Piece::Style(_) | Piece::EraseLine(_) | Piece::Ignored => {}
+                Piece::Up(_) | Piece::Down(_) => return,
             }
             let at = self.bytes.len() - rest.len();
             if at >= next_point {
@@ -119,7 +151,7 @@ impl Backlog {
     /// Drops the frames of a progress display that later frames on the same row paint over.
     fn skip_frames(&mut self, emulator: &Emulator) {
         // Painting over a row that is marked as wrapped may or may not remove the mark.
-        if emulator.grid().wraps_from_cursor_down() {
+        if self.steady_from > 0 || emulator.grid().wraps_from_cursor_down() {
             return;
         }
         let columns = emulator.size.columns();
@@ -191,7 +223,7 @@ fn reach(mut frame: &[u8], columns: u16) -> Option<u16> {
             Piece::Text(text) => plain::each_character(text, |character| width += plain::width(character)),
             Piece::EraseLine(0 | 2) => erases = true,
             Piece::Style(_) | Piece::Ignored => {}
-            Piece::EraseLine(_) | Piece::LineFeed | Piece::Move(_) => return None,
+            Piece::EraseLine(_) | Piece::LineFeed | Piece::Move(_) | Piece::Up(_) | Piece::Down(_) => return None,
         }
         if width > columns {
             return None;
@@ -201,7 +233,7 @@ fn reach(mut frame: &[u8], columns: u16) -> Option<u16> {
 }
 
 /// The pen at the end of `plain`. Nothing before the last reset matters.
-fn pen_after(plain: &[u8], mut pen: Pen) -> Pen {
+pub(super) fn pen_after(plain: &[u8], mut pen: Pen) -> Pen {
     let resets = |&at: &usize| {
         matches!(plain[at + 1..], [b'[', b'm', ..] | [b'[', b'0', b'm', ..] | [b'[', b'0', b'0', b'm', ..])
     };
@@ -229,6 +261,9 @@ mod tests {
             "\x1b[?25l\r\x1b[32m███\x1b[m 50%\x1b[K\x1b[?25h",
             "\rframe\ra longer frame",
             "\x1b[1G\x1b[0K⠙",
+            "\x1b[2A\x1b[2K\rfirst bar\r\nsecond bar\x1b[K\r\n",
+            "\x1b[3A\x1b[2K\rone layer of several\r\x1b[3B",
+            "\x1b[2K\x1b[1A\x1b[2K\x1b[Ga line that stays\r\nand one\r\nthat is redrawn",
             "one huge line ",
             "很长的\x1b[31m一行",
             "\x1b[?2004l\r\x18\x1b]6973;cut\x1b\\\x1b[?2004h\x1b]0;title\x07$ true\r\n",

@@ -98,13 +98,13 @@ impl Emulator {
         self.move_to(if origin { row.saturating_add(top).min(bottom) } else { row }, column);
     }
 
-    fn up(&mut self, count: u16) {
+    pub fn up(&mut self, count: u16) {
         let Position { row, column } = self.cursor();
         let limit = if row >= self.layout.top { self.layout.top } else { 0 };
         self.move_to(row.saturating_sub(count).max(limit), column);
     }
 
-    fn down(&mut self, count: u16) {
+    pub fn down(&mut self, count: u16) {
         let Position { row, column } = self.cursor();
         let limit = if row <= self.layout.bottom { self.layout.bottom } else { u16::MAX };
         self.move_to(row.saturating_add(count).min(limit), column);

@@ -124,6 +124,8 @@ impl Emulator {
                     }
                 }
                 Piece::Move(movement) => self.set_column(movement.from(self.grid().cursor().column, &self.tabs)),
+                Piece::Up(count) => self.up(count),
+                Piece::Down(count) => self.down(count),
                 Piece::EraseLine(_) | Piece::Ignored => {}
             }
         }

@@ -21,6 +21,7 @@ mod lens;
 mod mask;
 mod plain;
 mod queries;
+mod redraws;
 mod relay;
 mod repaint;
 mod resize;
@@ -204,6 +205,7 @@ fn take(token: Token<'_>, backlog: &mut Backlog, emulator: &mut Emulator, answer
         }
         // The frames of a progress display are found by their carriage returns.
         Token::Csi(raw) if plain::is_return(raw) => backlog.push(b"\r", emulator),
+        Token::Csi(raw) if plain::changes_row(raw) => backlog.push_row_change(raw, emulator),
         Token::Csi(raw) => {
             let Some(csi) = Csi::parse(raw).filter(|&csi| !emulator.switches.apply(csi)) else { return };
             backlog.flush(emulator);

@@ -1,4 +1,4 @@
-//! Plain output: text, colours, and whatever else never moves the cursor up. Only this can be skipped unseen.
+//! Plain output: text, colours, erasing within a row, and relative moves. Only this can be skipped unseen.
 
 use unicode_width::UnicodeWidthChar;
 
@@ -11,12 +11,18 @@ const MAX_TEXT: usize = 1024;
 /// The length of the whole plain sequence (SGR, EL, CHA, CUF or CUB) that `bytes` starts with.
 #[inline]
 pub(super) fn sequence_length(bytes: &[u8]) -> Option<usize> {
+    whole_length(bytes).filter(|&length| !matches!(bytes[length - 1], b'A' | b'B'))
+}
+
+/// The same, with CUU and CUD, which a backlog has to be told of.
+#[inline]
+fn whole_length(bytes: &[u8]) -> Option<usize> {
     let [ESC, b'[', ..] = bytes else { return None };
     let mut at = 2;
     while at < bytes.len() && at < MAX_SEQUENCE {
         match bytes[at] {
             b'0'..=b';' => at += 1,
-            b'm' | b'K' | b'G' | b'C' | b'D' => return Some(at + 1),
+            b'm' | b'K' | b'G' | b'A'..=b'D' => return Some(at + 1),
             _ => break,
         }
     }
@@ -29,6 +35,12 @@ pub(super) fn is_return(sequence: &[u8]) -> bool {
     matches!(sequence, b"\x1b[G" | b"\x1b[0G" | b"\x1b[1G")
 }
 
+/// Whether a whole sequence is CUU, CUD, CNL or CPL.
+#[inline]
+pub(super) fn changes_row(sequence: &[u8]) -> bool {
+    matches!(sequence, [ESC, b'[', count @ .., b'A' | b'B' | b'E' | b'F'] if count.iter().all(u8::is_ascii_digit))
+}
+
 #[derive(Clone, Copy, Debug)]
 pub(super) enum Piece<'a> {
     /// Bytes without control characters, not always valid UTF-8.
@@ -38,6 +50,8 @@ pub(super) enum Piece<'a> {
     EraseLine(u16),
     LineFeed,
     Move(Move),
+    Up(u16),
+    Down(u16),
     Ignored,
 }
 
@@ -72,7 +86,7 @@ pub(super) fn next_piece<'a>(bytes: &mut &'a [u8]) -> Option<Piece<'a>> {
         b'\n' | 0x0b | 0x0c => (Piece::LineFeed, 1),
         b'\t' => (Piece::Move(Move::Tab), 1),
         0x08 => (Piece::Move(Move::Left(1)), 1),
-        ESC => sequence_length(all).map_or((Piece::Ignored, 1), |length| (sequence(&all[..length]), length)),
+        ESC => whole_length(all).map_or((Piece::Ignored, 1), |length| (sequence(&all[..length]), length)),
         ..0x20 | 0x7f => (Piece::Ignored, 1),
         _ => {
             let length = text_length(all);
@@ -89,6 +103,8 @@ fn sequence(raw: &[u8]) -> Piece<'_> {
         b'm' => Piece::Style(parameters),
         b'K' => Piece::EraseLine(number(parameters)),
         b'G' => Piece::Move(Move::To(number(parameters).saturating_sub(1))),
+        b'A' => Piece::Up(number(parameters).max(1)),
+        b'B' => Piece::Down(number(parameters).max(1)),
         b'C' => Piece::Move(Move::Right(number(parameters).max(1))),
         _ => Piece::Move(Move::Left(number(parameters).max(1))),
     }

@@ -73,6 +73,14 @@ fn short_frame() -> impl Strategy<Value = Vec<u8>> {
     joined(one_of("a|b|c|中|é|␛[31m|␛[44m|␛[m"), 10).prop_map(|text| [b"\r".to_vec(), text].concat())
 }
 
+/// Frames of several rows, some of them wiped and some too long.
+fn redraws() -> impl Strategy<Value = Vec<u8>> {
+    let moves = one_of("\r\n|\r\n|\r\n|\n|␛[A|␛[A\r|␛[2A|␛[3F|␛[B|␛[2E|␛[9A");
+    let row = (one_of("||␛[2K|␛[2K\r"), joined(plain(), 4), one_of("|␛[K"), moves)
+        .prop_map(|(before, text, after, away)| [before, text, after, away].concat());
+    (joined(row, 40), 1..30usize).prop_map(|(bytes, times)| bytes.repeat(times))
+}
+
 /// A screen that is made to draw after every few bytes, which are too few to be skipped.
 fn eager(size: Size, bytes: &[u8]) -> Screen {
     let mut screen = Screen::new(size);
@@ -121,6 +129,15 @@ proptest! {
     fn skipped_frames_leave_no_trace(under in joined(text(), 30), frames in joined(short_frame(), 300)) {
         let size = Size::new(24, 3);
         let bytes = [&under, &b"\x1b[H"[..], &frames].concat();
+        prop_assert_eq!(state(&mut whole(size, &bytes)), state(&mut eager(size, &bytes)));
+    }
+
+    #[test]
+    fn skipped_redraws_leave_no_trace(
+        size in size(), before in stream(), calm: bool, rows in joined(redraws(), 3), after in joined(plain(), 6),
+    ) {
+        let calm = if calm { "\x18\x1b7\x1b[!p\x1b[20l" } else { "" };
+        let bytes = [&before, calm.as_bytes(), &rows, &after].concat();
         prop_assert_eq!(state(&mut whole(size, &bytes)), state(&mut eager(size, &bytes)));
     }
 
@@ -189,4 +206,14 @@ proptest! {
         feed(&mut screen, format!("{CUT}\x1bcok"));
         prop_assert_eq!(screen.snapshot().text(), "ok\n");
     }
+}
+
+#[test]
+fn redraws_that_overflow_the_backlog_leave_no_trace() {
+    let frame = |number: usize| match number % 700 {
+        0 => format!("a line that stays, and is long enough to wrap {number}\r\n\n\n"),
+        step => format!("\x1b[2A\x1b[2K\x1b[4{}m{number}\r\n{}\x1b[K\r\n", step % 8, "=".repeat(step % 9)),
+    };
+    let (size, bytes) = (Size::new(20, 12), (1..6000).map(frame).collect::<String>().into_bytes());
+    assert_eq!(state(&mut whole(size, &bytes)), state(&mut eager(size, &bytes)));
 }
