@@ -113,7 +113,11 @@ impl Row {
             self.marks.retain(|&(after, _)| after > 0);
         }
         let end = range.end.min(self.cells.len());
-        if range.start < end {
+        if range.start == 0 && end == self.cells.len() {
+            // How each frame of a progress display begins.
+            self.cells.clear();
+            self.marks.clear();
+        } else if range.start < end {
             self.overwrite(range.start..end).fill(BLANK);
             self.trim();
         }
