@@ -1,0 +1,17 @@
+#!/usr/bin/env bash
+# That the benchmarks work, and that pct and every peer capture what they should. No speed is judged here.
+. .ci/lib.sh
+
+apt_install screen tmux
+benches/install-peers.sh "$TOOLS/peers"
+
+python_env bench-lint ruff==0.17.8 mypy==2.5.0
+"$TOOLS/bench-lint/bin/ruff" check --no-cache --line-length 120 benches
+"$TOOLS/bench-lint/bin/mypy" --strict --cache-dir /dev/null --follow-untyped-imports \
+  --python-executable "$TOOLS/peers/shell-use/bin/python" benches/src/contenders/drive_shell_use.py
+
+cargo build --workspace
+cargo test --workspace --lib -- workload::tests samples::tests report::tests::a_goal
+cargo test --workspace --bench stages
+timeout 600 cargo test --workspace --bench compare -- --bench --quick \
+  --pct "${CARGO_TARGET_DIR:-target}/debug/pct" --peers "$TOOLS/peers"

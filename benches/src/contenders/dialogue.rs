@@ -1,0 +1,43 @@
+//! A child process that speaks JSON, a line at a time.
+
+use std::io::{BufRead, BufReader, Write};
+use std::process::{Child, ChildStdout, Command, Stdio};
+
+use anyhow::{Context, Result, ensure};
+use serde_json::Value;
+
+use crate::sys::Process;
+
+pub struct Dialogue {
+    child: Child,
+    answers: BufReader<ChildStdout>,
+}
+
+impl Dialogue {
+    pub fn start(command: &mut Command) -> Result<Self> {
+        let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn()?;
+        let answers = BufReader::new(child.stdout.take().context("no standard output")?);
+        Ok(Self { child, answers })
+    }
+
+    pub fn process(&self) -> Process {
+        Process(self.child.id())
+    }
+
+    pub fn send(&mut self, message: &Value) -> Result<()> {
+        Ok(self.child.stdin.as_mut().context("no standard input")?.write_all(format!("{message}\n").as_bytes())?)
+    }
+
+    pub fn receive(&mut self) -> Result<Value> {
+        let mut line = String::new();
+        ensure!(self.answers.read_line(&mut line)? > 0, "it ended before it answered");
+        Ok(serde_json::from_str(&line)?)
+    }
+}
+
+impl Drop for Dialogue {
+    /// Waiting closes its input, at which it exits.
+    fn drop(&mut self) {
+        let _ = self.child.wait();
+    }
+}

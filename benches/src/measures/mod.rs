@@ -1,0 +1,104 @@
+//! What is measured, a file each. A measure fails if pct gives a wrong result; a missed goal is only reported.
+
+mod aged;
+mod capture;
+mod crowd;
+mod idle;
+mod mcp;
+pub mod round_trip;
+mod soak;
+mod stages;
+
+use std::time::Duration;
+
+use anyhow::Result;
+
+use crate::lab::Lab;
+use crate::report::Report;
+
+#[derive(Clone, Copy, Debug, clap::ValueEnum)]
+pub enum Measure {
+    /// `pct run 'cat FILE' > out`, the limit of the terminal, and the peers
+    Capture,
+    /// Each stage in memory, beside vt100
+    Stages,
+    /// `true`, through the command, the library and the peers, and the cost of a verdict
+    RoundTrip,
+    /// `execute_command`, beside host-terminal-mcp's
+    Mcp,
+    /// The memory and wake-ups of a server with nothing to do
+    Idle,
+    /// A session after 1 GB and 10,000 commands, beside a fresh one
+    Aged,
+    /// `list` with 200 sessions, and 8 sessions that flood at once
+    Crowd,
+    /// Memory and descriptors over 100,000 commands
+    Soak,
+}
+
+/// How much of everything is done.
+pub struct Plan {
+    pub workload_bytes: usize,
+    pub rounds: usize,
+    /// How long each contender repeats a short call in one round.
+    pub turn: Duration,
+    pub idle: Duration,
+    pub aged_bytes: usize,
+    pub aged_commands: usize,
+    pub sessions: usize,
+    pub soak_commands: usize,
+}
+
+impl Plan {
+    pub const FULL: Self = Self {
+        workload_bytes: 16_000_000,
+        rounds: 5,
+        turn: Duration::from_millis(400),
+        idle: Duration::from_secs(10),
+        aged_bytes: 1_000_000_000,
+        aged_commands: 10_000,
+        sessions: 200,
+        soak_commands: 100_000,
+    };
+    pub const QUICK: Self = Self {
+        workload_bytes: 200_000,
+        rounds: 1,
+        turn: Duration::from_millis(50),
+        idle: Duration::from_millis(300),
+        aged_bytes: 2_000_000,
+        aged_commands: 50,
+        sessions: 8,
+        soak_commands: 200,
+    };
+
+    /// Repeats `call` for one turn, and at least once.
+    fn repeat(&self, mut call: impl FnMut() -> Result<()>) -> Result<()> {
+        let began = std::time::Instant::now();
+        call()?;
+        while began.elapsed() < self.turn {
+            call()?;
+        }
+        Ok(())
+    }
+}
+
+impl Measure {
+    pub fn take(self, lab: &Lab, plan: &Plan, report: &mut Report) -> Result<()> {
+        let measure = match self {
+            Self::Capture => capture::measure,
+            Self::Stages => stages::measure,
+            Self::RoundTrip => round_trip::measure,
+            Self::Mcp => mcp::measure,
+            Self::Idle => idle::measure,
+            Self::Aged => aged::measure,
+            Self::Crowd => crowd::measure,
+            Self::Soak => soak::measure,
+        };
+        measure(lab, plan, report)
+    }
+}
+
+/// How much a reading grew.
+fn growth(before: Option<f64>, after: Option<f64>) -> Option<f64> {
+    Some(after? - before?)
+}

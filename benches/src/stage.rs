@@ -1,0 +1,90 @@
+//! The stages that output passes through, each driven as a session drives it. Each returns how much it produced.
+
+use std::num::NonZeroU16;
+
+use pct_core::Size;
+use pct_core::excerpt::Excerpt;
+use pct_core::marks::{Nonce, Piece, Scanner};
+use pct_core::output::Reader;
+use pct_core::redact::Secrets;
+use pct_core::screen::Screen;
+use pct_core::transcript::Transcript;
+
+use crate::lab::SECRET;
+
+/// About what a session takes in at a time during a flood.
+const BATCH: usize = 64 << 10;
+
+/// Takes a terminal's bytes.
+pub type Stage = fn(&[u8]) -> usize;
+
+/// Every stage, by name.
+pub const ALL: [(&str, Stage); 6] = [
+    ("marks", marks),
+    ("screen", screen),
+    ("transcript", transcript),
+    ("redacted transcript", redacted_transcript),
+    ("excerpt", excerpt),
+    ("vt100", vt100),
+];
+
+fn marks(bytes: &[u8]) -> usize {
+    let (mut scanner, mut length) = (Scanner::new(Nonce(0x5eed)), 0);
+    for batch in bytes.chunks(BATCH) {
+        scanner.feed(batch, |piece| {
+            if let Piece::Output(output) = piece {
+                length += output.len();
+            }
+        });
+    }
+    length
+}
+
+fn screen(bytes: &[u8]) -> usize {
+    let (mut screen, mut replies) = (Screen::new(Size::default()), Vec::new());
+    bytes.chunks(BATCH).for_each(|batch| screen.feed(batch, &mut replies));
+    screen.snapshot().text().len()
+}
+
+fn transcript(bytes: &[u8]) -> usize {
+    let (mut transcript, mut text, mut length) = (Transcript::new(Size::default()), String::new(), 0);
+    for batch in bytes.chunks(BATCH) {
+        text.clear();
+        transcript.feed(batch, &mut text);
+        length += text.len();
+    }
+    length + transcript.held().len()
+}
+
+fn redacted_transcript(bytes: &[u8]) -> usize {
+    let mut length = 0;
+    read(bytes, |text| length += text.len());
+    length
+}
+
+/// The redacted transcript, cut down as for a JSON result.
+fn excerpt(bytes: &[u8]) -> usize {
+    let mut excerpt = Excerpt::new(30_000);
+    read(bytes, |text| excerpt.push(text));
+    excerpt.finish(|first, last| format!("{first}:{last}")).text.len()
+}
+
+/// What a program that emulates every byte pays, here with no scrollback.
+fn vt100(bytes: &[u8]) -> usize {
+    let side = |cells| NonZeroU16::new(cells).unwrap_or(NonZeroU16::MIN);
+    let mut parser = vt100::Parser::new(side(Size::default().rows()), side(Size::default().columns()), 0);
+    bytes.chunks(BATCH).for_each(|batch| parser.process(batch));
+    parser.screen().contents().len()
+}
+
+fn read(bytes: &[u8], mut visit: impl FnMut(&str)) {
+    let mut secrets = Secrets::default();
+    secrets.learn_variable(SECRET.0, SECRET.1);
+    let (mut reader, mut text) = (Reader::new(Size::default(), Some(secrets)), String::new());
+    for batch in bytes.chunks(BATCH) {
+        text.clear();
+        reader.feed(batch, &mut text);
+        visit(&text);
+    }
+    visit(&reader.held());
+}
