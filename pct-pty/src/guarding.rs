@@ -49,7 +49,7 @@ pub fn run_once(command: &mut Command, timeout: Duration, keep: usize, cancel: &
     let began = Instant::now();
     let marker = format!("pct-once-{:x}", getrandom::u64().map_err(|cause| io::Error::other(cause.to_string()))?);
     command.env(sys::MARKER_VARIABLE, &marker).stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
-    let mut child = sys::spawn_detached(command)?;
+    let (mut child, _tie) = sys::spawn_family(command, &marker)?;
     let streams = [collect(child.stdout.take(), keep), collect(child.stderr.take(), keep)];
     let left = || if cancel.is_cancelled() { Duration::ZERO } else { timeout.saturating_sub(began.elapsed()) };
     let mut texts = streams.each_ref().map(|stream| {

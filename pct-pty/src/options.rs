@@ -201,7 +201,8 @@ pub(crate) fn existing_dir(dir: &Path) -> Result<PathBuf, Error> {
 /// A link such as `sh` goes by its own name first, since that is how the shell decides what to be.
 fn dialect_of(program: &Path) -> Option<Dialect> {
     let by_name = |path: &Path| Dialect::of_program(&path.to_string_lossy());
-    by_name(program).or_else(|| by_name(&sys::real_path(program).ok()?))
+    let dialect = by_name(program).or_else(|| by_name(&sys::real_path(program).ok()?));
+    dialect.filter(|dialect| dialect.has_marks(sys::Fallback::Marks.is_on()))
 }
 
 fn default_shell(

@@ -4,6 +4,7 @@ mod agents;
 mod check;
 mod commands;
 mod desk;
+mod fallbacks;
 mod faults;
 mod housekeeping;
 mod interactive;

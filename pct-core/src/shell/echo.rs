@@ -1,6 +1,7 @@
 //! Showing a program's command as though it had been typed.
 
 use memchr::memmem;
+use unicode_width::UnicodeWidthStr;
 
 use crate::output::printable;
 
@@ -58,6 +59,24 @@ pub fn show_command_at_prompt(echo: &[u8], command: &str) -> Vec<u8> {
     shown
 }
 
+/// The bytes that put the start of `command` into the row above the cursor, which they leave where it was.
+pub fn show_in_row_above(command: &str, columns: u16) -> Vec<u8> {
+    const MORE: &str = "...";
+    let mut lines = command.trim().lines();
+    let (mut shown, mut is_cut) = (String::new(), false);
+    for word in lines.next().unwrap_or_default().split_inclusive(' ').map(printable) {
+        is_cut |= shown.width() + word.width() + MORE.len() + 1 >= columns.into();
+        if is_cut {
+            break;
+        }
+        shown.push_str(&word);
+    }
+    if (is_cut || lines.next().is_some()) && MORE.len() < columns.into() {
+        shown = format!("{} {MORE}", shown.trim_end());
+    }
+    format!("\x1b[A{}\r\n", shown.trim_start()).into_bytes()
+}
+
 /// The line editor turns its modes off as it hands the terminal over, and that must still happen.
 fn mode_switches(echo: &[u8]) -> impl Iterator<Item = &[u8]> {
     memchr::memchr_iter(0x1b, echo).filter_map(|at| match &echo[at + 1..] {
@@ -80,6 +99,13 @@ mod tests {
         assert_eq!(show_command(b"$  go\r\n", " go", "ls"), b"$ ls\r\n");
         assert_eq!(show_command(b" go\r\n$ ", " go", "ls"), b"$ ls\r\n");
         assert_eq!(show_command(b" go on\r\n$  go\x1b[m on\r\n", " go on", "ls"), b"$ ls\r\n");
+    }
+
+    #[test]
+    fn one_row_holds_whole_words() {
+        assert_eq!(show_in_row_above("ls -l", 20), b"\x1b[Als -l\r\n");
+        assert_eq!(show_in_row_above("ls\npwd", 20), b"\x1b[Als ...\r\n");
+        assert_eq!(show_in_row_above("echo 构建构建构建构建 x", 20), b"\x1b[Aecho ...\r\n");
     }
 
     #[test]

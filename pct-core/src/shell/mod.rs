@@ -3,11 +3,12 @@
 mod dialects;
 mod echo;
 mod exports;
+mod listing;
 pub mod nested;
 mod notices;
 mod report;
 
 pub use dialects::{Dialect, HookSettings, Launch};
-pub use echo::{show_command, show_command_at_prompt};
+pub use echo::{show_command, show_command_at_prompt, show_in_row_above};
 pub use notices::JobNotices;
 pub use report::{Report, Variable};

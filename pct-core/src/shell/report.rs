@@ -1,6 +1,6 @@
 //! What a shell reports about itself, out of band.
 
-use super::exports;
+use super::{exports, listing};
 
 /// An exported variable's name and value, in the platform's bytes.
 pub type Variable = (Vec<u8>, Vec<u8>);
@@ -31,11 +31,17 @@ impl Report {
     /// The length of the whole reports at the start of `bytes`. The shell may be writing the next one.
     pub fn complete_length(bytes: &[u8]) -> usize {
         const END: &[u8] = b"\0end\0\0";
+        if listing::is_listing(bytes) {
+            return listing::complete_length(bytes);
+        }
         memchr::memmem::rfind(bytes, END).map_or(0, |at| at + END.len())
     }
 
     /// Reads reports. A list that a signal cut short is left out.
     pub fn parse(bytes: &[u8]) -> Self {
+        if listing::is_listing(bytes) {
+            return Self::parse(&listing::to_fields(bytes));
+        }
         let mut report = Self::default();
         let mut list = Vec::new();
         let mut fields = bytes.split(|&byte| byte == 0);

@@ -46,10 +46,13 @@ impl State {
                 }
                 match mark {
                     Mark::Person => self.shell.report.typed = self.shell.report.typed_command(history.as_deref()),
-                    Mark::Ready => self.shell.pipes.withdraw_release(),
-                    Mark::Start(_) | Mark::End(_) | Mark::Nested(_) => {}
+                    Mark::Ready if !self.shell.prints_marks() => self.shell.pipes.withdraw_release(),
+                    Mark::Start(_) | Mark::End(_) | Mark::Ready | Mark::Nested(_) => {}
                 }
                 self.dispatch(Event::Mark(mark));
+                if self.shell.prints_marks() {
+                    self.follow_printed_mark(mark);
+                }
             }
         }
     }
@@ -171,7 +174,7 @@ impl State {
             return self.dispatch(Event::Undeliverable);
         }
         let erase = if std::mem::take(&mut self.handover.line_is_soiled) { ERASE_LINE } else { "" };
-        self.handover.echo = Some(Vec::new());
+        self.handover.echo = (!self.shell.prints_marks()).then(Vec::new);
         self.person.saw_trigger();
         self.keyboard.send(format!("{erase}{}\r", dialect.trigger()).as_bytes());
     }
@@ -199,6 +202,9 @@ impl State {
         {
             let shown = show_command(&echo, dialect.trigger(), &record.submission.command);
             self.push_answered(&shown);
+        }
+        if self.shell.prints_marks() && self.shell.dialect().is_some() {
+            self.label_command(id);
         }
         let start = self.capture.begin();
         self.ledger.change(id, &Change::Began(start));

@@ -12,6 +12,7 @@ mod inside;
 mod ledger;
 mod person;
 mod pump;
+mod repainted;
 mod shell;
 mod state_file;
 mod stop;

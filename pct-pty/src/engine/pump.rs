@@ -5,7 +5,7 @@ use std::sync::atomic::Ordering;
 use std::time::{Duration, Instant};
 
 use pct_core::command::Event;
-use pct_core::marks::{Piece, Scanner};
+use pct_core::marks::Piece;
 
 use super::{Engine, Guard, Life};
 use crate::sys::Pipes;
@@ -22,7 +22,7 @@ const LINGER: Duration = Duration::from_millis(4);
 impl Engine {
     pub(super) fn pump(&self) {
         let state = self.state.lock();
-        let (mut scanner, exit) = (Scanner::new(state.shell.nonce), Arc::clone(&state.shell.exit));
+        let (mut scanner, exit) = (state.shell.scanner(), Arc::clone(&state.shell.exit));
         let (mut pipes, mut wants_room) = (Arc::clone(&state.shell.pipes), false);
         drop(state);
         let mut batch = vec![0; BATCH];

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use parking_lot::Mutex;
-use pct_core::marks::Nonce;
+use pct_core::marks::{Nonce, Scanner};
 use pct_core::shell::{Dialect, HookSettings, Launch, Report};
 use pct_core::wire::Heritage;
 use pct_core::{Error, ErrorCode, SessionName, limits, screen};
@@ -15,7 +15,7 @@ use pct_core::{Error, ErrorCode, SessionName, limits, screen};
 use crate::options::{Blueprint, Role};
 use crate::places::storage_error;
 use crate::store::Folder;
-use crate::sys::{self, Child, Family, Modes, Pid, Pipes, Program, Pty};
+use crate::sys::{self, Child, Fallback, Family, Modes, Pid, Pipes, Program, Pty};
 
 /// These describe the terminal that the caller was in, and not the session's.
 const CALLERS_TERMINAL: [&str; 9] = [
@@ -32,7 +32,9 @@ const CALLERS_TERMINAL: [&str; 9] = [
 
 pub(super) struct Shell {
     pub blueprint: Blueprint,
-    pub nonce: Nonce,
+    nonce: Nonce,
+    /// Where marks are printed: how many shells have been given hooks.
+    printed: Option<u32>,
     pub pipes: Arc<Pipes>,
     /// The exported variables after the last finished command. They are never written to disk.
     pub variables: Vec<(OsString, OsString)>,
@@ -78,6 +80,7 @@ impl Shell {
         let (pipes, request) = open_channels(folder).map_err(storage_error(folder.path()))?;
         Ok(Self {
             nonce: new_nonce()?,
+            printed: Fallback::Marks.is_on().then_some(0),
             report: Report::default(),
             hooked_image: None,
             restarted: false,
@@ -163,6 +166,7 @@ impl Shell {
             |path: &Path| path.to_str().map(str::to_owned).ok_or_else(|| io::Error::other("its path is not UTF-8"));
         let [folder, request] = [text(self.folder.path())?, text(&self.folder.join(REQUEST))?];
         let [report, release] = [text(self.pipes.report_path())?, text(self.pipes.release_path())?];
+        self.printed = self.printed.map(|shells| shells + 1);
         let launch = dialect.launch(&HookSettings {
             nonce: self.nonce,
             folder: &folder,
@@ -171,6 +175,7 @@ impl Shell {
             release: &release,
             startup_files: self.blueprint.startup_files,
             login: sys::LOGIN_SHELLS,
+            printed: self.printed,
         });
         for (name, content) in &launch.files {
             // Writing only what differs lets a shell restart on a full disk.
@@ -263,6 +268,15 @@ impl Shell {
 
     pub(super) fn has_background_job(&self, pid: Pid) -> bool {
         self.pid().is_some_and(|shell| self.pty.is_background_job(shell, pid))
+    }
+
+    /// Whether the terminal repaints its screen, so that marks are printed as text.
+    pub(super) fn prints_marks(&self) -> bool {
+        self.printed.is_some()
+    }
+
+    pub(super) fn scanner(&self) -> Scanner {
+        if self.prints_marks() { Scanner::printed(self.nonce) } else { Scanner::new(self.nonce) }
     }
 
     pub(super) fn dialect(&self) -> Option<Dialect> {

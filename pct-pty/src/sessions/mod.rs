@@ -169,7 +169,10 @@ impl Sessions {
             kind: meta.kind,
             blueprint,
         };
-        launch(&program, &order, variables).inspect_err(|_| {
+        // A copy may lack a library that lies beside the original, or be forbidden to run.
+        let by_copy = sys::server_copy(&program, self.places.state_dir())
+            .and_then(|copy| launch(&copy, &order, variables.clone()).ok());
+        by_copy.map_or_else(|| launch(&program, &order, variables), Ok).inspect_err(|_| {
             if !was_there {
                 let _ = fs::remove_dir_all(folder.path());
             }

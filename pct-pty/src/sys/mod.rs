@@ -7,6 +7,7 @@ use std::path::PathBuf;
 
 #[cfg(feature = "policy")]
 pub(crate) mod callers;
+mod fallback;
 pub(crate) mod foreground;
 #[cfg(target_os = "linux")]
 mod linux;
@@ -17,6 +18,7 @@ mod unix;
 #[cfg(windows)]
 mod windows;
 
+pub(crate) use fallback::Fallback;
 #[cfg(target_os = "linux")]
 use linux as kernel;
 #[cfg(all(unix, not(target_os = "linux")))]
@@ -71,5 +73,6 @@ pub(crate) struct Family {
     /// The session's shell, if it has not been reaped.
     pub shell: Option<Pid>,
     /// Whether every descendant of this process belongs to the session.
+    #[cfg_attr(windows, expect(dead_code, reason = "a job object knows its members"))]
     pub includes_own_descendants: bool,
 }

@@ -9,6 +9,10 @@ impl Facts for Bash {
         &["bash"]
     }
 
+    fn has_marks(&self, _printed: bool) -> bool {
+        true
+    }
+
     fn launch(&self, settings: &HookSettings<'_>, preamble: String) -> Launch {
         let script = format!("{}/hooks.bash", settings.folder);
         Launch {

@@ -10,7 +10,17 @@
 # user's functions out. Their output goes to /dev/null, which also swallows traces and what a DEBUG trap prints.
 
 __pct_mark() {
-  builtin printf '\033]6973;%s;%s\007' "$__pct_nonce" "$1" >|/dev/tty
+  if [[ -z $__pct_printed ]]; then
+    builtin printf '\033]6973;%s;%s\007' "$__pct_nonce" "$1" >|/dev/tty
+  elif [[ $1 != R ]]; then
+    # On Windows a mark is text, and waits for its release. A person's is counted in a subshell, so a gap is left for it.
+    __pct_count=$((${__pct_count-0} + 2))
+    [[ $1 != P ]] || __pct_count=$((__pct_count - 1))
+    {
+      builtin printf '\302\246%s;%s;%s;%s.\n' "$__pct_nonce" "$__pct_printed" "$__pct_count" "$1" >|/dev/tty
+      builtin read -r __pct_answer
+    } <"$__pct_release"
+  fi
 }
 
 __pct_return() {
@@ -19,9 +29,12 @@ __pct_return() {
 
 __pct_report() {
   # Without the test, a deleted pipe would become a file that holds the environment.
-  [[ -p $__pct_report ]] || return 0
+  [[ $__pct_report == '\\.\pipe'* || -p $__pct_report ]] || return 0
+  local cwd=${PWD-}
+  # Git Bash has its own names for Windows' folders.
+  [[ ! ${MSYSTEM-} ]] || cwd=$(builtin pwd -W) || cwd=${PWD-}
   {
-    builtin printf 'cwd\0%s\0exports\0' "${PWD-}"
+    builtin printf 'cwd\0%s\0exports\0' "$cwd"
     builtin export -p
     builtin printf '\0history\0'
     HISTTIMEFORMAT='' builtin history 1
@@ -82,8 +95,8 @@ __pct_end() {
   __pct_report
   __pct_mark "E;$__pct_last"
   # The server answers with the code of the last command, which an empty line or a new shell would not know.
-  local code=''
-  [[ ! -p $__pct_release ]] || builtin read -r code <"$__pct_release"
+  local code=${__pct_answer-}
+  [[ -n $__pct_printed || ! -p $__pct_release ]] || builtin read -r code <"$__pct_release"
   __pct_last=${code:-$__pct_last}
   __pct_after=$__pct_hooks
 }

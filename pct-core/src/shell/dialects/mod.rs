@@ -2,8 +2,10 @@
 //! [`Dialect`].
 
 mod bash;
+mod cmd;
 mod fish;
 mod posix;
+mod powershell;
 mod sh;
 mod zsh;
 
@@ -25,6 +27,10 @@ pub enum Dialect {
     Fish,
     /// dash, busybox ash, and whatever else is called `sh`.
     Sh,
+    /// PowerShell 7, and Windows PowerShell 5.1.
+    PowerShell,
+    /// cmd.exe.
+    Cmd,
 }
 
 /// What a session's hooks are told.
@@ -44,6 +50,8 @@ pub struct HookSettings<'a> {
     pub startup_files: bool,
     /// Whether those are the files of a login shell.
     pub login: bool,
+    /// With [printed marks](crate::marks::Scanner::printed): a number that grows with each shell of the session.
+    pub printed: Option<u32>,
 }
 
 /// How to start a shell with the hooks.
@@ -63,6 +71,11 @@ pub struct Launch {
 trait Facts {
     /// The names of its programs, in lower case and without a version or `.exe`.
     fn names(&self) -> &'static [&'static str];
+
+    /// Whether its hooks can write marks that are printed, or else those that are escape sequences.
+    fn has_marks(&self, printed: bool) -> bool {
+        !printed
+    }
 
     /// How to start it. `preamble` assigns the settings, and belongs above its script.
     fn launch(&self, settings: &HookSettings<'_>, preamble: String) -> Launch;
@@ -110,7 +123,7 @@ impl Dialect {
     /// Put before the name of a variable that a [`Launch`] overrides, to hold the user's value.
     pub const USERS_VALUE_PREFIX: &str = "__PCT_USER_";
 
-    const ALL: &[Self] = &[Self::Bash, Self::Zsh, Self::Fish, Self::Sh];
+    const ALL: &[Self] = &[Self::Bash, Self::Zsh, Self::Fish, Self::Sh, Self::PowerShell, Self::Cmd];
 
     fn facts(self) -> &'static dyn Facts {
         match self {
@@ -118,6 +131,8 @@ impl Dialect {
             Self::Zsh => &zsh::Zsh,
             Self::Fish => &fish::Fish,
             Self::Sh => &sh::Sh,
+            Self::PowerShell => &powershell::PowerShell,
+            Self::Cmd => &cmd::Cmd,
         }
     }
 
@@ -126,6 +141,11 @@ impl Dialect {
         let name = program.rsplit(['/', '\\']).next()?.trim_start_matches('-').to_ascii_lowercase();
         let stem = name.trim_end_matches(".exe").trim_end_matches(|c: char| c.is_ascii_digit() || ".-".contains(c));
         Self::ALL.iter().copied().find(|dialect| dialect.facts().names().contains(&stem))
+    }
+
+    /// Whether its hooks can write [printed marks](crate::marks::Scanner::printed), or else the usual ones.
+    pub fn has_marks(self, printed: bool) -> bool {
+        self.facts().has_marks(printed)
     }
 
     /// Whether text means to this shell what it means to bash, so that a judgement of it as bash text holds.
@@ -158,6 +178,7 @@ impl Dialect {
             ("release", settings.release),
             ("startup_files", flag(settings.startup_files)),
             ("login", flag(settings.login)),
+            ("printed", &settings.printed.map(|number| number.to_string()).unwrap_or_default()),
         ]
         .map(|(name, value)| self.facts().assign(name, value))
         .concat();

@@ -6,6 +6,5 @@ mod waiting;
 
 pub(crate) use processes::image;
 pub(super) use processes::{adopt_orphans, close_inherited_on_exec, has_variable, process, processes, signal};
-pub(crate) use sockets::beacons;
-pub(super) use sockets::{beacon_address, connect_beacon, path_through, peer_user};
+pub(super) use sockets::{beacon_address, beacons, connect_beacon, peer_user, through_short_path};
 pub(super) use waiting::wait_of;

@@ -5,7 +5,7 @@ use std::io;
 use std::os::fd::AsRawFd;
 use std::os::linux::net::SocketAddrExt;
 use std::os::unix::net::{SocketAddr, UnixStream};
-use std::path::PathBuf;
+use std::path::Path;
 
 use rustix::net::{AddressFamily, SocketAddrUnix, SocketFlags, SocketType};
 
@@ -24,16 +24,20 @@ pub(in crate::sys) fn connect_beacon(address: &SocketAddr) -> io::Result<UnixStr
 }
 
 /// The names of the beacons that start with `prefix`.
-pub(crate) fn beacons(prefix: &str) -> Vec<String> {
+pub(in crate::sys) fn beacons(prefix: &str) -> Vec<String> {
     let table = fs::read("/proc/net/unix").unwrap_or_default();
     let table = String::from_utf8_lossy(&table);
     let names = table.lines().filter_map(|line| line.rsplit_once(" @")).map(|(_, name)| name);
     names.filter(|name| name.starts_with(prefix)).map(str::to_owned).collect()
 }
 
-/// A short path to an open folder.
-pub(in crate::sys) fn path_through(folder: &File) -> io::Result<PathBuf> {
-    Ok(format!("/proc/self/fd/{}", folder.as_raw_fd()).into())
+/// Runs `action` with a short path to `folder`.
+pub(in crate::sys) fn through_short_path<T>(
+    folder: &Path,
+    action: impl FnOnce(&Path) -> io::Result<T>,
+) -> io::Result<T> {
+    let folder = File::open(folder)?;
+    action(Path::new(&format!("/proc/self/fd/{}", folder.as_raw_fd())))
 }
 
 pub(in crate::sys) fn peer_user(stream: &UnixStream) -> io::Result<u32> {

@@ -1,17 +1,18 @@
 //! The terminal that this process itself runs on.
 
 use std::io::{self, IsTerminal};
-use std::os::fd::BorrowedFd;
+use std::os::fd::{AsFd, BorrowedFd};
 use std::os::unix::net::UnixStream;
 use std::sync::OnceLock;
 use std::time::Duration;
 
 use parking_lot::Mutex;
 use pct_core::Size;
-use rustix::event::{PollFd, PollFlags, Timespec, poll};
+use rustix::event::PollFlags;
 use rustix::stdio::{stderr, stdin, stdout};
 use rustix::termios::{self, OptionalActions, Termios};
 
+use super::readiness::ready;
 use crate::console::ConsoleEvent;
 
 const SIGNALS: [libc::c_int; 6] =
@@ -90,10 +91,10 @@ impl Console {
 
     /// The next event. None comes after `patience`, or after a [`wake`](Self::wake).
     pub(crate) fn wait(&self, patience: Option<Duration>) -> Option<ConsoleEvent> {
-        let patience = patience.and_then(|time| Timespec::try_from(time).ok());
         let is_raw = self.cooked.lock().is_some();
-        let mut fds = [PollFd::new(self.alarm, PollFlags::IN), PollFd::from_borrowed_fd(stdin(), PollFlags::IN)];
-        let _ = rustix::io::retry_on_intr(|| poll(&mut fds[..1 + usize::from(is_raw)], patience.as_ref()));
+        let alarm = self.alarm.as_fd();
+        let [_, keyboard] =
+            ready([alarm, if is_raw { stdin() } else { alarm }].map(|fd| (fd, PollFlags::IN)), patience);
         let mut signal = [WAKE];
         if rustix::io::read(self.alarm, &mut signal).is_ok() {
             return match libc::c_int::from(signal[0]) {
@@ -106,7 +107,7 @@ impl Console {
                 }
                 signal => Some(ConsoleEvent::Ended(128 + signal)),
             };
-        } else if fds[1].revents().is_empty() {
+        } else if !is_raw || keyboard.is_empty() {
             return None;
         }
         let mut keys = [0; 4096];
@@ -130,7 +131,7 @@ impl Console {
                 Ok(length) => bytes = &bytes[length..],
                 // Another program has left the terminal non-blocking.
                 Err(rustix::io::Errno::AGAIN | rustix::io::Errno::INTR) => {
-                    let _ = poll(&mut [PollFd::from_borrowed_fd(display, PollFlags::OUT)], None);
+                    ready([(display, PollFlags::OUT)], None);
                 }
                 Err(cause) => return Err(cause.into()),
             }

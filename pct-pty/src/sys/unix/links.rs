@@ -3,8 +3,8 @@
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
+use super::file_sockets::short_folder;
 use super::socket::MAX_PATH;
-use super::{create_private_dir, ensure_private};
 
 /// Where a link called `name` can be connected through: in `folder`, unless that makes its path too long. None on a
 /// system without such links.
@@ -13,9 +13,7 @@ pub(crate) fn socket_link(folder: &Path, name: &str) -> Option<PathBuf> {
     if path.as_os_str().len() <= MAX_PATH {
         return Some(path);
     }
-    let short = PathBuf::from(format!("/tmp/pct-{}", rustix::process::geteuid().as_raw()));
-    create_private_dir(&short).and_then(|()| ensure_private(&short)).ok()?;
-    Some(short.join(format!("{}-{name}", crate::store::fingerprint(folder))))
+    Some(short_folder().ok()?.join(format!("{}-{name}", crate::store::fingerprint(folder))))
 }
 
 /// Makes `link` lead to `target`, all at once.

@@ -2,12 +2,16 @@
 
 mod console;
 mod family;
+pub(super) mod file_sockets;
 mod files;
 mod links;
 mod pipes;
 mod process;
 mod pty;
+mod readiness;
 mod socket;
+#[cfg(any(test, not(target_os = "linux")))]
+pub(super) mod start_block;
 
 pub(crate) use console::Console;
 pub(super) use family::Process;
@@ -18,7 +22,9 @@ pub(crate) use files::{
 };
 pub(crate) use links::{point_link, socket_link};
 pub(crate) use pipes::Pipes;
-pub(crate) use process::{Child, become_server, release_standard_streams, spawn_detached};
+#[cfg(feature = "policy")]
+pub(crate) use process::spawn_family;
+pub(crate) use process::{Child, become_server, release_standard_streams, server_copy, spawn_detached};
 pub(crate) use pty::{Modes, Pty};
 pub(crate) use socket::{Listener, Stream, beacons, connect, connect_beacon};
 

@@ -3,9 +3,10 @@
 use std::fs::File;
 use std::io;
 use std::os::unix::process::CommandExt;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use crate::sys::{Pid, kernel};
+use crate::sys::{Fallback, Pid, kernel};
 
 /// A process on a terminal. Its id stays its own until this is dropped, so signalling it is safe until then.
 pub(crate) struct Child(pub(super) std::process::Child);
@@ -75,15 +76,31 @@ pub(super) fn detach(command: &mut Command) {
     }
 }
 
+/// A running executable can be replaced here, so servers need no copy of it.
+pub(crate) fn server_copy(_program: &Path, _state_dir: &Path) -> Option<PathBuf> {
+    None
+}
+
 /// Starts a process that outlives this one and its terminal.
 pub(crate) fn spawn_detached(command: &mut Command) -> io::Result<std::process::Child> {
     detach(command);
     command.spawn()
 }
 
+/// Starts a process with no terminal, whose [`Family`](crate::sys::Family) can be ended while the second value lives.
+#[cfg(feature = "policy")]
+pub(crate) fn spawn_family(
+    command: &mut Command,
+    _marker: &str,
+) -> io::Result<(std::process::Child, impl Sized + use<>)> {
+    Ok((spawn_detached(command)?, ()))
+}
+
 /// Makes the process-wide changes that only a server may.
 pub(crate) fn become_server() {
-    kernel::adopt_orphans();
+    if !Fallback::Orphans.is_on() {
+        kernel::adopt_orphans();
+    }
     // A size limit on files must fail a write, as a full disk does, and not end the server.
     // SAFETY: ignoring a signal installs no handler.
     unsafe { libc::signal(libc::SIGXFSZ, libc::SIG_IGN) };

@@ -2,7 +2,7 @@
 
 use std::fs::File;
 use std::io;
-use std::os::fd::{BorrowedFd, OwnedFd};
+use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
 use std::os::unix::fs::{MetadataExt, OpenOptionsExt};
 use std::os::unix::net::UnixStream;
 use std::os::unix::process::CommandExt;
@@ -13,12 +13,13 @@ use std::time::Duration;
 use parking_lot::Mutex;
 use pct_core::Size;
 use pct_core::command::{Discipline, KernelWait};
-use rustix::event::{PollFd, PollFlags, Timespec, poll};
+use rustix::event::PollFlags;
 use rustix::termios::{self, InputModes, LocalModes, OptionalActions, OutputModes, SpecialCodeIndex};
 
 use super::process::detach;
+use super::readiness::ready;
 use super::{Child, Pipes, family};
-use crate::sys::{Force, Pid, Program, kernel};
+use crate::sys::{Fallback, Force, Pid, Program, kernel};
 
 /// A terminal that outlives the shells started on it, so that background jobs keep their output.
 pub(crate) struct Pty {
@@ -26,6 +27,7 @@ pub(crate) struct Pty {
     path: PathBuf,
     /// Held open so that the master never reports a hang-up between shells.
     slave: Mutex<File>,
+    size: Mutex<Size>,
     /// The two ends of a channel that cuts [`Pty::wait`] short.
     alarm: (UnixStream, UnixStream),
 }
@@ -72,7 +74,7 @@ impl Pty {
         let alarm = UnixStream::pair()?;
         alarm.0.set_nonblocking(true)?;
         alarm.1.set_nonblocking(true)?;
-        let pty = Self { master, slave: Mutex::new(open_slave(&path)?), path, alarm };
+        let pty = Self { master, slave: Mutex::new(open_slave(&path)?), size: Mutex::new(size), path, alarm };
         // Other users must not write into a command's output.
         let _ = rustix::fs::chmod(&pty.path, rustix::fs::Mode::RUSR | rustix::fs::Mode::WUSR);
         if let Some(mut modes) = pty.modes() {
@@ -85,8 +87,7 @@ impl Pty {
 
     /// Starts `program` with this as its controlling terminal.
     pub(crate) fn spawn(&self, program: &Program) -> io::Result<Child> {
-        // macOS revokes the terminal's descriptors when a shell ends.
-        *self.slave.lock() = open_slave(&self.path)?;
+        self.hold_slave()?;
         let slave = open_slave(&self.path)?;
         let mut command = Command::new(&program.path);
         command.args(&program.arguments).env_clear().envs(program.variables.iter().cloned()).current_dir(&program.dir);
@@ -97,9 +98,21 @@ impl Pty {
         command.spawn().map(Child)
     }
 
+    /// macOS revokes the terminal's descriptors when a shell ends, and forgets its size.
+    fn hold_slave(&self) -> io::Result<()> {
+        *self.slave.lock() = open_slave(&self.path)?;
+        let size = *self.size.lock();
+        self.resize(size);
+        Ok(())
+    }
+
     /// Reads what has been written so far, without waiting.
     pub(crate) fn read(&self, buffer: &mut [u8]) -> usize {
-        rustix::io::retry_on_intr(|| rustix::io::read(&self.master, &mut *buffer)).unwrap_or(0)
+        let result = rustix::io::retry_on_intr(|| rustix::io::read(&self.master, &mut *buffer));
+        if matches!(result, Ok(0) | Err(rustix::io::Errno::IO)) {
+            let _ = self.hold_slave();
+        }
+        result.unwrap_or(0)
     }
 
     /// Types as much as the terminal takes, without waiting.
@@ -111,14 +124,12 @@ impl Pty {
     /// Returns whether there may be more to attend to than output.
     pub(crate) fn wait(&self, pipes: &Pipes, wants_room: bool, patience: Option<Duration>) -> bool {
         let room = if wants_room { PollFlags::OUT } else { PollFlags::empty() };
-        let mut fds = [
-            PollFd::new(&self.master, PollFlags::IN | room),
-            PollFd::new(&self.alarm.0, PollFlags::IN),
-            PollFd::from_borrowed_fd(pipes.report_fd(), PollFlags::IN),
+        let wanted = [
+            (self.master.as_fd(), PollFlags::IN | room),
+            (self.alarm.0.as_fd(), PollFlags::IN),
+            (pipes.report_fd(), PollFlags::IN),
         ];
-        let patience = patience.and_then(|time| Timespec::try_from(time).ok());
-        let _ = poll(&mut fds, patience.as_ref());
-        let [master, alarm, report] = fds.map(|fd| fd.revents());
+        let [master, alarm, report] = ready(wanted, patience);
         if !alarm.is_empty() {
             let _ = rustix::io::read(&self.alarm.0, &mut [0; 64]);
         }
@@ -130,6 +141,7 @@ impl Pty {
     }
 
     pub(crate) fn resize(&self, size: Size) {
+        *self.size.lock() = size;
         let size = termios::Winsize { ws_row: size.rows(), ws_col: size.columns(), ws_xpixel: 0, ws_ypixel: 0 };
         let _ = termios::tcsetwinsize(&self.master, size);
     }
@@ -149,9 +161,7 @@ impl Pty {
 
     /// Whether a read of the terminal would return at once.
     pub(crate) fn has_input_ready(&self) -> bool {
-        let slave = self.slave.lock();
-        let mut fds = [PollFd::new(&*slave, PollFlags::IN)];
-        poll(&mut fds, Some(&Timespec::default())).is_ok() && fds[0].revents().contains(PollFlags::IN)
+        ready([(self.slave.lock().as_fd(), PollFlags::IN)], Some(Duration::ZERO))[0].contains(PollFlags::IN)
     }
 
     /// Whether anything typed is unread, half a line too. Nothing may be reading, since this changes the modes.
@@ -181,7 +191,7 @@ impl Pty {
     pub(crate) fn kernel_wait(&self, shell: Pid) -> KernelWait {
         let device = self.slave.lock().metadata().map(|slave| slave.rdev());
         match (self.foreground(), device) {
-            (Some(group), Ok(device)) => kernel::wait_of(shell, group, device),
+            (Some(group), Ok(device)) if !Fallback::Waiting.is_on() => kernel::wait_of(shell, group, device),
             _ => KernelWait::Unknown,
         }
     }

@@ -3,7 +3,7 @@
 //! A server listens in its session's folder, and on a beacon outside it, by which it is found again when the folder
 //! or the socket has been deleted.
 
-use std::fs::{self, File, Permissions};
+use std::fs::{self, Permissions};
 use std::io;
 use std::os::unix::fs::PermissionsExt;
 use std::os::unix::net::{UnixListener, UnixStream};
@@ -12,8 +12,8 @@ use std::time::Duration;
 
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 
-use crate::sys::kernel;
-pub(crate) use crate::sys::kernel::beacons;
+use super::file_sockets;
+use crate::sys::{Fallback, kernel};
 
 const SOCKET: &str = "socket";
 /// macOS has the shorter limit on a socket's path.
@@ -35,7 +35,8 @@ impl Listener {
     }
 
     pub(crate) fn bind_beacon(name: &str) -> io::Result<Self> {
-        let address = kernel::beacon_address(name)?;
+        let address =
+            if Fallback::Sockets.is_on() { file_sockets::beacon_address(name) } else { kernel::beacon_address(name) }?;
         let path = address.as_pathname().map(Path::to_owned);
         path.iter().for_each(|stale| drop(fs::remove_file(stale)));
         Ok(Self { socket: UnixListener::bind_addr(&address)?, path })
@@ -67,7 +68,15 @@ pub(crate) fn connect(folder: &Path) -> io::Result<Stream> {
 }
 
 pub(crate) fn connect_beacon(name: &str) -> io::Result<Stream> {
-    Stream::of_same_user(kernel::connect_beacon(&kernel::beacon_address(name)?)?)
+    Stream::of_same_user(match Fallback::Sockets.is_on() {
+        true => file_sockets::connect_beacon(&file_sockets::beacon_address(name)?)?,
+        false => kernel::connect_beacon(&kernel::beacon_address(name)?)?,
+    })
+}
+
+/// The names of the beacons that start with `prefix`.
+pub(crate) fn beacons(prefix: &str) -> Vec<String> {
+    if Fallback::Sockets.is_on() { file_sockets::beacons(prefix) } else { kernel::beacons(prefix) }
 }
 
 fn with_short_path<T>(folder: &Path, action: impl FnOnce(&Path) -> io::Result<T>) -> io::Result<T> {
@@ -75,8 +84,11 @@ fn with_short_path<T>(folder: &Path, action: impl FnOnce(&Path) -> io::Result<T>
     if path.as_os_str().len() <= MAX_PATH {
         return action(&path);
     }
-    let folder = File::open(folder)?;
-    action(&kernel::path_through(&folder)?.join(SOCKET))
+    let action = |short: &Path| action(&short.join(SOCKET));
+    match Fallback::Sockets.is_on() {
+        true => file_sockets::through_short_path(folder, action),
+        false => kernel::through_short_path(folder, action),
+    }
 }
 
 /// A connection between a client and a server.

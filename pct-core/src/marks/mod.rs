@@ -2,6 +2,12 @@
 //!
 //! A mark is `ESC ] 6973 ; NONCE ; BODY BEL` (or `ESC \` for the `BEL`). The nonce is random for each session, and
 //! marks never reach the journal, so neither printed text nor a replayed log can pass for one.
+//!
+//! A terminal that repaints its screen gets [marks that are printed](Scanner::printed) instead.
+
+mod printed;
+
+pub(crate) use printed::OPENING as PRINTED_OPENING;
 
 use std::fmt;
 
@@ -68,16 +74,27 @@ pub struct Scanner {
     opening: Finder<'static>,
     /// The end of the last read, if it may be the start of a mark.
     held: Vec<u8>,
+    printed: Option<printed::Printed>,
 }
 
 impl Scanner {
     /// A scanner for the marks that carry `nonce`.
     pub fn new(nonce: Nonce) -> Self {
-        Self { opening: Finder::new(format!("\x1b]6973;{nonce};").as_bytes()).into_owned(), held: Vec::new() }
+        let opening = Finder::new(format!("\x1b]6973;{nonce};").as_bytes()).into_owned();
+        Self { opening, held: Vec::new(), printed: None }
+    }
+
+    /// A scanner for marks that are printed as text, because the terminal does not keep escape sequences in their
+    /// place. The shell waits for a release after each of them.
+    pub fn printed(nonce: Nonce) -> Self {
+        Self { printed: Some(printed::Printed::new(nonce)), ..Self::new(nonce) }
     }
 
     /// Hands `bytes` to `sink` as pieces, in order.
     pub fn feed(&mut self, bytes: &[u8], mut sink: impl FnMut(Piece<'_>)) {
+        if let Some(printed) = &mut self.printed {
+            return printed.feed(bytes, &mut sink);
+        }
         let mut rest = bytes;
         // A held mark is decided within a few bytes, so only those are copied.
         while !self.held.is_empty() && !rest.is_empty() {
@@ -92,7 +109,7 @@ impl Scanner {
 
     /// Gives up on a mark that was never finished, because the shell has gone.
     pub fn take_held(&mut self) -> Vec<u8> {
-        std::mem::take(&mut self.held)
+        self.printed.as_mut().map_or_else(|| std::mem::take(&mut self.held), printed::Printed::take_held)
     }
 
     fn scan(&mut self, mut bytes: &[u8], sink: &mut impl FnMut(Piece<'_>)) {

@@ -1,0 +1,7 @@
+/* For tests only. Rust's standard library takes its random numbers from this DLL, which Wine 8 lacks. */
+#include <windows.h>
+#include <ntsecapi.h>
+
+__declspec(dllexport) BOOL WINAPI ProcessPrng(BYTE *buffer, SIZE_T length) {
+  return length <= MAXDWORD && RtlGenRandom(buffer, (ULONG)length);
+}

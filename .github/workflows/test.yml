@@ -1,0 +1,44 @@
+name: test
+
+on:
+  push:
+    branches: [main]
+  pull_request:
+
+permissions:
+  contents: read
+
+env:
+  CARGO_INCREMENTAL: 0
+  CARGO_PROFILE_DEV_DEBUG: 0
+
+jobs:
+  unix:
+    strategy:
+      fail-fast: false
+      matrix:
+        os: [ubuntu-latest, macos-latest]
+    runs-on: ${{ matrix.os }}
+    timeout-minutes: 40
+    steps:
+      - uses: actions/checkout@v5
+      - run: rustup update stable
+      - run: cargo test --locked --workspace --no-fail-fast
+      - name: PowerShell
+        if: ${{ !cancelled() }}
+        run: cargo test --locked --workspace --test cli -- --ignored powershell
+      - name: zsh, the default shell of macOS
+        if: ${{ !cancelled() && runner.os == 'macOS' }}
+        run: cargo test --locked --workspace --test cli -- --ignored shells::zsh
+
+  windows:
+    runs-on: windows-latest
+    timeout-minutes: 40
+    steps:
+      - uses: actions/checkout@v5
+      - run: rustup update stable
+      - name: cmd, both PowerShells and Git Bash
+        run: cargo test --locked --workspace --test windows -- --include-ignored
+      - name: Parsers, screens and the permission engine
+        if: ${{ !cancelled() }}
+        run: cargo test --locked --no-fail-fast -p pct-core --all-features

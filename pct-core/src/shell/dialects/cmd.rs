@@ -1,0 +1,93 @@
+//! cmd.exe. Its commands are batch files.
+
+use super::{Facts, HookSettings, Launch};
+use crate::command::CommandId;
+use crate::marks::PRINTED_OPENING;
+
+pub(super) struct Cmd;
+
+impl Facts for Cmd {
+    fn names(&self) -> &'static [&'static str] {
+        &["cmd"]
+    }
+
+    fn has_marks(&self, printed: bool) -> bool {
+        printed
+    }
+
+    /// The settings are variables, which unlike a batch file have no code page and are not parsed twice.
+    fn launch(&self, settings: &HookSettings<'_>, _preamble: String) -> Launch {
+        let without_autorun = (!settings.startup_files).then_some("/d");
+        let arguments = without_autorun.into_iter().chain(["/e:on", "/v:off", "/c", "%__pct_hooks%"]);
+        Launch {
+            files: vec![("hooks.cmd", with_crlf(include_str!("hooks.cmd")))],
+            arguments: arguments.map(Into::into).collect(),
+            variables: vec![
+                ("__pct_hooks", format!(r#""{}\hooks.cmd""#, settings.folder)),
+                ("__pct_command", format!(r"{}\command.cmd", settings.folder)),
+                ("__pct_request", settings.request.into()),
+                ("__pct_report", settings.report.into()),
+                ("__pct_release", settings.release.into()),
+                ("__pct_opening", PRINTED_OPENING.into()),
+                ("__pct_nonce", format!("{};{}", settings.nonce, settings.printed.unwrap_or_default())),
+            ],
+            ..Launch::default()
+        }
+    }
+
+    /// A bare Enter is enough, since the hooks read the line.
+    fn trigger(&self) -> &'static str {
+        ""
+    }
+
+    /// No argument can hold a line end, so it becomes a space.
+    fn quote(&self, text: &str) -> String {
+        let mut quoted = String::new();
+        for part in text.replace('%', "%%").replace(['\r', '\n', '\x1a'], " ").split('"') {
+            // A program reads backslashes before a quote in pairs.
+            let backslashes = part.len() - part.trim_end_matches('\\').len();
+            quoted.extend(["\"", part, &"\\".repeat(backslashes), "\""]);
+        }
+        quoted
+    }
+
+    fn join(&self, words: &[&str]) -> String {
+        let is_plain =
+            |word: &str| !word.is_empty() && word.chars().all(|c| c.is_ascii_alphanumeric() || r"_-./\:+".contains(c));
+        let words = words.iter().map(|&word| if is_plain(word) { word.to_owned() } else { self.quote(word) });
+        words.collect::<Vec<_>>().join(" ")
+    }
+
+    /// The hooks read the id from the first line.
+    fn request(&self, id: CommandId, text: &str, cwd: Option<&str>) -> String {
+        let go = cwd.map(|dir| {
+            format!("set \"__pct_back=%CD%\"\ncd /d \"{}\"\nif errorlevel 1 exit /b 1\n", dir.replace('%', "%%"))
+        });
+        with_crlf(&format!("@rem {id}\n{}{text}\n", go.unwrap_or_default()))
+    }
+
+    fn change_dir(&self, _dir: &str) -> String {
+        String::new()
+    }
+
+    /// The variables are inherited, and cmd.exe could not expand one as long as a script for them.
+    fn export(&self, _name: &str, _value: &str) -> String {
+        String::new()
+    }
+}
+
+/// cmd.exe misses labels in a file with bare line feeds.
+fn with_crlf(text: &str) -> String {
+    text.replace("\r\n", "\n").replace('\n', "\r\n")
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::shell::Dialect;
+
+    #[test]
+    fn no_word_ends_its_quotes_or_its_line() {
+        let joined = Dialect::Cmd.join(&["dir", "/b", "a & b", "%PATH%", r#"x\" & y"#, r"a b\", "1\n2", ""]);
+        assert_eq!(joined, r#"dir /b "a & b" "%%PATH%%" "x\\"" & y" "a b\\" "1 2" """#);
+    }
+}

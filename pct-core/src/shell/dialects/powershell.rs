@@ -1,0 +1,97 @@
+//! PowerShell 7, and Windows PowerShell 5.1.
+
+use super::{Facts, HookSettings, Launch};
+use crate::command::CommandId;
+
+/// Words that start a statement.
+const KEYWORDS: &str = "begin break catch class clean configuration continue data define do dynamicparam else elseif \
+    end enum exit filter finally for foreach from function if in inlinescript parallel param process return sequence \
+    switch throw trap try until using var while workflow";
+
+pub(super) struct PowerShell;
+
+impl Facts for PowerShell {
+    fn names(&self) -> &'static [&'static str] {
+        &["pwsh", "pwsh-preview", "powershell"]
+    }
+
+    fn has_marks(&self, _printed: bool) -> bool {
+        true
+    }
+
+    fn launch(&self, settings: &HookSettings<'_>, preamble: String) -> Launch {
+        // Read as text, the script needs no leave from the execution policy, which stays as the user set it.
+        let script = self.quote(&format!("{}/hooks.ps1", settings.folder));
+        let load = format!(". ([scriptblock]::Create([IO.File]::ReadAllText({script})))");
+        let flags = [
+            (settings.login && settings.startup_files, "-Login"),
+            (!settings.startup_files, "-NoProfile"),
+            (true, "-NoLogo"),
+            (true, "-NoExit"),
+            (true, "-Command"),
+            (true, &load),
+        ];
+        Launch {
+            files: vec![("hooks.ps1", preamble + include_str!("hooks.ps1"))],
+            arguments: flags.iter().filter(|(is_on, _)| *is_on).map(|(_, flag)| (*flag).into()).collect(),
+            adoption: format!("{load}\r"),
+            variables: Vec::new(),
+        }
+    }
+
+    /// A bare Enter is enough, since the hooks read the line.
+    fn trigger(&self) -> &'static str {
+        ""
+    }
+
+    /// Typographic quotes end a string too.
+    fn quote(&self, text: &str) -> String {
+        let doubled = text.chars().flat_map(|c| std::iter::repeat_n(c, 1 + usize::from("'‘’‚‛".contains(c))));
+        format!("'{}'", doubled.collect::<String>())
+    }
+
+    /// A word such as `-Force` stays bare, or it would not name a parameter.
+    fn join(&self, words: &[&str]) -> String {
+        let words = words.iter().enumerate().map(|(at, &word)| {
+            let name = if at == 0 { word } else { word.trim_start_matches('-') };
+            let marks = if name == word { "_-./" } else { "_-" };
+            let is_plain = name.starts_with(|c: char| c.is_ascii_alphabetic())
+                && name.chars().all(|c| c.is_ascii_alphanumeric() || marks.contains(c));
+            match at {
+                0 if is_plain && !KEYWORDS.split(' ').any(|keyword| keyword.eq_ignore_ascii_case(word)) => word.into(),
+                0 => format!("& {}", self.quote(word)),
+                _ if is_plain => word.into(),
+                _ => self.quote(word),
+            }
+        });
+        words.collect::<Vec<_>>().join(" ")
+    }
+
+    fn assign(&self, name: &str, value: &str) -> String {
+        format!("$global:__pct_{name} = {}\n", self.quote(value))
+    }
+
+    fn request(&self, id: CommandId, text: &str, cwd: Option<&str>) -> String {
+        format!("{id}\0{}\0{text}", cwd.unwrap_or_default())
+    }
+
+    fn change_dir(&self, dir: &str) -> String {
+        format!("Microsoft.PowerShell.Management\\Set-Location -LiteralPath {}\n", self.quote(dir))
+    }
+
+    fn export(&self, name: &str, value: &str) -> String {
+        format!("${{env:{name}}} = {}\n", self.quote(value))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::shell::Dialect;
+
+    #[test]
+    fn only_names_and_parameters_stay_bare() {
+        let joined = Dialect::PowerShell.join(&["Get-Item", "-Force", "a/b.txt", "-a.b", "1kb", "--%", "it’s", "$x"]);
+        assert_eq!(joined, "Get-Item -Force a/b.txt '-a.b' '1kb' '--%' 'it’’s' '$x'");
+        assert_eq!(Dialect::PowerShell.join(&["Exit", "3"]), "& 'Exit' '3'");
+    }
+}

@@ -1,1 +1,0 @@
-//! What macOS offers in place of `/proc`.

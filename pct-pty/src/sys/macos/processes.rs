@@ -1,0 +1,111 @@
+//! The process table.
+
+use std::ffi::c_int;
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
+use std::ptr::null_mut;
+
+use pct_core::command::KernelWait;
+use rustix::process::Signal;
+
+use crate::sys::unix::Process;
+use crate::sys::unix::start_block::StartBlock;
+use crate::sys::{Image, Pid};
+
+/// `proc_uniqidentifierinfo` and its selector, which the kernel has and the SDK's headers leave out.
+#[repr(C)]
+struct Identifiers {
+    executable: [u8; 16],
+    unique_ids: [u64; 2],
+    /// Changes with each `exec`.
+    version: i32,
+    reserved: [u32; 5],
+}
+const IDENTIFIERS: c_int = 17;
+
+pub(crate) fn image(pid: Pid) -> Option<Image> {
+    // SAFETY: this is the structure for that selector.
+    let ids: Identifiers = unsafe { facts(pid, IDENTIFIERS) }?;
+    let identity = BuildHasherDefault::<DefaultHasher>::default().hash_one((ids.executable, ids.version));
+    let block = start_block(pid)?;
+    let arguments = StartBlock::parse(&block)?.arguments;
+    Some(Image { identity, arguments: arguments.iter().map(|word| String::from_utf8_lossy(word).into()).collect() })
+}
+
+/// The user's own processes. The system tells little about others, and they could not be signalled.
+pub(in crate::sys) fn processes() -> Vec<Process> {
+    // SAFETY: `list` gives a buffer with its size.
+    list(|buffer, size| unsafe { libc::proc_listallpids(buffer.cast(), size) }).filter_map(process).collect()
+}
+
+/// The process with this id, unless it has ended.
+pub(in crate::sys) fn process(pid: Pid) -> Option<Process> {
+    // SAFETY: this is the structure for that selector.
+    let info: libc::proc_bsdinfo = unsafe { facts(pid, libc::PROC_PIDTBSDINFO) }?;
+    let session = rustix::process::getsid(Some(rustix::process::Pid::from_raw(pid.0.cast_signed())?)).ok()?;
+    (info.pbi_status != libc::SZOMB).then(|| Process {
+        pid,
+        parent: Pid(info.pbi_ppid),
+        group: Pid(info.pbi_pgid),
+        session: Pid(session.as_raw_pid().cast_unsigned()),
+        started: info.pbi_start_tvsec * 1_000_000 + info.pbi_start_tvusec,
+    })
+}
+
+/// Whether the process was started with `entry`, a `NAME=VALUE`, in its environment.
+pub(in crate::sys) fn has_variable(pid: Pid, entry: &[u8]) -> bool {
+    start_block(pid)
+        .is_some_and(|block| StartBlock::parse(&block).is_some_and(|start| start.variables.contains(&entry)))
+}
+
+/// Signals this process, unless another has got its id since.
+pub(in crate::sys) fn signal(target: &Process, signal: Signal) {
+    if let Some(pid) = rustix::process::Pid::from_raw(target.pid.0.cast_signed())
+        && process(target.pid).is_some_and(|now| now.started == target.started)
+    {
+        let _ = rustix::process::kill_process(pid, signal);
+    }
+}
+
+/// libproc tells whether the process `group` is at work, and not what it sleeps on.
+pub(in crate::sys) fn wait_of(_shell: Pid, group: Pid, _device: u64) -> KernelWait {
+    // SAFETY: `list` gives a buffer with its size.
+    let members = list(|buffer, size| unsafe { libc::proc_listpgrppids(group.0.cast_signed(), buffer.cast(), size) });
+    // SAFETY: this is the structure for that selector.
+    let mut tasks = members.filter_map(|pid| unsafe { facts::<libc::proc_taskinfo>(pid, libc::PROC_PIDTASKINFO) });
+    if tasks.any(|task| task.pti_numrunning > 0) { KernelWait::Elsewhere } else { KernelWait::Unknown }
+}
+
+/// The ids that `fill` puts into a buffer of so many bytes. It returns their number, or with no buffer a bound.
+fn list(fill: impl Fn(*mut c_int, c_int) -> c_int) -> impl Iterator<Item = Pid> {
+    const NEWCOMERS: usize = 256;
+    let mut ids = vec![0; usize::try_from(fill(null_mut(), 0)).unwrap_or(0) + NEWCOMERS];
+    let count = fill(ids.as_mut_ptr(), size_of_val(ids.as_slice()) as c_int);
+    ids.truncate(count.try_into().unwrap_or(0));
+    ids.into_iter().filter(|&id| id > 0).map(|id| Pid(id.cast_unsigned()))
+}
+
+/// # Safety
+///
+/// `T` must be the plain C structure that `selector` fills.
+unsafe fn facts<T>(pid: Pid, selector: c_int) -> Option<T> {
+    let (mut facts, size) = (std::mem::MaybeUninit::<T>::zeroed(), size_of::<T>() as c_int);
+    // SAFETY: the buffer has that size, and any bytes are a valid `T`.
+    unsafe {
+        let filled = libc::proc_pidinfo(pid.0.cast_signed(), selector, 0, facts.as_mut_ptr().cast(), size);
+        (filled == size).then(|| facts.assume_init())
+    }
+}
+
+fn start_block(pid: Pid) -> Option<Vec<u8>> {
+    let mut name = [libc::CTL_KERN, libc::KERN_PROCARGS2, pid.0.cast_signed()];
+    let mut read = |buffer: *mut u8, length: &mut usize| {
+        // SAFETY: `name` has three parts, and the buffer is null or has `length` bytes.
+        (unsafe { libc::sysctl(name.as_mut_ptr(), 3, buffer.cast(), length, null_mut(), 0) } == 0).then_some(())
+    };
+    let mut length = 0;
+    read(null_mut(), &mut length)?;
+    let mut block = vec![0; length];
+    read(block.as_mut_ptr(), &mut length)?;
+    block.truncate(length);
+    Some(block)
+}

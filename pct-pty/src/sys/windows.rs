@@ -1,1 +1,0 @@
-//! The Windows back end.

@@ -1,0 +1,168 @@
+//! The job object that holds every process of a session.
+
+use std::collections::{HashMap, HashSet};
+use std::io;
+use std::os::windows::io::{AsRawHandle, OwnedHandle, RawHandle};
+use std::ptr::{null, null_mut};
+use std::sync::{Arc, Weak};
+use std::time::{Duration, Instant};
+
+use parking_lot::Mutex;
+use windows_sys::Win32::System::Diagnostics::ToolHelp::{
+    CreateToolhelp32Snapshot, PROCESSENTRY32W, Process32FirstW, Process32NextW, TH32CS_SNAPPROCESS,
+};
+use windows_sys::Win32::System::JobObjects::{
+    AssignProcessToJobObject, CreateJobObjectW, IsProcessInJob, JOB_OBJECT_LIMIT_BREAKAWAY_OK,
+    JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE, JOBOBJECT_EXTENDED_LIMIT_INFORMATION, JobObjectBasicProcessIdList,
+    JobObjectExtendedLimitInformation, QueryInformationJobObject, SetInformationJobObject, TerminateJobObject,
+};
+use windows_sys::Win32::System::Threading::{
+    OpenProcess, PROCESS_QUERY_LIMITED_INFORMATION, PROCESS_TERMINATE, TerminateProcess,
+};
+
+use super::handles::{check, own};
+use crate::sys::{Family, Pid};
+
+/// The codes that the same ends have on Unix.
+pub(super) const TERMINATED: u32 = 143;
+pub(super) const KILLED: u32 = 137;
+const HUNG_UP: u32 = 129;
+const DEATH: Duration = Duration::from_secs(3);
+
+/// The jobs of this process's sessions, by marker. A job dies with its server, so there are no others to look for.
+static JOBS: Mutex<Vec<(String, Weak<Job>)>> = Mutex::new(Vec::new());
+
+pub(super) struct Job {
+    handle: OwnedHandle,
+    census: Mutex<Census>,
+}
+
+/// Windows has no foreground group, so a command's processes are told by when they appeared.
+#[derive(Default)]
+struct Census {
+    /// Those that were there at the shell's first prompt: it, and the launcher that some shells have.
+    shell: Option<HashSet<Pid>>,
+    /// Those that earlier commands left running.
+    background: HashSet<Pid>,
+}
+
+impl Job {
+    /// With `ends_members`, they do not outlive it.
+    pub(super) fn new(ends_members: bool) -> io::Result<Arc<Self>> {
+        let mut limits = JOBOBJECT_EXTENDED_LIMIT_INFORMATION::default();
+        // A session that is started from inside another breaks away, to have a life of its own.
+        limits.BasicLimitInformation.LimitFlags =
+            JOB_OBJECT_LIMIT_BREAKAWAY_OK | if ends_members { JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE } else { 0 };
+        let (class, size) = (JobObjectExtendedLimitInformation, size_of_val(&limits) as u32);
+        // SAFETY: a job needs no attributes or name, and `limits` is the structure of that class.
+        unsafe {
+            let handle = own(CreateJobObjectW(null(), null()))?;
+            check(SetInformationJobObject(handle.as_raw_handle(), class, (&raw const limits).cast(), size))?;
+            Ok(Arc::new(Self { handle, census: Mutex::default() }))
+        }
+    }
+
+    /// Takes in the new shell of the session with this marker, and with it all that it will start.
+    pub(super) fn adopt(self: &Arc<Self>, shell: RawHandle, marker: String) -> io::Result<()> {
+        let mut jobs = JOBS.lock();
+        jobs.retain(|(other, job)| *other != marker && job.strong_count() > 0);
+        jobs.push((marker, Arc::downgrade(self)));
+        *self.census.lock() = Census { shell: None, background: self.members() };
+        // SAFETY: the call checks both handles.
+        check(unsafe { AssignProcessToJobObject(self.handle.as_raw_handle(), shell) })
+    }
+
+    fn of(family: &Family) -> Option<Arc<Self>> {
+        JOBS.lock().iter().find(|(marker, _)| *marker == family.marker)?.1.upgrade()
+    }
+
+    /// Notes that no command runs, so that whatever lives is not the next one's.
+    pub(super) fn note_prompt(&self) {
+        let (members, Census { shell, background }) = (self.members(), &mut *self.census.lock());
+        *background = &members - shell.get_or_insert_with(|| &members - &*background);
+    }
+
+    /// Ends what the running command has started.
+    pub(super) fn end_foreground(&self, shell: Pid, code: u32) {
+        let (census, parents) = (self.census.lock(), parents());
+        let is_shell = |pid: &Pid| *pid == shell || census.shell.as_ref().is_some_and(|own| own.contains(pid));
+        for pid in self.members().into_iter().filter(|pid| !is_shell(pid)) {
+            // A parent's id may have been given out again, which could make a loop.
+            let mut line = std::iter::successors(Some(pid), |pid| parents.get(pid).copied()).take(64);
+            if !line.any(|pid| census.background.contains(&pid)) {
+                self.end(pid, code);
+            }
+        }
+    }
+
+    /// Ends the shell, and leaves its background jobs.
+    pub(super) fn end_shell(&self, shell: Pid, code: u32) {
+        self.census.lock().shell.iter().flatten().chain([&shell]).for_each(|&pid| self.end(pid, code));
+    }
+
+    /// Ends a process if it is a member, so that one which has got a member's id since is safe.
+    fn end(&self, pid: Pid, code: u32) {
+        let mut is_member = 0;
+        // SAFETY: the new handle is ours, and `is_member` is writable.
+        unsafe {
+            if let Ok(process) = own(OpenProcess(PROCESS_TERMINATE | PROCESS_QUERY_LIMITED_INFORMATION, 0, pid.0))
+                && IsProcessInJob(process.as_raw_handle(), self.handle.as_raw_handle(), &mut is_member) != 0
+                && is_member != 0
+            {
+                TerminateProcess(process.as_raw_handle(), code);
+            }
+        }
+    }
+
+    fn members(&self) -> HashSet<Pid> {
+        /// `JOBOBJECT_BASIC_PROCESS_ID_LIST`, with room.
+        #[repr(C)]
+        struct List {
+            assigned: u32,
+            listed: u32,
+            ids: [usize; 4096],
+        }
+        let mut list = List { assigned: 0, listed: 0, ids: [0; _] };
+        let (job, size) = (self.handle.as_raw_handle(), size_of::<List>() as u32);
+        // SAFETY: `list` has the layout of that class, and the size given. Too long a list is cut.
+        unsafe {
+            QueryInformationJobObject(job, JobObjectBasicProcessIdList, (&raw mut list).cast(), size, null_mut())
+        };
+        list.ids.iter().take(list.listed as usize).map(|&id| Pid(id as u32)).collect()
+    }
+}
+
+/// Each process's parent.
+fn parents() -> HashMap<Pid, Pid> {
+    let mut parents = HashMap::new();
+    let mut entry = PROCESSENTRY32W { dwSize: size_of::<PROCESSENTRY32W>() as u32, ..PROCESSENTRY32W::default() };
+    // SAFETY: the new handle is ours, and `entry` states its size.
+    unsafe {
+        let Ok(snapshot) = own(CreateToolhelp32Snapshot(TH32CS_SNAPPROCESS, 0)) else { return parents };
+        let mut found = Process32FirstW(snapshot.as_raw_handle(), &mut entry);
+        while found != 0 {
+            parents.insert(Pid(entry.th32ProcessID), Pid(entry.th32ParentProcessID));
+            found = Process32NextW(snapshot.as_raw_handle(), &mut entry);
+        }
+    }
+    parents
+}
+
+/// Ends every process of the family.
+pub(crate) fn end_family(family: &Family) {
+    let Some(job) = Job::of(family) else { return };
+    // SAFETY: the handle is open.
+    unsafe { TerminateJobObject(job.handle.as_raw_handle(), HUNG_UP) };
+    let began = Instant::now();
+    while !job.members().is_empty() && began.elapsed() < DEATH {
+        std::thread::sleep(Duration::from_millis(5));
+    }
+}
+
+/// Whether anything but the shell is alive.
+pub(crate) fn has_jobs(family: &Family) -> bool {
+    Job::of(family).is_some_and(|job| {
+        let shell = job.census.lock().shell.clone().unwrap_or_default();
+        job.members().difference(&shell).any(|&pid| Some(pid) != family.shell)
+    })
+}

@@ -1,0 +1,30 @@
+//! Windows 10 1809 and later: ConPTY, named pipes and job objects.
+
+mod console;
+mod files;
+mod handles;
+mod job;
+mod pipes;
+mod process;
+mod programs;
+mod pty;
+mod security;
+mod socket;
+mod traffic;
+
+pub(crate) use console::Console;
+pub(crate) use files::{
+    create_private_dir, ensure_private, is_same_file, os_string, point_link, private_file, read_at, real_path,
+    socket_link, write_at,
+};
+pub(crate) use job::{end_family, has_jobs};
+pub(crate) use pipes::Pipes;
+#[cfg(feature = "policy")]
+pub(crate) use process::spawn_family;
+pub(crate) use process::{become_server, image, release_standard_streams, spawn_detached};
+pub(crate) use programs::{find_program, server_copy};
+pub(crate) use pty::{Child, Modes, Pty};
+pub(crate) use socket::{Listener, Stream, beacons, connect, connect_beacon};
+
+/// The shells to try when the user's own is not known to pct.
+pub(crate) const FALLBACK_SHELLS: [&str; 3] = ["pwsh", "powershell", "cmd"];

@@ -1,0 +1,234 @@
+//! A pseudo-console.
+
+use std::fs::File;
+use std::io;
+use std::os::windows::io::{AsRawHandle, BorrowedHandle, OwnedHandle};
+use std::sync::{Arc, OnceLock};
+use std::time::Duration;
+
+use parking_lot::Mutex;
+use pct_core::Size;
+use pct_core::command::{Discipline, KernelWait};
+use portable_pty::{CommandBuilder, PtyPair, PtySize};
+use windows_sys::Win32::Foundation::STATUS_CONTROL_C_EXIT;
+use windows_sys::Win32::System::Console::{
+    AttachConsole, CONSOLE_MODE, ENABLE_ECHO_INPUT, ENABLE_LINE_INPUT, ENABLE_PROCESSED_INPUT, FlushConsoleInputBuffer,
+    FreeConsole, GetConsoleMode, SetConsoleCtrlHandler, SetConsoleMode,
+};
+use windows_sys::Win32::System::Threading::GetExitCodeProcess;
+
+use super::Pipes;
+use super::handles::{check, wait_for_any};
+use super::job::{Job, KILLED, TERMINATED};
+use super::process::{environment, is_server};
+use super::traffic::Traffic;
+use crate::sys::{Force, MARKER_VARIABLE, Pid, Program};
+
+/// A console that outlives the shells started on it, so that background jobs keep their output.
+pub(crate) struct Pty {
+    /// First, since closing the console waits for its processes, which dropping this ends.
+    job: Arc<Job>,
+    pair: Mutex<PtyPair>,
+    traffic: Arc<Traffic>,
+    shell: Mutex<Option<Pid>>,
+    /// The console's own input queue. Only a process with no other console can reach it, which a server is.
+    input: OnceLock<File>,
+}
+
+/// A console's input settings.
+#[derive(Clone)]
+pub(crate) struct Modes(CONSOLE_MODE);
+
+impl Modes {
+    pub(crate) fn discipline(&self) -> Discipline {
+        Discipline { canonical: self.0 & ENABLE_LINE_INPUT != 0, echo: self.0 & ENABLE_ECHO_INPUT != 0 }
+    }
+
+    /// Whether a command could run as usual with these.
+    pub(crate) fn is_usable(&self) -> bool {
+        const USUAL: CONSOLE_MODE = ENABLE_LINE_INPUT | ENABLE_ECHO_INPUT | ENABLE_PROCESSED_INPUT;
+        self.0 & USUAL == USUAL
+    }
+
+    /// No key hands over a line without ending it.
+    pub(crate) fn push_key(&self) -> Option<u8> {
+        None
+    }
+}
+
+/// A process on a console. Its id stays its own until this is dropped.
+pub(crate) struct Child {
+    pid: Pid,
+    process: Arc<OwnedHandle>,
+    traffic: Arc<Traffic>,
+}
+
+impl Child {
+    pub(crate) fn pid(&self) -> Pid {
+        self.pid
+    }
+
+    /// A call that blocks until the process has ended and its output has come, and gives its code.
+    pub(crate) fn waiter(&self, _reap_others: bool) -> impl FnOnce() -> i32 + Send + use<> {
+        let (process, traffic) = (Arc::clone(&self.process), Arc::clone(&self.traffic));
+        move || {
+            let mut code = 255;
+            wait_for_any(&[&*process], None);
+            // SAFETY: the handle is open, and `code` is writable.
+            unsafe { GetExitCodeProcess(process.as_raw_handle(), &mut code) };
+            traffic.settle();
+            if code.cast_signed() == STATUS_CONTROL_C_EXIT { 130 } else { code.cast_signed() }
+        }
+    }
+}
+
+impl Pty {
+    pub(crate) fn open(size: Size) -> io::Result<Self> {
+        let job = Job::new(true)?;
+        let pair = portable_pty::native_pty_system().openpty(pty_size(size)).map_err(io::Error::other)?;
+        let reader = pair.master.try_clone_reader().map_err(io::Error::other)?;
+        let traffic = Traffic::start(reader, pair.master.take_writer().map_err(io::Error::other)?)?;
+        Ok(Self { job, pair: Mutex::new(pair), traffic, shell: Mutex::default(), input: OnceLock::new() })
+    }
+
+    /// Starts `program` on this console.
+    pub(crate) fn spawn(&self, program: &Program) -> io::Result<Child> {
+        let mut command = CommandBuilder::new(&program.path);
+        command.args(&program.arguments);
+        command.cwd(&program.dir);
+        command.env_clear();
+        for (name, value) in environment(program.variables.iter().map(|(name, value)| (&**name, &**value))) {
+            command.env(name, value);
+        }
+        let marker = command.get_env(MARKER_VARIABLE).unwrap_or_default().to_string_lossy().into_owned();
+        let mut child = self.pair.lock().slave.spawn_command(command).map_err(io::Error::other)?;
+        let (pid, handle) = child.process_id().map(Pid).zip(child.as_raw_handle()).ok_or(io::ErrorKind::NotFound)?;
+        // SAFETY: `child` keeps the handle open until it has been duplicated.
+        let process = Arc::new(unsafe { BorrowedHandle::borrow_raw(handle) }.try_clone_to_owned()?);
+        // One that has ended already cannot join, and need not.
+        if let Err(cause) = self.job.adopt(handle, marker)
+            && wait_for_any(&[&*process], Some(Duration::ZERO)).is_none()
+        {
+            let _ = child.kill();
+            return Err(cause);
+        }
+        *self.shell.lock() = Some(pid);
+        Ok(Child { pid, process, traffic: Arc::clone(&self.traffic) })
+    }
+
+    /// Reads what has been painted so far, without waiting.
+    pub(crate) fn read(&self, buffer: &mut [u8]) -> usize {
+        self.traffic.read(buffer)
+    }
+
+    /// Types as much as the console takes, without waiting.
+    pub(crate) fn write(&self, bytes: &[u8]) -> usize {
+        self.traffic.write(bytes)
+    }
+
+    /// Sleeps until there is output, room for input if that is wanted, or a [`wake`](Self::wake). A report needs no
+    /// attention before its mark. Returns whether there may be more to attend to than output.
+    pub(crate) fn wait(&self, _pipes: &Pipes, wants_room: bool, patience: Option<Duration>) -> bool {
+        self.traffic.wait(wants_room, patience)
+    }
+
+    pub(crate) fn wake(&self) {
+        self.traffic.wake();
+    }
+
+    pub(crate) fn resize(&self, size: Size) {
+        let _ = self.pair.lock().master.resize(pty_size(size));
+    }
+
+    pub(crate) fn modes(&self) -> Option<Modes> {
+        let mut mode = 0;
+        // SAFETY: the handle is open, and `mode` is writable.
+        check(unsafe { GetConsoleMode(self.input.get()?.as_raw_handle(), &mut mode) }).ok().map(|()| Modes(mode))
+    }
+
+    pub(crate) fn set_modes(&self, modes: &Modes) {
+        // SAFETY: the handle is open.
+        self.input.get().map(|input| unsafe { SetConsoleMode(input.as_raw_handle(), modes.0) });
+    }
+
+    /// Throws away what was typed and not read. It is called between commands.
+    pub(crate) fn discard_input(&self) {
+        self.job.note_prompt();
+        self.traffic.discard_input();
+        // SAFETY: the handle is open.
+        self.join().map(|input| unsafe { FlushConsoleInputBuffer(input.as_raw_handle()) });
+    }
+
+    /// Makes a server a client of its own console, once the shell is known to be one.
+    fn join(&self) -> Option<&File> {
+        extern "system" fn ignore(_event: u32) -> i32 {
+            1
+        }
+        if self.input.get().is_none() && is_server() {
+            // SAFETY: the calls take an id and a handler that does nothing. Attaching resets the list of handlers.
+            unsafe {
+                check(AttachConsole((*self.shell.lock())?.0)).ok()?;
+                SetConsoleCtrlHandler(Some(ignore), 1);
+            }
+            let _ = self.input.set(File::options().read(true).write(true).open("CONIN$").ok()?);
+        }
+        self.input.get()
+    }
+
+    /// Whether typed keys are still on their way to the console.
+    pub(crate) fn has_input_ready(&self) -> bool {
+        self.traffic.has_input()
+    }
+
+    /// Any key undoes a pause here.
+    pub(crate) fn resume_output(&self) {}
+
+    /// Windows does not say what a process waits for.
+    pub(crate) fn kernel_wait(&self, _shell: Pid) -> KernelWait {
+        KernelWait::Unknown
+    }
+
+    /// All processes on a console share it.
+    pub(crate) fn is_held_by(&self, _shell: Pid) -> bool {
+        false
+    }
+
+    /// Ends what the running command has started, and spares `shell` itself. An interrupt has reached it with the
+    /// shell's.
+    pub(crate) fn signal_foreground(&self, shell: Pid, force: Force) {
+        exit_code(force).inspect(|&code| self.job.end_foreground(shell, code));
+    }
+
+    /// Ends the shell alone, or interrupts everything on the console.
+    pub(crate) fn signal_shell(&self, shell: &Child, force: Force) {
+        match exit_code(force) {
+            Some(code) => self.job.end_shell(shell.pid, code),
+            None => {
+                self.traffic.discard_input();
+                self.traffic.write(b"\x03");
+            }
+        }
+    }
+}
+
+impl Drop for Pty {
+    fn drop(&mut self) {
+        self.traffic.close();
+        if self.input.take().is_some() {
+            // SAFETY: nothing uses the console any more. Closing it would end this process with its other clients.
+            unsafe { FreeConsole() };
+        }
+    }
+}
+
+fn exit_code(force: Force) -> Option<u32> {
+    match force {
+        Force::Interrupt => None,
+        Force::Terminate => Some(TERMINATED),
+        Force::Kill => Some(KILLED),
+    }
+}
+
+fn pty_size(size: Size) -> PtySize {
+    PtySize { rows: size.rows(), cols: size.columns(), ..PtySize::default() }
+}

@@ -1,0 +1,126 @@
+//! Bounded buffers between ConPTY's pipes, which block, and the engine, which must not.
+
+use std::collections::VecDeque;
+use std::io::{self, Read, Write};
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use parking_lot::{Condvar, Mutex};
+
+const OUTPUT_LIMIT: usize = 64 << 10;
+const INPUT_LIMIT: usize = 4 << 10;
+
+#[derive(Default)]
+pub(super) struct Traffic {
+    queues: Mutex<Queues>,
+    changed: Condvar,
+}
+
+#[derive(Default)]
+struct Queues {
+    output: VecDeque<u8>,
+    input: Vec<u8>,
+    /// How often output has come.
+    arrivals: u64,
+    is_woken: bool,
+    is_closed: bool,
+}
+
+impl Traffic {
+    pub(super) fn start(reader: Box<dyn Read + Send>, writer: Box<dyn Write + Send>) -> io::Result<Arc<Self>> {
+        let traffic = Arc::new(Self::default());
+        let (incoming, outgoing) = (Arc::clone(&traffic), Arc::clone(&traffic));
+        std::thread::Builder::new().name("pct-output".into()).spawn(move || incoming.fetch(reader))?;
+        std::thread::Builder::new().name("pct-input".into()).spawn(move || outgoing.deliver(writer))?;
+        Ok(traffic)
+    }
+
+    /// Reads to the end even when closed, because ConPTY cannot close until its last output is taken.
+    fn fetch(&self, mut reader: Box<dyn Read + Send>) {
+        let mut buffer = vec![0; OUTPUT_LIMIT];
+        while let Ok(length @ 1..) = reader.read(&mut buffer) {
+            let mut queues = self.queues.lock();
+            self.changed.wait_while(&mut queues, |queues| queues.output.len() >= OUTPUT_LIMIT && !queues.is_closed);
+            if !queues.is_closed {
+                queues.output.extend(&buffer[..length]);
+                queues.arrivals += 1;
+            }
+            self.changed.notify_all();
+        }
+    }
+
+    fn deliver(&self, mut writer: Box<dyn Write + Send>) {
+        loop {
+            let mut queues = self.queues.lock();
+            self.changed.wait_while(&mut queues, |queues| queues.input.is_empty() && !queues.is_closed);
+            if queues.is_closed {
+                return;
+            }
+            let keys = std::mem::take(&mut queues.input);
+            drop(queues);
+            self.changed.notify_all();
+            let _ = writer.write_all(&keys);
+        }
+    }
+
+    fn change<T>(&self, change: impl FnOnce(&mut Queues) -> T) -> T {
+        let result = change(&mut self.queues.lock());
+        self.changed.notify_all();
+        result
+    }
+
+    pub(super) fn read(&self, buffer: &mut [u8]) -> usize {
+        self.change(|queues| queues.output.read(buffer).unwrap_or(0))
+    }
+
+    pub(super) fn write(&self, bytes: &[u8]) -> usize {
+        self.change(|queues| {
+            let taken = bytes.len().min(INPUT_LIMIT.saturating_sub(queues.input.len()));
+            queues.input.extend_from_slice(&bytes[..taken]);
+            taken
+        })
+    }
+
+    pub(super) fn discard_input(&self) {
+        self.change(|queues| queues.input.clear());
+    }
+
+    pub(super) fn has_input(&self) -> bool {
+        !self.queues.lock().input.is_empty()
+    }
+
+    /// Sleeps until there is output, room for input if that is wanted, or a [`wake`](Self::wake). Returns whether
+    /// there may be more to attend to than output.
+    pub(super) fn wait(&self, wants_room: bool, patience: Option<Duration>) -> bool {
+        let has_room = |queues: &Queues| wants_room && queues.input.len() < INPUT_LIMIT;
+        let is_idle = |queues: &mut Queues| queues.output.is_empty() && !queues.is_woken && !has_room(queues);
+        let mut queues = self.queues.lock();
+        match patience {
+            Some(patience) => drop(self.changed.wait_while_for(&mut queues, is_idle, patience)),
+            None => self.changed.wait_while(&mut queues, is_idle),
+        }
+        std::mem::take(&mut queues.is_woken) || queues.output.is_empty() || has_room(&queues)
+    }
+
+    pub(super) fn wake(&self) {
+        self.change(|queues| queues.is_woken = true);
+    }
+
+    /// Waits for the last output of a process that has ended. ConPTY paints it late, and gives no sign of its end.
+    pub(super) fn settle(&self) {
+        const QUIET: Duration = Duration::from_millis(150);
+        const PATIENCE: Duration = Duration::from_millis(1500);
+        let (began, mut queues) = (Instant::now(), self.queues.lock());
+        while began.elapsed() < PATIENCE {
+            let seen = queues.arrivals;
+            let wait = self.changed.wait_while_for(&mut queues, |queues| queues.arrivals == seen, QUIET);
+            if wait.timed_out() && queues.output.is_empty() {
+                return;
+            }
+        }
+    }
+
+    pub(super) fn close(&self) {
+        self.change(|queues| queues.is_closed = true);
+    }
+}
