@@ -38,7 +38,7 @@ fn the_list_fits_fifty_columns() {
         [&words[..2], &words[3..words.len().min(5)]].concat().join(" ")
     };
     let wanted =
-        ["SESSION STATE VIEW COMMAND", "a-name-that-is-far-… asking 0 read", "demo running 0 sh", "空闲 idle 0"];
+        ["SESSION STATE VIEW COMMAND", "a-name-that-is-far… asking 0 read", "demo running 0 sh", "空闲 idle 0"];
     assert_eq!(table.lines().map(without_age).collect::<Vec<_>>(), wanted);
     assert!(lab.pct(&["list"]).stdout.contains("demo-code-session"));
 }

@@ -134,10 +134,13 @@ impl Lab {
         self.dir.join(path).canonicalize().unwrap()
     }
 
-    /// Whether a process runs. A zombie does not.
+    /// Whether a process runs. A zombie does not, once its last thread has let go of its files.
     pub fn is_alive(&self, pid: impl std::fmt::Display) -> bool {
         // Small Linux systems have no ps.
         let state = if Path::new("/proc/self/stat").exists() {
+            if fs::read_dir(format!("/proc/{pid}/task")).is_ok_and(|threads| threads.count() > 1) {
+                return true;
+            }
             let stat = fs::read_to_string(format!("/proc/{pid}/stat")).unwrap_or_default();
             stat.rsplit(')').next().unwrap().to_owned()
         } else {

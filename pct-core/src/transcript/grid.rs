@@ -187,11 +187,13 @@ impl Grid {
         self.move_to((self.row + count).min(bottom));
     }
 
-    /// On an empty screen this says where the text starts: the rows above it are not blank lines.
+    /// On an empty screen this says where the text starts: the rows above it are not blank lines. A second
+    /// move further down is how ConPTY paints blank lines.
     pub fn go_to_row(&mut self, row: usize) {
+        let skips_rows = self.placed && (1..row).contains(&self.row);
         self.move_to(row);
         self.placed = true;
-        if self.rows.iter().all(|row| row.is_empty() && matches!(row.end, End::Open | End::Unused)) {
+        if !skips_rows && self.rows.iter().all(|row| row.is_empty() && matches!(row.end, End::Open | End::Unused)) {
             self.rows.range_mut(..self.row).for_each(|row| row.end = End::Unused);
         }
     }
@@ -320,7 +322,7 @@ impl Grid {
         lines.end_line();
         self.rows.iter_mut().for_each(Row::clear);
         self.go_to_row(self.row);
-        (self.deepest, self.redrawn_rows) = (0, 0);
+        (self.placed, self.deepest, self.redrawn_rows) = (false, 0, 0);
     }
 
     pub fn reset(&mut self, lines: &mut Lines) {
