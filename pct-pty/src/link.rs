@@ -148,6 +148,8 @@ impl Remote {
 fn patience_for(request: &Request) -> Duration {
     const GRACE: Duration = Duration::from_secs(8);
     let asked = match request {
+        // A nested shell may be far away, and its command is typed.
+        Request::Submit(submit) if submit.inside => 120_000,
         Request::Submit(submit) => submit.queue_ms.unwrap_or(0),
         Request::Watch(watch) => watch.patience_ms.unwrap_or(u64::MAX),
         Request::Input { .. } | Request::Stop { .. } => 12_000,

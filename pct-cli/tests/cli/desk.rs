@@ -10,7 +10,7 @@ use pct_core::screen::{self, Modes, Screen, Snapshot};
 use pct_pty::Size;
 use portable_pty::{Child, CommandBuilder, PtyPair, PtySize, native_pty_system};
 
-use crate::lab::{Lab, PCT, eventually};
+use crate::lab::{HANG, Lab, PCT, eventually};
 
 pub const DETACH: &str = "\x02d";
 /// A title, which leaves no trace on the screen.
@@ -98,7 +98,7 @@ impl<'a> Desk<'a> {
     pub fn until(&self, what: &str, mut is_right: impl FnMut(&Snapshot) -> bool) {
         let began = Instant::now();
         while !is_right(&self.screen()) {
-            assert!(began.elapsed() < Duration::from_secs(60), "never shown: {what}\n{}", self.screen().text());
+            assert!(began.elapsed() < HANG, "never shown: {what}\n{}", self.screen().text());
             std::thread::sleep(Duration::from_millis(10));
         }
     }

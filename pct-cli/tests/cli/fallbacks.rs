@@ -5,6 +5,7 @@ use serde_json::json;
 use crate::lab::{GATE, Lab, eventually, has, text};
 
 pub const LIKE_MACOS: &str = "waiting,orphans,sockets,select";
+pub const LIKE_WINDOWS: &str = "marks,waiting";
 
 fn lab() -> Lab {
     Lab::new().with("PCT_FALLBACKS", LIKE_MACOS)

@@ -3,9 +3,10 @@
 use std::collections::BTreeMap;
 use std::ffi::{OsStr, OsString};
 use std::fs;
-use std::io::Write;
+use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
+use std::sync::mpsc;
 use std::time::{Duration, Instant};
 
 use serde_json::Value;
@@ -16,6 +17,8 @@ pub const PCT: &str = env!("CARGO_BIN_EXE_pct");
 pub const GATE: &str = "until [ -e ~/gate ]; do sleep 0.02; done";
 /// Prints `up` from the very process that then sleeps, so that a signal cannot fall into a fork.
 pub const SLEEPER: &str = "sh -c 'echo up; exec sleep 600'";
+/// A wait that takes this long fails its test, so that a fault cannot hold up the others for ever.
+pub const HANG: Duration = Duration::from_secs(90);
 
 pub struct Lab {
     pub root: PathBuf,
@@ -168,14 +171,23 @@ impl Done {
 /// Runs a command to its end, with `stdin` as its input.
 pub fn finish(command: &mut Command, stdin: &str) -> Done {
     let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
-    let mut input = child.stdin.take().unwrap();
-    let output = std::thread::scope(|scope| {
-        // A refusal may come before all of the input is read.
-        scope.spawn(move || input.write_all(stdin.as_bytes()));
-        child.wait_with_output().unwrap()
+    let (mut input, stdin) = (child.stdin.take().unwrap(), stdin.to_owned());
+    // A refusal may come before all of the input is read.
+    std::thread::spawn(move || input.write_all(stdin.as_bytes()));
+    let streams = [read_to_end(child.stdout.take().unwrap()), read_to_end(child.stderr.take().unwrap())];
+    let [stdout, stderr] = streams.map(|stream| {
+        stream.recv_timeout(HANG).unwrap_or_else(|_| {
+            child.kill().unwrap();
+            panic!("it hangs: {:?}", command.get_args())
+        })
     });
-    let text = |bytes| String::from_utf8(bytes).unwrap();
-    Done { stdout: text(output.stdout), stderr: text(output.stderr), status: output.status.code().unwrap_or(-1) }
+    Done { stdout: stdout.unwrap(), stderr: stderr.unwrap(), status: child.wait().unwrap().code().unwrap_or(-1) }
+}
+
+fn read_to_end(stream: impl Read + Send + 'static) -> mpsc::Receiver<io::Result<String>> {
+    let (sender, receiver) = mpsc::channel();
+    std::thread::spawn(move || sender.send(io::read_to_string(stream)));
+    receiver
 }
 
 /// Checks that `value` has each of the keys of `wanted`, with its value.
@@ -205,7 +217,7 @@ pub fn text(value: &Value) -> &str {
 pub fn eventually(what: &str, mut has_happened: impl FnMut() -> bool) {
     let began = Instant::now();
     while !has_happened() {
-        assert!(began.elapsed() < Duration::from_secs(60), "never happened: {what}");
+        assert!(began.elapsed() < HANG, "never happened: {what}");
         std::thread::sleep(Duration::from_millis(10));
     }
 }

@@ -14,7 +14,9 @@ const MAX_CHARACTERS: usize = 4000;
 /// A prompt that was drawn late is kept; the trigger and what follows it give way to the command.
 pub fn show_command(echo: &[u8], trigger: &str, command: &str) -> Vec<u8> {
     let (prompt, replaced) = split_at_trigger(echo, trigger);
-    [prompt, &show_command_at_prompt(replaced, command)].concat()
+    // An editor may have drawn the trigger once already, a character at a time.
+    let erase: &[u8] = if trigger.is_empty() || replaced.is_empty() { b"" } else { b"\x1b[J" };
+    [prompt, erase, &show_command_at_prompt(replaced, command)].concat()
 }
 
 fn split_at_trigger<'a>(echo: &'a [u8], trigger: &str) -> (&'a [u8], &'a [u8]) {
@@ -24,11 +26,17 @@ fn split_at_trigger<'a>(echo: &'a [u8], trigger: &str) -> (&'a [u8], &'a [u8]) {
     // Keys that come before the prompt are echoed by the terminal, and again by a line editor if there is one.
     let early = echo.strip_prefix(format!("{trigger}\r\n").as_bytes());
     let echo = early.unwrap_or(echo);
+    // fish 4 marks the end of its prompt, and may draw the trigger a character at a time.
+    for mark in [&b"\x1b]133;B\x07"[..], b"\x1b]133;B\x1b\\"] {
+        if let Some(at) = memmem::find(echo, mark) {
+            return echo.split_at(at + mark.len());
+        }
+    }
     // An editor may colour each word.
     let first_word = trigger.split_whitespace().next().unwrap_or(trigger).trim_end_matches(';');
     let Some(at) = memmem::find(echo, first_word.as_bytes()) else {
         // Without an editor only the prompt is left, unless the trigger was traced.
-        let is_prompt = early.is_some() && memmem::find(echo, b"__pct_").is_none();
+        let is_prompt = early.is_some() && memmem::find(echo, b"__pct_").is_none() && mode_switches(echo).count() == 0;
         return echo.split_at(if is_prompt { echo.len() } else { 0 });
     };
     echo.split_at(at - usize::from(echo[..at].ends_with(b" ")))
@@ -96,9 +104,16 @@ mod tests {
     #[test]
     fn the_command_follows_a_late_prompt() {
         assert_eq!(show_command(b"one\r\n$ \r\n\x1b[?2004l\r", "", "ls\npwd"), b"one\r\n$ \x1b[?2004lls\r\npwd\r\n");
-        assert_eq!(show_command(b"$  go\r\n", " go", "ls"), b"$ ls\r\n");
+        assert_eq!(show_command(b"$  go\r\n", " go", "ls"), b"$ \x1b[Jls\r\n");
         assert_eq!(show_command(b" go\r\n$ ", " go", "ls"), b"$ ls\r\n");
-        assert_eq!(show_command(b" go on\r\n$  go\x1b[m on\r\n", " go on", "ls"), b"$ ls\r\n");
+        assert_eq!(show_command(b" go on\r\n$  go\x1b[m on\r\n", " go on", "ls"), b"$ \x1b[Jls\r\n");
+    }
+
+    #[test]
+    fn a_trigger_that_is_drawn_in_pieces_gives_way_too() {
+        let prompt = "$ \x1b]133;B\x07";
+        let echo = format!(" go\r\n{prompt} \x1b[mg\x1b[mo\r\n");
+        assert_eq!(show_command(echo.as_bytes(), " go", "ls"), format!("{prompt}\x1b[Jls\r\n").as_bytes());
     }
 
     #[test]

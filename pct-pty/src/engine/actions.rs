@@ -38,7 +38,10 @@ impl State {
                 let bytes = self.handover.notices.filter(bytes, |pid| self.shell.has_background_job(Pid(pid)));
                 self.sift(&bytes);
             }
-            Piece::Output(bytes) => self.sift(bytes),
+            Piece::Output(bytes) => {
+                let rest = self.take_entered_line(bytes);
+                self.sift(rest);
+            }
             Piece::Mark(mark) => {
                 let history = self.shell.report.history.clone().filter(|_| mark == Mark::Person);
                 if !matches!(mark, Mark::Start(_)) && self.shell.apply_reports() {
@@ -74,6 +77,10 @@ impl State {
         }
         if self.capture.has_dropped() {
             self.viewers.outdate();
+        }
+        // busybox does not wait for its answer, which would follow the trigger and become the command's input.
+        if self.handover.echo.is_some() && self.shell.dialect() == Some(Dialect::Sh) {
+            self.capture.replies.clear();
         }
         if !self.capture.replies.is_empty() {
             self.handover.line_is_soiled |= self.lifecycle.at_prompt();
@@ -208,6 +215,10 @@ impl State {
         }
         let start = self.capture.begin();
         self.ledger.change(id, &Change::Began(start));
+        // PowerShell draws its questions and progress at absolute places on any terminal.
+        if self.shell.dialect() == Some(Dialect::PowerShell) && !self.shell.prints_marks() {
+            self.state_cursor();
+        }
         self.asking.reset();
     }
 
@@ -275,7 +286,9 @@ impl State {
             self.push_answered(&pct_core::shell::show_command_at_prompt(&echo, ""));
         }
         self.handover.line_is_soiled = false;
-        self.shell.settle_modes(!after_program);
+        if !self.shell.dialect().is_some_and(Dialect::sets_own_modes) {
+            self.shell.settle_modes(!after_program);
+        }
         if self.shell.hooked_image.is_none() {
             self.shell.note_hooked();
         }

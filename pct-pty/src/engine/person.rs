@@ -3,8 +3,10 @@
 use std::time::{Duration, Instant};
 
 use pct_core::command::{Busy, Event};
+use pct_core::marks::Mark;
 use pct_core::output::printable;
 use pct_core::screen::Row;
+use pct_core::shell::Dialect;
 use pct_core::{Error, limits};
 
 use super::{Engine, Guard, Life, State};
@@ -24,6 +26,8 @@ pub(super) struct Person {
     unread: Unread,
     /// Whether Enter has come since the last key that was typed unseen.
     has_ended_line: bool,
+    /// Whether Enter was pressed at the prompt of a shell that cannot say when a person's command starts.
+    awaits_line_end: bool,
     pressed_at: Option<Instant>,
     /// The prompt as it was before the first key.
     bare_prompt: Option<PromptLine>,
@@ -67,6 +71,8 @@ impl Engine {
             if state.lifecycle.at_prompt() && state.lifecycle.busy().is_none() {
                 state.person.bare_prompt = Some(state.prompt_line());
             }
+            state.person.awaits_line_end |=
+                state.shell.dialect() == Some(Dialect::Sh) && state.lifecycle.at_prompt() && keys.contains(&b'\r');
             state.dispatch(Event::Keys(keys));
             let is_password =
                 self.pty.modes().map(|modes| modes.discipline()).is_some_and(|it| it.canonical && !it.echo);
@@ -128,6 +134,19 @@ impl State {
             let note = format!("\r\n[pct: this is a new shell; {} detaches]\r\n", printable(keys));
             self.capture.push(note.as_bytes());
         }
+    }
+
+    /// Starts a person's command at the echo of their Enter, where the shell will not. Returns the bytes after that.
+    pub(super) fn take_entered_line<'a>(&mut self, bytes: &'a [u8]) -> &'a [u8] {
+        let Some(at) = self.person.awaits_line_end.then(|| memchr::memchr(b'\n', bytes)).flatten() else {
+            return bytes;
+        };
+        self.person.awaits_line_end = false;
+        self.sift(&bytes[..=at]);
+        if self.entered_line().is_some_and(|line| !line.trim().is_empty()) {
+            self.dispatch(Event::Mark(Mark::Person));
+        }
+        &bytes[at + 1..]
     }
 
     /// The line that was just entered, as the screen shows it. A shell does not tell one that its history leaves out.

@@ -16,14 +16,18 @@ impl State {
         }
     }
 
+    /// After a boundary, a reader of the output does not know where the cursor is.
+    pub(super) fn state_cursor(&mut self) {
+        let cursor = self.capture.screen.snapshot().cursor;
+        self.capture.push(format!("\x1b[{};{}H", cursor.row + 1, cursor.column + 1).as_bytes());
+    }
+
     /// Does what a printed mark needs, after the state machine has had it.
     pub(super) fn follow_printed_mark(&mut self, mark: Mark) {
         if mark == Mark::Ready {
             return;
         }
-        // After a boundary, a reader of the output does not know where the cursor is.
-        let cursor = self.capture.screen.snapshot().cursor;
-        self.capture.push(format!("\x1b[{};{}H", cursor.row + 1, cursor.column + 1).as_bytes());
+        self.state_cursor();
         if !matches!(mark, Mark::End(_)) {
             self.shell.pipes.release("\n");
         }

@@ -1,7 +1,12 @@
 //! One table of behaviours, run against every shell.
 
 mod behaviours;
+mod nested;
+mod powershell;
+mod sabotage;
+mod tools;
 
+use crate::fallbacks::{LIKE_MACOS, LIKE_WINDOWS};
 use crate::lab::Lab;
 
 /// The languages in which a behaviour is written down.
@@ -10,6 +15,7 @@ pub enum Syntax {
     Posix,
     /// Where a behaviour has no text for fish, the POSIX one is valid there too.
     Fish,
+    PowerShell,
 }
 
 /// A shell under test.
@@ -22,21 +28,32 @@ pub struct Shell {
     pub startup_file: &'static str,
     /// Another name to start it by, for a program that goes by its name.
     pub called: Option<&'static str>,
+    /// The value of `PCT_FALLBACKS`.
+    pub fallbacks: &'static str,
 }
 
-pub const BASH: Shell = Shell { program: "bash", syntax: Syntax::Posix, startup_file: ".bashrc", called: None };
+pub const BASH: Shell =
+    Shell { program: "bash", syntax: Syntax::Posix, startup_file: ".bashrc", called: None, fallbacks: "" };
 const BASH_4: Shell = Shell { program: "bash-4.4", ..BASH };
 const ZSH: Shell = Shell { program: "zsh", startup_file: ".zshrc", ..BASH };
-const FISH: Shell =
-    Shell { program: "fish", syntax: Syntax::Fish, startup_file: ".config/fish/config.fish", called: None };
+const FISH: Shell = Shell { program: "fish", syntax: Syntax::Fish, startup_file: ".config/fish/config.fish", ..BASH };
 const FISH_4: Shell = Shell { program: "fish-4", ..FISH };
 const DASH: Shell = Shell { program: "dash", startup_file: ".shrc", ..BASH };
 const BUSYBOX: Shell = Shell { program: "busybox", called: Some("ash"), ..DASH };
+const POWERSHELL: Shell =
+    Shell { program: "pwsh", syntax: Syntax::PowerShell, startup_file: ".config/powershell/profile.ps1", ..BASH };
 
 impl Shell {
+    /// The name that starts it in its [`lab`](Self::lab).
+    pub fn name(self) -> &'static str {
+        self.called.unwrap_or(self.program)
+    }
+
     /// A lab whose `$SHELL` this is.
     pub fn lab(self) -> Lab {
-        let lab = Lab::new().with("SHELL", self.called.unwrap_or(self.program)).with("ENV", "$HOME/.shrc");
+        let lab =
+            Lab::new().with("SHELL", self.name()).with("ENV", "$HOME/.shrc").with("PCT_FALLBACKS", self.fallbacks);
+        let lab = lab.with("POWERSHELL_TELEMETRY_OPTOUT", "1").with("POWERSHELL_UPDATECHECK", "Off");
         if let Some(name) = self.called {
             lab.sh(&format!("mkdir -p ~/../bin; ln -s \"$(command -v {})\" ~/../bin/{name}", self.program));
         }
@@ -46,6 +63,11 @@ impl Shell {
             lab.sh("mkdir -p ~/{.cache,.local/share}/fish/generated_completions");
         }
         lab
+    }
+
+    /// The output of a command that prints `text` and no line end. PowerShell adds one.
+    pub fn unended(self, text: &str) -> String {
+        format!("{text}{}", if self.syntax == Syntax::PowerShell { "\n" } else { "" })
     }
 
     /// The first text that is for this shell's syntax.
@@ -61,29 +83,47 @@ impl Shell {
 macro_rules! table {
     ($module:ident, $shell:expr $(, $needs:literal)?) => {
         table!(@tests $module, $shell, [$(#[ignore = $needs])?],
-            output_and_code_are_exact
-            state_carries_over
-            a_syntax_error_ends_the_command
-            exit_ends_only_the_command
-            an_interrupt_keeps_the_shell
-            a_question_is_noticed_and_answered
-            the_start_up_file_is_read
-            words_stay_words
-            a_directory_is_for_one_command
+            behaviours::output_and_code_are_exact
+            behaviours::state_carries_over
+            behaviours::a_syntax_error_ends_the_command
+            behaviours::exit_ends_only_the_command
+            behaviours::an_interrupt_keeps_the_shell
+            behaviours::a_question_is_noticed_and_answered
+            behaviours::a_command_starts_with_no_input
+            behaviours::the_start_up_file_is_read
+            behaviours::words_stay_words
+            behaviours::a_directory_is_for_one_command
+            behaviours::a_job_adds_no_notice
+            behaviours::pagers_are_off_for_programs
+            behaviours::a_persons_command_is_recorded
+            sabotage::later_results_are_right
         );
     };
-    (@tests $module:ident, $shell:expr, $attributes:tt, $($behaviour:ident)*) => {
+    (@tests $module:ident, $shell:expr, $attributes:tt, $($file:ident :: $behaviour:ident)*) => {
         mod $module {
             use super::*;
-            $(table!(@test $shell, $attributes, $behaviour);)*
+            $(table!(@test $shell, $attributes, $file, $behaviour);)*
         }
     };
-    (@test $shell:expr, [$(#[$attribute:meta])?], $behaviour:ident) => {
+    (@test $shell:expr, [$(#[$attribute:meta])?], $file:ident, $behaviour:ident) => {
         #[test]
         $(#[$attribute])?
         fn $behaviour() {
-            behaviours::$behaviour($shell);
+            $file::$behaviour($shell);
         }
+    };
+}
+
+/// The same for what needs job control, `exec` and a terminal that passes marks on.
+macro_rules! unix_table {
+    ($module:ident, $shell:expr $(, $needs:literal)?) => {
+        table!(@tests $module, $shell, [$(#[ignore = $needs])?],
+            sabotage::a_trace_shows_no_hook
+            sabotage::a_suspended_command_ends_and_can_go_on
+            sabotage::a_shell_that_takes_its_place_is_adopted
+            nested::results_are_exact_inside_it
+            nested::it_runs_commands_inside_another
+        );
     };
 }
 
@@ -94,3 +134,17 @@ table!(fish, FISH, "needs fish 3");
 table!(fish_4, FISH_4, "needs fish 4");
 table!(dash, DASH, "needs dash");
 table!(busybox, BUSYBOX, "needs busybox");
+table!(pwsh, POWERSHELL, "needs PowerShell 7");
+
+table!(bash_like_macos, Shell { fallbacks: LIKE_MACOS, ..BASH });
+table!(zsh_like_macos, Shell { fallbacks: LIKE_MACOS, ..ZSH }, "needs zsh");
+table!(bash_like_windows, Shell { fallbacks: LIKE_WINDOWS, ..BASH });
+table!(pwsh_like_windows, Shell { fallbacks: LIKE_WINDOWS, ..POWERSHELL }, "needs PowerShell 7");
+
+unix_table!(bash_jobs, BASH);
+unix_table!(bash_4_jobs, BASH_4, "needs bash 4.4");
+unix_table!(zsh_jobs, ZSH, "needs zsh");
+unix_table!(fish_jobs, FISH, "needs fish 3");
+unix_table!(fish_4_jobs, FISH_4, "needs fish 4");
+unix_table!(dash_jobs, DASH, "needs dash");
+unix_table!(busybox_jobs, BUSYBOX, "needs busybox");

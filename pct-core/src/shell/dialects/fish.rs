@@ -26,6 +26,10 @@ impl Facts for Fish {
         " __pct_begin; eval $__pct_script"
     }
 
+    fn sets_own_modes(&self) -> bool {
+        true
+    }
+
     /// Backslashes are put outside the quotes, where they mean the same to a POSIX shell.
     fn quote(&self, text: &str) -> String {
         let mut quoted = String::from("'");

@@ -25,7 +25,10 @@ function __pct_take --on-event __pct_take
     set -g __pct_done $__pct_id
     set -g __pct_open 1
     set -g __pct_script $__pct_text
-    set -g __pct_text ''
+    if __pct_may_exit $__pct_text
+        set -g __pct_exiting 1
+        set -g __pct_script 'eval $__pct_text; __pct_over'
+    end
     if builtin test -n "$__pct_dir"
         set -g __pct_back $PWD
         builtin cd $__pct_dir 2>/dev/null; or set -g __pct_script 'builtin cd $__pct_dir'
@@ -41,6 +44,17 @@ function __pct_begin
     # Text with no command in it leaves the status as it is.
     string match -qr '(?m)^\s*[^#\s]' -- $__pct_script; or return 0
     return $__pct_last
+end
+
+function __pct_may_exit
+    string match -q '*exit*' -- $argv[1]; or return
+    builtin printf %s $argv[1] | read --null --tokenize --list --local words
+    builtin contains exit $words
+end
+
+# Is not reached after `exit` or Ctrl-C.
+function __pct_over
+    set -g __pct_exiting ''
 end
 
 # Tells the server that whatever ran has ended with the code $argv[1], unless it knows.
@@ -62,8 +76,9 @@ end
 
 function __pct_preexec --on-event fish_preexec
     set -g __pct_running 1
+    set -g __pct_exiting ''
     string match -q '*__pct_begin*' -- $argv[1]; and return
-    set -g __pct_script $argv[1]
+    string match -qr '^\s*exit\b' -- $argv[1]; and set -g __pct_exiting 1
     __pct_tell typed $argv[1]
     __pct_mark P
 end
@@ -71,7 +86,9 @@ end
 function __pct_postexec --on-event fish_postexec
     set -g __pct_status $status
     # This event also comes when fish is about to exit, and then the shell's death must end the command.
-    string match -qr '\bexit\b' -- $__pct_script; or __pct_end $__pct_status
+    if builtin test -z "$__pct_exiting" -o $__pct_status = 130
+        __pct_end $__pct_status
+    end
 end
 
 function __pct_prompt --on-event fish_prompt

@@ -85,6 +85,7 @@ function global:__pct_end([bool] $Succeeded) {
     if ($__pct.Back) { Microsoft.PowerShell.Management\Set-Location -LiteralPath $__pct.Back -ErrorAction Ignore }
     $__pct.Back = $null
     if ($__pct.OnWindows) { $Host.UI.RawUI.FlushInputBuffer() }
+    __pct_arm
     __pct_report
     __pct_mark "E;$($__pct.Code)"
     $__pct.IsAtPrompt = $true
@@ -146,9 +147,14 @@ function global:__pct_read {
     $line
 }
 
-if (-not $ExecutionContext.InvokeCommand.GetCommand('PSConsoleHostReadLine', 'Function')) {
-    function global:PSConsoleHostReadLine { $Host.UI.ReadLine() }
+# The host only looks for the alias where a function has the same name, and PSReadLine's can be removed.
+function global:__pct_arm {
+    if (-not $ExecutionContext.InvokeCommand.GetCommand('PSConsoleHostReadLine', 'Function')) {
+        function global:PSConsoleHostReadLine { $Host.UI.ReadLine() }
+    }
 }
+
+__pct_arm
 Microsoft.PowerShell.Utility\Set-Alias prompt __pct_prompt -Scope Global -Option ReadOnly -Force -WhatIf:$false
 Microsoft.PowerShell.Utility\Set-Alias PSConsoleHostReadLine __pct_read -Scope Global -Option ReadOnly -Force -WhatIf:$false
 

@@ -57,6 +57,8 @@ __pct_quiet() {
 
 # Tells the server that whatever ran has ended with the code $1, unless it knows.
 __pct_end() {
+  # Ctrl-Z leaves the rest of a command to a copy of the shell, which must not end a later command.
+  ((ZSH_SUBSHELL == 0)) || builtin exit $1
   [[ -z $__pct_ended ]] || return 0
   builtin unsetopt errexit errreturn
   __pct_ended=1 __pct_last=$1
@@ -115,7 +117,7 @@ __pct_expect_prompt() {
 __pct_preexec() {
   {
     __pct_expect_prompt
-    if [[ $1 != *'${__pct_run[@]}'* ]]; then
+    if [[ ${1:-$3} != *'${__pct_run[@]}'* ]]; then
       __pct_quiet promptsp
       __pct_tell typed "${1:-$3}"
       __pct_mark P
@@ -124,7 +126,8 @@ __pct_preexec() {
 }
 
 __pct_history() {
-  { [[ $1 != *'${__pct_run[@]}'* ]]; } 2>|/dev/null
+  # A line that is only refused would still come back with the Up key. This one goes to a list that is thrown away.
+  { [[ $1 != *'${__pct_run[@]}'* ]] || builtin fc -p; } 2>|/dev/null
 }
 
 __pct_arm() {

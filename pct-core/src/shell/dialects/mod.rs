@@ -83,6 +83,11 @@ trait Facts {
     /// The text that is typed before Enter to make it read the request file.
     fn trigger(&self) -> &'static str;
 
+    /// Whether it puts the terminal's modes right itself, before its hooks run.
+    fn sets_own_modes(&self) -> bool {
+        false
+    }
+
     /// `text` as one word that stands for itself.
     fn quote(&self, text: &str) -> String {
         posix::quote(text)
@@ -151,6 +156,11 @@ impl Dialect {
     /// Whether text means to this shell what it means to bash, so that a judgement of it as bash text holds.
     pub fn has_bash_syntax(self) -> bool {
         self == Self::Bash
+    }
+
+    /// Whether the shell puts the terminal's modes right itself after a command, so that nobody else may.
+    pub fn sets_own_modes(self) -> bool {
+        self.facts().sets_own_modes()
     }
 
     /// `text` as one word that stands for itself.

@@ -44,6 +44,11 @@ impl Facts for PowerShell {
         ""
     }
 
+    /// .NET remembers the modes that it has set, and would not set them again.
+    fn sets_own_modes(&self) -> bool {
+        true
+    }
+
     /// Typographic quotes end a string too.
     fn quote(&self, text: &str) -> String {
         let doubled = text.chars().flat_map(|c| std::iter::repeat_n(c, 1 + usize::from("'‘’‚‛".contains(c))));

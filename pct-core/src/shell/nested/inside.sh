@@ -67,7 +67,8 @@ if [ -n "${ZSH_VERSION-}" ]; then
 elif [ -n "${BASH_VERSION-}" ] && (PROMPT_COMMAND='') 2>|/dev/null; then
   for __pct_try in 1 2; do
     __pct_line=$(HISTTIMEFORMAT='' \history 1)
-    [[ $__pct_line != *"$__pct_far"* ]] || { \read -r __pct_line _ <<<"$__pct_line" && \history -d "$__pct_line"; }
+    __pct_line=${__pct_line#"${__pct_line%%[0-9]*}"}
+    [[ $__pct_line != *"$__pct_far"* ]] || \history -d "${__pct_line%%[!0-9]*}"
   done
   # From here the command makes no job notices, and its end is seen after Ctrl-C too.
   __pct_hook='\eval -- "${__pct_script-}"; { __pct_end; PROMPT_COMMAND=${PROMPT_COMMAND/"$__pct_hook"/}; '
