@@ -2,7 +2,7 @@
 # Every shell and the tools that hook into them, nested shells over a real sshd, and the lints of the hook scripts.
 . .ci/lib.sh
 
-apt_install busybox dash direnv fish openssh-client openssh-server python3 shellcheck util-linux zsh
+apt_install busybox dash direnv fish openssh-client openssh-server perl python3-venv shellcheck util-linux zsh
 conda_env fish4 'fish>=4' starship
 conda_env bash44 'bash=4.4'
 conda_env powershell 'powershell=7.6'
@@ -30,4 +30,4 @@ pwsh -NoProfile -Command '$faults = $null
   $null = [Management.Automation.Language.Parser]::ParseFile("'"$PWD/$hooks.ps1"'", [ref] $null, [ref] $faults)
   $faults; exit $faults.Count'
 
-cargo test --workspace --test cli -- --ignored shells:: interactive:: sshd::
+cargo test --workspace --test cli -- --ignored shells:: interactive:: fallbacks::

@@ -2,4 +2,5 @@
 # The README's test command.
 . .ci/lib.sh
 
+apt_install procps
 cargo test --workspace

@@ -27,6 +27,7 @@ fn without_the_kernel_only_what_looks_like_a_prompt_is_a_question() {
 }
 
 #[test]
+#[ignore = "needs perl"]
 fn kill_finds_orphans_by_their_terminal_or_their_marker() {
     let lab = lab();
     // With `set -m` the first gets a group of its own, and it has no marker. The second has left the terminal.

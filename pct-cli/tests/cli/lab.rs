@@ -54,7 +54,7 @@ impl Lab {
             ("PATH", path.unwrap()),
         ]);
         env.extend(
-            [("SHELL", "bash"), ("LANG", "C.UTF-8"), ("TERM", "xterm-256color")]
+            [("SHELL", "bash"), ("LANG", "C.UTF-8"), ("TERM", "xterm-256color"), ("GIT_CONFIG_NOSYSTEM", "1")]
                 .map(|(name, value)| (name, value.into())),
         );
         env.extend(["GIT_AUTHOR_NAME", "GIT_COMMITTER_NAME"].map(|name| (name, "test".into())));

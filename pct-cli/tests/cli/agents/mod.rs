@@ -50,7 +50,7 @@ impl Lab {
     /// Makes the project a repository whose main and topic are on a remote beside it.
     fn repo_with_remote(&self) {
         self.repo(".");
-        self.sh("git init -q --bare ../remote; git remote add origin ../remote; git push -qu origin main main:topic");
+        self.sh("git init -q --bare ../remote; git remote add origin ../remote; git push -qu origin main; git push -q origin main:topic");
     }
 
     fn remote_refs(&self) -> String {

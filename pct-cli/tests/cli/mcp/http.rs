@@ -10,14 +10,14 @@ use super::client::{STATELESS, flat, refusal, stateless_meta};
 use super::{approve, audit_log, configure};
 use crate::lab::{GATE, Lab, eventually, has, refused, text};
 
-struct Http {
+pub struct Http {
     server: Child,
     address: String,
     authorization: String,
 }
 
 impl Http {
-    fn new(lab: &Lab, mode: &str) -> Self {
+    pub fn new(lab: &Lab, mode: &str) -> Self {
         let mut server =
             lab.command(&["mcp", "--http", "--port", "0", "--mode", mode]).stderr(Stdio::piped()).spawn().unwrap();
         let mut line = String::new();
@@ -25,6 +25,10 @@ impl Http {
         let address = line.trim().strip_prefix("pct: listening on http://").expect(&line).into();
         let authorization = format!("Authorization: Bearer {}", lab.pct(&["mcp", "--print-token"]).stdout.trim());
         Self { server, address, authorization }
+    }
+
+    pub fn mcp_url(&self) -> String {
+        format!("http://{}/mcp", self.address)
     }
 
     /// The JSON of the reply, or of its last event, with the status under `http`.

@@ -4,6 +4,7 @@ mod approvals;
 mod client;
 mod guard;
 mod http;
+mod official;
 mod setup;
 mod tools;
 

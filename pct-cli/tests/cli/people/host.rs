@@ -79,12 +79,12 @@ fn a_connection_that_is_cut_in_the_middle_of_a_command_loses_nothing() {
     lab.open_gate();
     eventually("the loss is told", || desk.received().contains("the connection to far is lost"));
     desk.shows("899\n900\n");
+    let numbers: String = (1..=900).map(|number| format!("{number}\n")).collect();
+    assert!(desk.scrollback().contains(&numbers), "{}", desk.scrollback().replace('\n', " "));
     desk.resize(Size::new(60, 20));
     desk.press("back\r");
     desk.shows("got-back");
-    let numbers: String = (1..=900).map(|number| format!("{number}\n")).collect();
     has(lab.json(&far(&["wait"])), json!({ "id": 1, "output": numbers.clone() + "back\ngot-back\n", "exit": 5 }));
-    assert!(desk.scrollback().contains(&numbers));
     desk.until("the new size", |screen| screen.text() == lab.pct(&["-s", "there", "screen"]).stdout);
     desk.detach();
 }

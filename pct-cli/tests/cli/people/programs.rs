@@ -26,7 +26,7 @@ fn vim_survives_a_reattach_and_a_resize() {
     desk.press(" work");
     desk.shows("100 unsaved work");
     desk.mirrors(&lab);
-    desk.press("\x03:wq\r");
+    desk.press("\x0f:wq\r");
     has(lab.ended(1), json!({ "exitCode": 0 }));
     assert_eq!(lab.sh("sed -n 100p main.rs"), "unsaved work\n");
     desk.is_at_prompt();

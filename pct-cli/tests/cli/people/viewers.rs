@@ -21,7 +21,7 @@ fn the_size_fits_every_terminal_that_can_type() {
     wide.mirrors(&lab);
     let mut tall = Desk::open(&lab, Size::new(50, 60), PCT, &["attach"]);
     has_size(&lab, 50, 20);
-    lab.begin(r"echo up; printf '\e[?1049h\e[H%060d\e[20Hbottom' 1; read -rs; printf '\e[?1049l'");
+    lab.asks(r"printf '\e[?1049h\e[H%060d\e[20Hbot%s' 1 tom; read -rs; printf '\e[?1049l'", "bottom");
     for desk in [&wide, &tall] {
         desk.shows("bottom");
         assert_eq!(desk.screen().text(), lab.client().screen().unwrap().text());
