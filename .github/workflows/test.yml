@@ -29,7 +29,7 @@ jobs:
         run: cargo test --locked --workspace --test cli -- --ignored shells::pwsh shells::powershell
       - name: zsh, the default shell of macOS
         if: ${{ !cancelled() && runner.os == 'macOS' }}
-        run: cargo test --locked --workspace --test cli -- --ignored shells::zsh::
+        run: cargo test --locked --workspace --test cli -- --ignored shells::zsh
 
   windows:
     runs-on: windows-latest

@@ -1,8 +1,8 @@
 //! The platform's side of a front end's own programs and files. Sessions need none of this.
 
-use std::io::{self, Write};
+use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
-use std::process::{Child, Command};
+use std::process::{Command, Stdio};
 
 pub use crate::project_files::append_hidden;
 use crate::sys;
@@ -12,9 +12,15 @@ pub fn find_program(program: impl AsRef<Path>) -> Option<PathBuf> {
     sys::find_program(program.as_ref(), std::env::var_os("PATH").as_deref())
 }
 
-/// Starts a process that outlives this one and its terminal.
-pub fn spawn_detached(command: &mut Command) -> io::Result<Child> {
-    sys::spawn_detached(command)
+/// Starts a process that outlives this one and its terminal, gives it `input`, and returns its standard output.
+pub fn spawn_detached(program: &Path, argument: &str, input: &[u8]) -> io::Result<impl Read + Send + use<>> {
+    let mut command = Command::new(program);
+    command.arg(argument).envs(std::env::vars_os()).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null());
+    let mut child = sys::spawn_detached(&mut command)?;
+    let (mut stdin, stdout) = child.stdin.take().zip(child.stdout.take()).ok_or(io::ErrorKind::BrokenPipe)?;
+    std::thread::Builder::new().name("pct-reap".into()).spawn(move || drop(child.wait()))?;
+    stdin.write_all(input)?;
+    Ok(stdout)
 }
 
 /// Runs a program on this process's terminal, and gives its code as a shell would.

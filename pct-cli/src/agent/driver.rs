@@ -2,8 +2,7 @@
 //! standard input, and writes a line of JSON for each change to a report, whether or not anybody still reads them.
 
 use std::collections::VecDeque;
-use std::io::{self, BufRead, BufReader, Write};
-use std::process::{Command, Stdio};
+use std::io::{self, BufRead, BufReader};
 use std::sync::mpsc::{self, Receiver};
 
 use anyhow::{Context as _, Result};
@@ -42,22 +41,12 @@ impl Driver {
     pub fn start(plans: Vec<Plan>, jobs: usize) -> Result<Self> {
         let reports = plans.iter().map(attempts::queued).collect();
         let order = serde_json::to_vec(&Order { plans, jobs })?;
-        let mut command = Command::new(own_program());
-        command.arg(VERB).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null());
-        let mut child =
-            system::spawn_detached(&mut command).context("cannot start the process that drives the agent")?;
-        child
-            .stdin
-            .take()
-            .map(|mut input| input.write_all(&order))
-            .transpose()
-            .context("the driver did not take its order")?;
+        let output = system::spawn_detached(&own_program(), VERB, &order)
+            .context("cannot start the process that drives the agent")?;
         let (sender, news) = mpsc::sync_channel(256);
         std::thread::spawn(move || {
-            let lines =
-                child.stdout.take().into_iter().flat_map(|output| BufReader::new(output).lines().map_while(Result::ok));
-            let _ = lines.filter_map(|line| serde_json::from_str(&line).ok()).try_for_each(|news| sender.send(news));
-            let _ = child.wait();
+            let lines = BufReader::new(output).lines().map_while(Result::ok);
+            lines.filter_map(|line| serde_json::from_str(&line).ok()).all(|news| sender.send(news).is_ok())
         });
         Ok(Self { news, reports })
     }
@@ -78,7 +67,7 @@ pub fn serve(context: &Context<'_>) -> Result<Exit> {
     // A caller that is suspended must not hold the runs up. Their attempts bound what piles up here.
     let (sender, news) = mpsc::channel::<News>();
     let claims = plans.iter().enumerate().filter_map(|(at, plan)| {
-        let refuse = |error| sender.send((at, Report::refused(plan.project(), error)));
+        let refuse = |error| drop(sender.send((at, Report::refused(plan.project(), error))));
         Some((at, Claimed::new(plan, &context.sessions).map_err(refuse).ok()?))
     });
     let queue = Mutex::new(claims.collect::<VecDeque<_>>());

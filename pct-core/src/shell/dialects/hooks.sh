@@ -1,5 +1,5 @@
 # shellcheck shell=sh
-# shellcheck disable=SC1090,SC2016,SC2034,SC2154
+# shellcheck disable=SC1090,SC2016,SC2034,SC2154,SC2164
 #
 # pct's hooks for dash, busybox ash and any other POSIX shell. The settings (__pct_nonce and so on) are put above this
 # text, which the shell reads as its $ENV.

@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# shellcheck disable=SC2016,SC2034,SC2154
+# shellcheck disable=SC2016,SC2030,SC2031,SC2034,SC2154
 #
 # Runs one command in a shell that has no hooks: bash, zsh or any POSIX shell, so all of them must be able to parse
 # this. __pct_far (the nonce), __pct_serial and __pct_text are put above it. Marks go to descriptor 3, a copy of

@@ -50,6 +50,11 @@ impl Modes {
         self.0 & USUAL == USUAL
     }
 
+    /// Whether these are the modes of a shell's line editor.
+    pub(crate) fn is_line_editor(&self) -> bool {
+        !self.discipline().canonical
+    }
+
     /// No key hands over a line without ending it.
     pub(crate) fn push_key(&self) -> Option<u8> {
         None
@@ -178,6 +183,16 @@ impl Pty {
     /// Whether typed keys are still on their way to the console.
     pub(crate) fn has_input_ready(&self) -> bool {
         self.traffic.has_input()
+    }
+
+    /// The console's queue does not tell keys from other events, so typing ahead is not kept.
+    pub(crate) fn has_unread_input(&self) -> bool {
+        false
+    }
+
+    /// No shell here has job control.
+    pub(crate) fn is_background_job(&self, _shell: Pid, _pid: Pid) -> bool {
+        false
     }
 
     /// Any key undoes a pause here.
