@@ -4,4 +4,4 @@
 
 # This ends only what runs in this step's own prefix.
 trap '/usr/lib/wine/wineserver --kill || true' EXIT
-cargo test -p pct-cli --test windows -- "$@"
+timeout 1800 cargo test -p pct-cli --test windows -- "$@"

@@ -47,7 +47,7 @@ impl Lab {
     /// The JSON of running `script` with `flags`.
     #[track_caller]
     pub fn run(&self, flags: &[&str], script: &str) -> Value {
-        self.call(&[&["run", "--timeout", "120"], flags, &["-"]].concat(), script)
+        self.call(&[&["run", "--timeout", "60"], flags, &["-"]].concat(), script)
     }
 
     /// Checks that `script` ends with exactly this output and code.
@@ -93,7 +93,7 @@ pub fn has(value: Value, wanted: Value) -> Value {
 pub fn eventually(what: &str, mut has_happened: impl FnMut() -> bool) {
     let began = Instant::now();
     while !has_happened() {
-        assert!(began.elapsed() < Duration::from_secs(120), "never happened: {what}");
+        assert!(began.elapsed() < Duration::from_secs(60), "never happened: {what}");
         std::thread::sleep(Duration::from_millis(50));
     }
 }

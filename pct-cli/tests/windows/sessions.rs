@@ -17,6 +17,14 @@ fn plain_run_prints_the_output_and_exits_with_the_code() {
 }
 
 #[test]
+#[ignore = "needs Windows: Wine 8 reads batch files in the OEM code page"]
+fn a_commands_text_may_be_any_unicode() {
+    for shell in ["cmd", "pwsh", "powershell", "bash"] {
+        Lab::new(shell).gives("echo déjà构建", "déjà构建\n", 0);
+    }
+}
+
+#[test]
 fn a_log_is_read_while_the_session_lives_and_after_it() {
     let lab = Lab::new("cmd");
     let lines: String = (1..=300).map(|number| format!("line {number}\n")).collect();
@@ -41,6 +49,7 @@ fn kill_ends_the_running_command_and_an_orphan() {
 }
 
 #[test]
+#[ignore = "needs Windows: Wine 8 closes a console at Ctrl-C"]
 fn stop_ends_the_command_and_spares_a_background_job() {
     let lab = Lab::new("cmd");
     fs::write(lab.dir.join("job.cmd"), format!("@{SLEEP} >job\r\n")).unwrap();
@@ -81,4 +90,14 @@ fn a_session_is_found_again_when_its_pipes_name_is_deleted() {
     let folder = fs::read_dir(lab.state.join("sessions")).unwrap().flatten().find(|entry| entry.path().is_dir());
     fs::remove_file(folder.unwrap().path().join("socket")).unwrap();
     lab.gives("echo %KEPT%", "yes\n", 0);
+}
+
+#[test]
+fn the_agent_loop_runs_in_a_process_of_its_own() {
+    let lab = Lab::new("cmd");
+    fs::create_dir(&lab.state).unwrap();
+    fs::write(lab.state.join("config.yaml"), "git_guard: false\nagents:\n  mine: [cmd, /c, mkdir, '{instruction}']\n")
+        .unwrap();
+    let report = lab.json(&["auto", "--agent", "mine", "--instruction", "Made", "--verify", "cd Made"]);
+    has(report, json!({ "success": true, "verified": true, "attempts": 1 }));
 }

@@ -53,7 +53,6 @@ fn output_and_code_are_exact(shell: &Shell) {
     let lab = Lab::new(shell.program);
     lab.gives(shell.fail, "one\ntwo\n", 42);
     lab.gives("", "", 0);
-    lab.gives("echo déjà", "déjà\n", 0);
     // Several screenfuls, so that the later commands start in the last row.
     let text: String = (0..150).map(|number| format!("line {number}\n\n")).collect();
     fs::write(lab.dir.join("text"), text.replace('\n', "\r\n")).unwrap();

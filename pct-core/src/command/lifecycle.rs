@@ -4,6 +4,9 @@ use super::CommandId;
 use super::line::Line;
 use crate::marks::Mark;
 
+/// A person's keys can spoil a trigger now and then. A shell that ignores this many never will take one.
+const MAX_TRIGGERS: u8 = 20;
+
 /// Something that happened to the shell.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Event<'a> {
@@ -106,6 +109,8 @@ pub struct Lifecycle {
     pending: Option<CommandId>,
     /// Whether a shell has already died under the pending command. A second death ends the command.
     retried: bool,
+    /// How often the pending command was triggered.
+    triggers: u8,
     line: Line,
     /// The commands that run in nested shells, the outermost first.
     inner: Vec<CommandId>,
@@ -114,7 +119,14 @@ pub struct Lifecycle {
 impl Default for Lifecycle {
     /// A session whose shell has been spawned.
     fn default() -> Self {
-        Self { phase: Phase::Starting, pending: None, retried: false, line: Line::EMPTY, inner: Vec::new() }
+        Self {
+            phase: Phase::Starting,
+            pending: None,
+            retried: false,
+            triggers: 0,
+            line: Line::EMPTY,
+            inner: Vec::new(),
+        }
     }
 }
 
@@ -167,7 +179,7 @@ impl Lifecycle {
     pub fn handle(&mut self, event: Event<'_>) -> Vec<Action> {
         let mut actions = Vec::new();
         match event {
-            Event::Submitted(id) => (self.pending, self.retried) = (Some(id), false),
+            Event::Submitted(id) => (self.pending, self.retried, self.triggers) = (Some(id), false, 0),
             Event::Mark(mark) => self.mark(mark, &mut actions),
             Event::PersonBegan(id) => {
                 self.phase = Phase::Running(id);
@@ -198,8 +210,12 @@ impl Lifecycle {
         }
         match (self.phase, self.pending) {
             (Phase::Down, Some(_)) => self.spawn(&mut actions),
+            (Phase::Prompt, Some(id)) if self.triggers >= MAX_TRIGGERS => {
+                self.pending = None;
+                actions.push(Action::Finish(id, Verdict::Undelivered));
+            }
             (Phase::Prompt, Some(id)) if self.line == Line::EMPTY => {
-                self.phase = Phase::Triggered;
+                (self.phase, self.triggers) = (Phase::Triggered, self.triggers + 1);
                 actions.push(Action::Trigger(id));
             }
             _ => {}

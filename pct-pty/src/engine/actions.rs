@@ -232,7 +232,8 @@ impl State {
             Verdict::Abandoned => (None, Some("the nested shell did not report its end, so it may still run".into())),
             Verdict::ShellFailed(code) => (None, Some(self.explain_failure(code))),
             Verdict::Undelivered => {
-                (None, Some(format!("it never ran: {}", self.shell.failure.take().unwrap_or_default())))
+                let ignored = "the shell does not take commands any more; `pct kill` gives a new one";
+                (None, Some(format!("it never ran: {}", self.shell.failure.take().as_deref().unwrap_or(ignored))))
             }
         };
         // A shell without hooks has drawn its prompt by the time that it is noticed.

@@ -1,8 +1,7 @@
 //! The shell's process, its hooks, and what it takes to bring it back.
 
 use std::ffi::{OsStr, OsString};
-use std::fs::File;
-use std::io;
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -61,7 +60,6 @@ pub(super) struct Shell {
     pty: Arc<Pty>,
     owns_process: bool,
     cwd: PathBuf,
-    request: File,
     /// The terminal's modes for commands.
     modes: Option<Modes>,
     incoming: Vec<u8>,
@@ -77,7 +75,7 @@ impl Shell {
         variables: Vec<(OsString, OsString)>,
         owns_process: bool,
     ) -> Result<Self, Error> {
-        let (pipes, request) = open_channels(folder).map_err(storage_error(folder.path()))?;
+        let pipes = Pipes::create(folder.path()).map(Arc::new).map_err(storage_error(folder.path()))?;
         Ok(Self {
             nonce: new_nonce()?,
             printed: Fallback::Marks.is_on().then_some(0),
@@ -103,7 +101,6 @@ impl Shell {
             variables,
             pty,
             owns_process,
-            request,
         })
     }
 
@@ -190,21 +187,20 @@ impl Shell {
         Ok(launch)
     }
 
-    /// Overwrites the request in place. The file is never empty, so a short command fits even on a full disk.
+    /// Overwrites the request in place. The file is never empty, so a short command fits even on a full disk. It is
+    /// not kept open, which would stop cmd.exe from reading it.
     pub(super) fn write_request(&self, text: &str) -> io::Result<()> {
-        let mut written = 0;
-        while written < text.len() {
-            written += sys::write_at(&self.request, &text.as_bytes()[written..], written as u64)?;
-        }
-        self.request.set_len(text.len() as u64)
+        let mut file = sys::private_file().write(true).create(true).truncate(false).open(self.folder.join(REQUEST))?;
+        file.write_all(text.as_bytes())?;
+        file.set_len(text.len() as u64)
     }
 
     pub(super) fn are_channels_intact(&self) -> bool {
-        self.pipes.is_intact() && sys::is_same_file(&self.request, &self.folder.join(REQUEST))
+        self.pipes.is_intact()
     }
 
     pub(super) fn reopen_channels(&mut self) -> io::Result<()> {
-        (self.pipes, self.request) = open_channels(&self.folder)?;
+        self.pipes = Arc::new(Pipes::create(self.folder.path())?);
         self.pty.wake();
         Ok(())
     }
@@ -313,8 +309,3 @@ pub(super) fn new_nonce() -> Result<Nonce, Error> {
 }
 
 const REQUEST: &str = "request";
-
-fn open_channels(folder: &Folder) -> io::Result<(Arc<Pipes>, File)> {
-    let request = sys::private_file().write(true).create(true).truncate(false).open(folder.join(REQUEST))?;
-    Ok((Arc::new(Pipes::create(folder.path())?), request))
-}

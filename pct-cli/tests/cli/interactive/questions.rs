@@ -37,6 +37,12 @@ fn a_read_of_the_terminal_is_a_question_whatever_the_text() {
 }
 
 #[test]
+#[ignore = "needs setsid"]
+fn a_question_from_another_session_is_noticed() {
+    Lab::new().asks("setsid --fork --wait sh -c 'printf Name; read name'", "Name");
+}
+
+#[test]
 #[cfg_attr(not(target_os = "linux"), ignore = "only Linux says what a process waits for")]
 fn text_that_only_looks_like_a_question_is_none() {
     let lab = Lab::new();

@@ -115,6 +115,13 @@ fn traps_fire_for_the_command_and_not_for_the_hooks() {
 }
 
 #[test]
+fn a_shell_that_ignores_its_commands_is_given_up_on() {
+    let lab = BASH.lab();
+    lab.gives("__pct_request=/missing", "", 0);
+    has(lab.run(&[], "true"), json!({ "state": "lost", "exit": 125 }));
+}
+
+#[test]
 fn an_interrupt_ends_a_command_that_has_removed_the_hooks() {
     let lab = BASH.lab();
     lab.begin(&format!("unset PROMPT_COMMAND PS0; {}", crate::lab::SLEEPER));

@@ -4,6 +4,9 @@ use super::{Facts, HookSettings, Launch};
 use crate::command::CommandId;
 use crate::marks::PRINTED_OPENING;
 
+/// Wine's `call` turns every code of failure into 1.
+const KEEP_CODE: &str = r#"@set "__pct_code=%errorlevel%" & exit /b %errorlevel%"#;
+
 pub(super) struct Cmd;
 
 impl Facts for Cmd {
@@ -58,12 +61,12 @@ impl Facts for Cmd {
         words.collect::<Vec<_>>().join(" ")
     }
 
-    /// The hooks read the id from the first line.
+    /// The hooks read the id from the first line, by its width: Wine's `set /p` does not stop at a line end.
     fn request(&self, id: CommandId, text: &str, cwd: Option<&str>) -> String {
         let go = cwd.map(|dir| {
             format!("set \"__pct_back=%CD%\"\ncd /d \"{}\"\nif errorlevel 1 exit /b 1\n", dir.replace('%', "%%"))
         });
-        with_crlf(&format!("@rem {id}\n{}{text}\n", go.unwrap_or_default()))
+        with_crlf(&format!("@rem {:010}\n{}{text}\n\n{KEEP_CODE}\n", id.get(), go.unwrap_or_default()))
     }
 
     fn change_dir(&self, _dir: &str) -> String {

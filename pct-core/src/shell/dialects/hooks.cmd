@@ -13,14 +13,17 @@ set __pct_line=
 set __PCT_RESTORE=
 
 :prompt
-call :report
+call :report 2>nul
 set "__pct_body=E;%__pct_code%"
 call :mark
 set /p "__pct_line=%CD%>"
-if defined __pct_line goto person
+setlocal EnableDelayedExpansion
+if not "!__pct_line!"=="" goto person
+endlocal
 set __pct_head=
 set /p __pct_head=<"%__pct_request%"
 if not defined __pct_head goto prompt
+set "__pct_head=%__pct_head:~5,10%"
 if "%__pct_head%"=="%__pct_done%" goto prompt
 set "__pct_done=%__pct_head%"
 rem cmd.exe reads a batch file while it runs it, so it gets a copy. A failed one must not leave the last in its place.
@@ -28,7 +31,7 @@ if exist "%__pct_command%" del "%__pct_command%"
 copy /y /b "%__pct_request%" "%__pct_command%" >nul
 set "__pct_pager=%GIT_PAGER%"
 set GIT_PAGER=cat
-set "__pct_body=S;%__pct_head:~5%"
+set "__pct_body=S;%__pct_head%"
 call :run
 if "%GIT_PAGER%"=="cat" set "GIT_PAGER=%__pct_pager%"
 if defined __pct_back cd /d "%__pct_back%"
@@ -36,10 +39,9 @@ set __pct_back=
 goto prompt
 
 :person
-call :report
-setlocal EnableDelayedExpansion
 >"!__pct_command!" echo(!__pct_line!
 endlocal
+call :report 2>nul
 set __pct_line=
 set __pct_body=P
 call :run
@@ -48,11 +50,17 @@ goto prompt
 :run
 call :mark
 rem Many built-in commands leave the error level alone, and would be given the last command's.
+set __pct_code=
 call :succeed
-call "%%__pct_command%%"
-@set __pct_code=%errorlevel%
+call :command
+@if not defined __pct_code set __pct_code=%errorlevel%
 @echo off
 exit /b
+
+rem This is a routine of its own because Wine skips the rest of one that calls a file by a variable.
+:command
+call "%%__pct_command%%"
+@exit /b
 
 :succeed
 exit /b 0

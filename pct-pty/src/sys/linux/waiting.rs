@@ -32,22 +32,27 @@ mod calls {
     pub const EPOLL: &[c_long] = &[libc::SYS_epoll_pwait, libc::SYS_epoll_pwait2];
 }
 
-/// The strongest wait for the terminal `device` among the descendants of `shell` that are in the process `group`.
+/// The strongest wait for the terminal `device` among the descendants of `shell` that are in the process `group`, or
+/// that it has started in a session of their own, as `su -c` does.
 pub(in crate::sys) fn wait_of(shell: Pid, group: Pid, device: u64) -> KernelWait {
     let (mut wait, mut is_working) = (KernelWait::Elsewhere, false);
-    let (mut pending, mut threads_left) = (vec![shell], MAX_THREADS);
-    while let Some(pid) = pending.pop() {
-        let in_foreground = process(pid).is_some_and(|process| process.group == group);
+    let (mut pending, mut threads_left) = (vec![(shell, false)], MAX_THREADS);
+    while let Some((pid, is_jobs_child)) = pending.pop() {
+        let Some(process) = process(pid) else { continue };
+        let (in_foreground, has_left) = (process.group == group, process.session != shell);
+        let is_job = is_jobs_child || (in_foreground && pid != shell);
         for thread in numbered_entries(&format!("/proc/{}/task", pid.0)).take(threads_left) {
             threads_left -= 1;
-            let thread = Thread { folder: format!("/proc/{}/task/{thread}", pid.0), device };
+            let thread = Thread { folder: format!("/proc/{}/task/{thread}", pid.0), device, has_left };
             match thread.read("children") {
-                Ok(children) => pending.extend(children.split_whitespace().filter_map(|id| id.parse().ok().map(Pid))),
+                Ok(children) => {
+                    pending.extend(children.split_whitespace().filter_map(|id| Some((Pid(id.parse().ok()?), is_job))));
+                }
                 // A kernel built without that file still shows the job's first process.
-                Err(_) if pid == shell && group != shell => pending.push(group),
+                Err(_) if pid == shell && group != shell => pending.push((group, false)),
                 Err(_) => {}
             }
-            if in_foreground {
+            if in_foreground || (is_job && has_left) {
                 match thread.wait() {
                     Some(own) => wait = wait.max(own),
                     None => is_working = true,
@@ -61,6 +66,8 @@ pub(in crate::sys) fn wait_of(shell: Pid, group: Pid, device: u64) -> KernelWait
 struct Thread {
     folder: String,
     device: u64,
+    /// Whether it is in another session, where `/dev/tty` means another terminal.
+    has_left: bool,
 }
 
 impl Thread {
@@ -140,7 +147,8 @@ impl Thread {
         // Asking about a file on a dead network share would block, so the link's text is checked first.
         fs::read_link(&link).is_ok_and(|target| target.starts_with("/dev"))
             && fs::metadata(&link).is_ok_and(|file| {
-                file.file_type().is_char_device() && [self.device, controlling_terminal].contains(&file.rdev())
+                file.file_type().is_char_device()
+                    && (file.rdev() == self.device || (file.rdev() == controlling_terminal && !self.has_left))
             })
     }
 
