@@ -51,8 +51,13 @@ impl Remote<'_> {
 
     fn run(&self, text: &str) -> Result<Value> {
         let mut command = self.command(&["run", &self.name, text, "--timeout", "600s"]);
-        let answer: Value = serde_json::from_str(&run(&mut command)?)?;
-        ensure!(answer["exit_code"] == 0, "pairmux did not finish `{text}`: {}", answer["status"]);
+        let mut answer: Value = serde_json::from_str(&run(&mut command)?)?;
+        // It takes some progress displays for a question.
+        while answer["status"] == "awaiting-input" {
+            let mut wait = self.command(&["wait", &self.name, "--done", "--timeout", "600s"]);
+            answer = serde_json::from_str(&run(&mut wait)?)?;
+        }
+        ensure!(answer["exit_code"] == 0, "pairmux did not finish `{text}`: {:.300}", answer.to_string());
         Ok(answer)
     }
 }

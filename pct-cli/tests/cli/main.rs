@@ -10,6 +10,7 @@ mod housekeeping;
 mod interactive;
 mod lab;
 mod logs;
+mod manual;
 mod mcp;
 mod people;
 mod projects;

@@ -32,3 +32,19 @@ fn a_session_in_format_1_reads_whole_and_goes_on() {
     assert!(!text(&next["cursor"]).is_empty());
     check_results(&lab);
 }
+
+#[test]
+fn the_first_releases_report_of_a_run_reads_whole() {
+    let report = include_str!("frozen/1/state/sessions/api-code-session/front/auto.json");
+    has(with_format_1().json(&["status", SESSION])["auto"].take(), serde_json::from_str(report).unwrap());
+}
+
+#[test]
+fn the_first_releases_config_means_what_it_meant() {
+    let lab = Lab::new();
+    lab.write(lab.state.join("config.yaml"), include_str!("frozen/1/config.yaml"));
+    let commands = ["ls | cut -c 1", "make check", "touch 'a b'", "cat x", "terraform destroy"];
+    let decisions = commands.map(|command| lab.json(&["check", command])["decision"].take());
+    assert_eq!(decisions, ["allow", "allow", "allow", "ask", "deny"]);
+    assert!(text(&lab.json(&["auto", "--dry-run", "--instruction", "Go"])["command"]).starts_with("my-agent --cwd"));
+}
