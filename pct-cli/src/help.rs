@@ -47,6 +47,9 @@ pub fn grouped(pct: Command) -> Command {
 
 #[cfg(test)]
 mod tests {
+    use std::fs;
+    use std::path::Path;
+
     use clap::{CommandFactory, Parser};
 
     use crate::cli::Cli;
@@ -65,7 +68,9 @@ mod tests {
     #[test]
     fn every_verbs_help_has_an_example_and_every_example_parses() {
         let mut all = examples(super::EXAMPLES);
-        for verb in Cli::command().get_subcommands().filter(|verb| !verb.is_hide_set()) {
+        let mut pct = Cli::command();
+        pct.build();
+        for verb in pct.get_subcommands().filter(|verb| !verb.is_hide_set() && verb.get_name() != "help") {
             let own = examples(&verb.get_after_help().map(ToString::to_string).unwrap_or_default());
             assert!(own.iter().flatten().any(|word| word == verb.get_name()), "{} has no example", verb.get_name());
             all.extend(own);
@@ -73,5 +78,22 @@ mod tests {
         for words in all {
             Cli::try_parse_from(&words).unwrap_or_else(|error| panic!("{words:?}: {error}"));
         }
+    }
+
+    #[test]
+    fn every_call_in_the_manual_and_the_skills_parses() {
+        let root = Path::new(env!("CARGO_MANIFEST_DIR"));
+        let files = |folder| fs::read_dir(root.join(folder)).unwrap().map(|entry| entry.unwrap().path());
+        let pages = files("..").chain(files("../docs")).chain(files("skills").map(|skill| skill.join("SKILL.md")));
+        let mut count = 0;
+        for page in pages.filter(|page| page.extension().is_some_and(|extension| extension == "md")) {
+            let text = fs::read_to_string(&page).unwrap().replace("CURSOR", "c1-0");
+            let blocks = text.split("\n```").filter_map(|block| block.strip_prefix("sh\n"));
+            for words in blocks.flat_map(|block| examples(&format!(" {}", block.replace('\n', "\n ")))) {
+                Cli::try_parse_from(&words).unwrap_or_else(|error| panic!("{}: {words:?}: {error}", page.display()));
+                count += 1;
+            }
+        }
+        assert!(count > 50, "only {count} calls were found");
     }
 }

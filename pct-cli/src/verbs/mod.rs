@@ -34,6 +34,8 @@ use crate::context::Context;
 use crate::exit::Exit;
 
 #[derive(clap::Subcommand)]
+// Only the verb that is called has its options built, which is much of a call's start-up.
+#[command(defer = true)]
 pub enum Verb {
     /// Run a command in the project's shell, print its output, and exit with its code
     Run(run::Args),

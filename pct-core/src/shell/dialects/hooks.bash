@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# shellcheck disable=SC1090,SC1091,SC2016,SC2034,SC2154
+# shellcheck disable=SC1090,SC1091,SC2016,SC2034,SC2154,SC2164
 #
 # pct's hooks for bash 3.2 and later. The settings (__pct_nonce and so on) are put above this text.
 #
@@ -8,20 +8,25 @@
 #
 # The functions are defined before the user's files are read, so aliases cannot reach into them; `builtin` keeps the
 # user's functions out. Their output goes to /dev/null, which also swallows traces and what a DEBUG trap prints.
+#
+# bash copies a function's body at each call, so what is seldom needed is kept out of the ones that run for each command.
 
 __pct_mark() {
-  if [[ -z $__pct_printed ]]; then
-    builtin printf '\033]6973;%s;%s\007' "$__pct_nonce" "$1" >|/dev/tty
-  elif [[ $1 != R ]]; then
-    # On Windows a mark is text, and waits for its release. A person's is counted in a subshell, so a gap is left for it.
+  builtin printf '\033]6973;%s;%s\007' "$__pct_nonce" "$1" >|/dev/tty
+}
+
+# On Windows a mark is text, and waits for its release. A person's is counted in a subshell, so a gap is left for it.
+if [[ -n $__pct_printed ]]; then
+  __pct_mark() {
+    [[ $1 != R ]] || return 0
     __pct_count=$((${__pct_count-0} + 2))
     [[ $1 != P ]] || __pct_count=$((__pct_count - 1))
     {
       builtin printf '\302\246%s;%s;%s;%s.\n' "$__pct_nonce" "$__pct_printed" "$__pct_count" "$1" >|/dev/tty
       builtin read -r __pct_answer
     } <"$__pct_release"
-  fi
-}
+  }
+fi
 
 __pct_return() {
   return "$1"
@@ -48,26 +53,38 @@ __pct_take() {
   __pct_script='' __pct_after=''
   # A prompt tool that took our PROMPT_COMMAND for the user's calls it from a function of its own.
   ((${#FUNCNAME[@]} == 1)) || return 0
-  __pct_hide_trace
+  [[ $- != *x* ]] || __pct_hide_trace
   __pct_status=$status
   # With a command still open, Ctrl-C has thrown the shell out of it.
   [[ -z $__pct_open ]] || return 0
   [[ ! -f $__pct_request ]] || builtin . "$__pct_request"
   [[ $__pct_id != "$__pct_done" ]] || return 0
   __pct_done=$__pct_id __pct_open=1
-  if [[ -n $__pct_dir ]]; then
-    __pct_back=("$PWD" "${OLDPWD-}")
-    builtin cd -- "$__pct_dir" || __pct_text='builtin cd -- "$__pct_dir"'
+  [[ -z $__pct_dir ]] || __pct_visit
+  if [[ ${PAGER+1}${GIT_PAGER+1}${MANPAGER+1}${SYSTEMD_PAGER+1}${AWS_PAGER+1}${GH_PAGER+1}${BAT_PAGER+1}${DELTA_PAGER+1}${PSQL_PAGER+1} ]]; then
+    __pct_pagers_off
+  else
+    __pct_pagers=(PAGER GIT_PAGER)
+    builtin export PAGER=cat GIT_PAGER=cat
   fi
-  __pct_pagers_off
   __pct_script='{ __pct_begin && :; } >|/dev/null 2>&1'$'\n'$__pct_text
   __pct_text=''
   [[ $- != *a* ]] || builtin export -n __pct_script __pct_text
 }
 
+__pct_visit() {
+  __pct_back=("$PWD" "${OLDPWD-}")
+  builtin cd -- "$__pct_dir" || __pct_text='builtin cd -- "$__pct_dir"'
+}
+
+__pct_come_back() {
+  builtin cd -- "${__pct_back[0]}"
+  OLDPWD=${__pct_back[1]} __pct_back=()
+}
+
 __pct_begin() {
   __pct_mark "S;$__pct_id"
-  __pct_show_trace
+  [[ -z $__pct_trace ]] || __pct_show_trace
   return "$__pct_last"
 }
 
@@ -75,7 +92,7 @@ __pct_begin() {
 __pct_finish() {
   local status=$?
   ((${#FUNCNAME[@]} == 1)) || return 0
-  __pct_hide_trace
+  [[ $- != *x* ]] || __pct_hide_trace
   [[ -z $__pct_script ]] || __pct_status=$status
   __pct_end
 }
@@ -84,11 +101,12 @@ __pct_end() {
   builtin set +e
   __pct_script='' __pct_last=$__pct_status
   if [[ -n $__pct_open ]]; then
-    __pct_pagers_back
-    if ((${#__pct_back[@]})); then
-      builtin cd -- "${__pct_back[0]}"
-      OLDPWD=${__pct_back[1]} __pct_back=()
+    if [[ ${__pct_pagers[*]}:${PAGER-}:${GIT_PAGER-} == 'PAGER GIT_PAGER:cat:cat' ]]; then
+      builtin unset PAGER GIT_PAGER
+    else
+      __pct_pagers_back
     fi
+    [[ -z ${__pct_back-} ]] || __pct_come_back
     __pct_open=''
   fi
   __pct_rearm
@@ -104,24 +122,26 @@ __pct_end() {
 # Last step: the user's hooks may have changed the environment, as direnv does.
 __pct_ready() {
   ((${#FUNCNAME[@]} == 1)) || return 0
-  __pct_hide_trace
+  [[ $- != *x* ]] || __pct_hide_trace
   [[ -z $__pct_hooks ]] || __pct_report
   __pct_seen=1
   __pct_mark R
-  __pct_show_trace
+  [[ -z $__pct_trace ]] || __pct_show_trace
 }
 
 # Runs after PROMPT_COMMAND's first element, which a person's `PROMPT_COMMAND=...` replaces.
 __pct_guard() {
   local status=$?
-  if [[ -z $__pct_seen ]]; then
-    __pct_hide_trace
-    __pct_status=$status
-    __pct_end
-    __pct_mark R
-    __pct_show_trace
-  fi
+  [[ -n $__pct_seen ]] || __pct_rescue "$status"
   __pct_seen=''
+}
+
+__pct_rescue() {
+  [[ $- != *x* ]] || __pct_hide_trace
+  __pct_status=$1
+  __pct_end
+  __pct_mark R
+  [[ -z $__pct_trace ]] || __pct_show_trace
 }
 
 # Runs in a subshell, from PS0, when a person has entered a command.
@@ -157,12 +177,11 @@ __pct_arm() {
 }
 
 __pct_hide_trace() {
-  [[ $- != *x* ]] || __pct_trace=1
+  __pct_trace=1
   builtin set +x
 }
 
 __pct_show_trace() {
-  [[ -n $__pct_trace ]] || return 0
   __pct_trace=''
   builtin set -x
 }

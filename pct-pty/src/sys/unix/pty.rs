@@ -129,7 +129,11 @@ impl Pty {
             (self.alarm.0.as_fd(), PollFlags::IN),
             (pipes.report_fd(), PollFlags::IN),
         ];
-        let [master, alarm, report] = ready(wanted, patience);
+        let [mut master, mut alarm, report] = ready(wanted, patience);
+        // A shell writes its report a line at a time and then a mark, which is worth one wake-up and not one a line.
+        if !report.is_empty() && master.is_empty() && alarm.is_empty() {
+            [master, alarm] = ready([wanted[0], wanted[1]], Some(Duration::from_millis(1)));
+        }
         if !alarm.is_empty() {
             let _ = rustix::io::read(&self.alarm.0, &mut [0; 64]);
         }
