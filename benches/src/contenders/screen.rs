@@ -1,11 +1,12 @@
 //! GNU screen, with its log for the output and a named pipe for the end.
 
-use std::fs;
+use std::fs::File;
+use std::io::Read;
 use std::path::PathBuf;
 use std::process::{Child, Command};
 use std::time::Duration;
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 
 use super::raw_log::RawLog;
 use super::{Capture, Contender};
@@ -25,14 +26,18 @@ struct Remote<'a> {
     program: PathBuf,
     /// The name of the session, and of its pipe.
     name: String,
+    /// Held open at both ends, so that neither side waits in opening it.
+    pipe: File,
 }
 
 impl<'a> Screen<'a> {
     pub fn start(lab: &'a Lab, program: PathBuf) -> Result<Self> {
-        let remote = Remote { lab, program, name: lab.fresh("screen") };
+        let name = lab.fresh("screen");
+        run(lab.command("mkfifo").arg(&name))?;
+        let pipe = File::options().read(true).write(true).open(lab.home().join(&name))?;
+        let remote = Remote { lab, program, name, pipe };
         let version = remote.command(&["-v"]).output()?.stdout;
         lab.note_version(format!("GNU screen {}", String::from_utf8_lossy(&version).split(' ').nth(2).unwrap_or("?")));
-        run(lab.command("mkfifo").arg(&remote.name))?;
         let log = lab.fresh("screen-log");
         let shell = format!("stty rows 40 cols 120; echo >{}; exec bash", remote.name);
         let cleanup = Some(Cleanup::new(&remote.command(&["-X", "quit"]))?);
@@ -58,8 +63,7 @@ impl Remote<'_> {
     }
 
     fn await_signal(&self) -> Result<()> {
-        ensure!(fs::read(self.lab.home().join(&self.name))? == b"\n", "screen's shell gave no signal");
-        Ok(())
+        Ok((&self.pipe).read_exact(&mut [0])?)
     }
 }
 
