@@ -1,7 +1,7 @@
 //! Links `pct` at a fixed address on Linux.
 //!
-//! Relocating the tables of regex, MCP and HTTP code would cost each call a fifth of its time, and each idle server half
-//! of its memory. Libraries, heap and stack still get random addresses. Setting `PCT_PIE` leaves the linker's default.
+//! Relocating the tables of regex, MCP and HTTP code would slow every call, and nearly double an idle server's
+//! memory. Libraries, heap and stack still get random addresses. Setting `PCT_PIE` leaves the linker's default.
 
 fn main() {
     println!("cargo::rerun-if-env-changed=PCT_PIE");

@@ -22,6 +22,9 @@ runs_the_main_job() {
   [[ $output == 'declare -- kept="yes"' && $status == 3 ]]
 }
 
+# The README's first command, which has to choose among the workspace's programs.
+[[ $(cargo run --quiet -- --version) == "pct "* ]]
+
 cargo install --quiet --debug --locked --git "file://$root" --rev "$(git rev-parse HEAD)" --root "$scratch/git" pct-cli
 runs_the_main_job "$scratch/git/bin/pct"
 

@@ -8,6 +8,7 @@ use super::{Plan, growth};
 use crate::contenders::{self, Contender, Pct};
 use crate::lab::Lab;
 use crate::report::{Goal, Report, cell, count};
+use crate::sys::Process;
 use crate::workload::Workload;
 
 /// Time for the last prompt to be drawn.
@@ -22,8 +23,9 @@ pub fn measure(lab: &Lab, plan: &Plan, report: &mut Report) -> Result<()> {
     std::thread::sleep(SETTLE);
     let before: Vec<_> = servers.iter().map(|(_, server)| server.sleeps()).collect();
     std::thread::sleep(plan.idle);
-    let wakes: Vec<_> =
-        servers.iter().zip(before).map(|((_, server), before)| growth(before, server.sleeps())).collect();
+    // The count of a thread that has ended is gone, which makes the sum useless.
+    let since = |before, server: &Process| growth(before, server.sleeps()).filter(|&wakes| wakes >= 0.0);
+    let wakes: Vec<_> = servers.iter().zip(before).map(|((_, server), before)| since(before, server)).collect();
     let rows = servers.iter().zip(&wakes).map(|((name, server), &wakes)| {
         vec![name.to_string(), cell(server.private_mb()), cell(server.resident_mb()), count(wakes)]
     });
