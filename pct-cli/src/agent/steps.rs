@@ -56,7 +56,10 @@ impl Steps<'_> {
                 let hint = "`pct wait` waits for it, `pct stop` ends it, and `-s NAME` gives the run another session";
                 return Err(Error::new(error.code, error.message, hint).into());
             }
-            Err(error) if error.code == ErrorCode::NoSession => return Err(Halt::Ended(Outcome::Stopped)),
+            // A server that is on its way out may not get to say so.
+            Err(error) if error.code == ErrorCode::NoSession || self.has_lost_its_server() => {
+                return Err(Halt::Ended(Outcome::Stopped));
+            }
             other => other?,
         };
         let (summary, report) = (follow.summary(), &mut self.report);
@@ -97,6 +100,10 @@ impl Steps<'_> {
     pub fn save(&mut self) {
         self.report.duration_ms = self.began.elapsed().as_millis().try_into().unwrap_or(u64::MAX);
         self.files.save(&self.report);
+    }
+
+    fn has_lost_its_server(&self) -> bool {
+        self.client.status().is_ok_and(|status| status.server_pid.is_none())
     }
 
     fn check_stop(&self) -> Result<(), Halt> {
