@@ -44,3 +44,17 @@ npm_env() {
   npm install --silent --no-audit --no-fund --prefix "$TOOLS/$1" "${@:2}"
   echo "${*:2}" >"$TOOLS/$1/.specs"
 }
+
+# install_shells: every shell that the tests name, and starship, in PATH.
+install_shells() {
+  apt_install busybox dash fish zsh
+  conda_env fish4 'fish>=4' starship
+  conda_env bash44 'bash=4.4'
+  conda_env powershell 'powershell=7.6'
+  mkdir -p "$TOOLS/shells"
+  ln -sf "$TOOLS/fish4/bin/fish" "$TOOLS/shells/fish-4"
+  ln -sf "$TOOLS/fish4/bin/starship" "$TOOLS/shells/starship"
+  ln -sf "$TOOLS/bash44/bin/bash" "$TOOLS/shells/bash-4.4"
+  ln -sf "$TOOLS/powershell/powershell/pwsh" "$TOOLS/shells/pwsh"
+  PATH=$TOOLS/shells:$PATH
+}

@@ -21,6 +21,7 @@ pub struct Recent {
     pub command_state: Option<State>,
     recent_output: String,
     output_missing: bool,
+    notes: Vec<String>,
     #[serde(skip)]
     pub status: Status,
 }
@@ -40,6 +41,7 @@ impl Recent {
             id: latest.map(|latest| latest.id),
             command_state: latest.map(|latest| latest.state),
             output_missing: latest.is_some_and(|latest| latest.output_missing),
+            notes: latest.map(|latest| latest.notes.clone()).unwrap_or_default(),
             recent_output,
             status,
         })
@@ -56,6 +58,7 @@ impl Recent {
         if self.output_missing {
             print::note("some output is missing (too old to keep, a full disk, or a damaged file)");
         }
+        latest.notes.iter().for_each(print::note);
         let fact = match latest.state {
             State::Running => context.common.aim("is still running; `pct wait` waits for it"),
             State::WaitingInput => context.common.aim("waits for input; answer with `pct type TEXT` or `pct key KEY`"),

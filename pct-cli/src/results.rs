@@ -12,7 +12,7 @@ use crate::print;
 
 const JSON_MAX_OUTPUT: usize = 30_000;
 
-/// The options of the verbs that print output.
+// The options of the verbs that print output.
 #[derive(clap::Args)]
 pub struct OutputFlags {
     /// Keep at most N characters: the head, the error lines and the tail [default: all; with --json 30000; 0: all]
@@ -46,6 +46,7 @@ impl OutputFlags {
     }
 }
 
+/// Says on standard error what JSON has in `outputMissing`, `note` and `notes`.
 pub fn point_out_losses(summary: &Summary, context: &Context<'_>) {
     if summary.output_missing {
         let causes = "too old to keep, a full disk, or a damaged file";
@@ -54,6 +55,7 @@ pub fn point_out_losses(summary: &Summary, context: &Context<'_>) {
     if summary.state == State::Lost {
         print::note(format!("command {} is lost: {}", summary.id, summary.note.as_deref().unwrap_or_default()));
     }
+    summary.notes.iter().for_each(print::note);
 }
 
 fn stream(follow: Follow) -> Result<Summary> {
@@ -68,7 +70,7 @@ fn stream(follow: Follow) -> Result<Summary> {
     Ok(summary)
 }
 
-/// The options of the verbs that wait for a command.
+// The options of the verbs that wait for a command.
 #[derive(clap::Args)]
 pub struct WaitFlags {
     /// Return after this many seconds, with status 124; the command is never killed
@@ -77,6 +79,9 @@ pub struct WaitFlags {
     /// Return once the output matches this regular expression
     #[arg(long, value_name = "REGEX", allow_hyphen_values = true)]
     until: Option<String>,
+    /// Go on waiting when the command asks for input
+    #[arg(long)]
+    ignore_questions: bool,
     #[command(flatten)]
     pub output: OutputFlags,
 }
@@ -92,7 +97,7 @@ impl WaitFlags {
     pub fn wait(&self) -> Wait {
         let wait =
             Wait::new().timeout(self.timeout).max_output(self.output.max_output()).redact(!self.output.no_redact);
-        self.until.iter().fold(wait, Wait::until)
+        self.until.iter().fold(wait.questions(!self.ignore_questions), Wait::until)
     }
 
     /// Prints the result of the wait that `begin` starts, and gives the exit status for it.

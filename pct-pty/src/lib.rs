@@ -17,9 +17,11 @@ mod cancel;
 pub mod config;
 mod console;
 mod engine;
+mod environment;
 #[cfg(feature = "policy")]
 pub mod guarding;
 mod link;
+mod message;
 mod options;
 #[cfg(feature = "policy")]
 pub mod permissions;

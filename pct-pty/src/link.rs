@@ -10,9 +10,11 @@ use pct_core::{Error, ErrorCode, SessionName};
 
 use crate::cancel::{Cancel, cancelled};
 use crate::engine::{Caller, Engine};
+use crate::message::{Answer, Call};
 use crate::server::{Connection, Failure};
 use crate::store::{Archive, Folder};
 use crate::sys;
+use crate::terminal::wrong_answer;
 
 /// How long a server that holds its lock gets to start listening, or to finish exiting.
 const CONNECT_PATIENCE: Duration = Duration::from_secs(8);
@@ -33,10 +35,21 @@ impl Link {
         }
     }
 
-    pub(crate) fn call(&self, request: &Request, cancel: Option<&Cancel>) -> Result<Response, Error> {
+    /// Makes a request that the first release had.
+    pub(crate) fn call(&self, request: Request, cancel: Option<&Cancel>) -> Result<Response, Error> {
+        match self.exchange(&request.into(), cancel)? {
+            Answer::First(response) => Ok(response),
+            Answer::Later(_) => Err(wrong_answer()),
+        }
+    }
+
+    pub(crate) fn exchange(&self, call: &Call, cancel: Option<&Cancel>) -> Result<Answer, Error> {
+        if cancel.is_gone() {
+            return Err(cancelled());
+        }
         match self {
-            Self::Engine(engine) => engine.handle(request, &cancel),
-            Self::Socket(remote) => remote.call(request, cancel),
+            Self::Engine(engine) => engine.handle(call, &cancel),
+            Self::Socket(remote) => remote.call(call, cancel),
         }
     }
 }
@@ -65,27 +78,26 @@ impl Remote {
         Ok(connection.map(|connection| self.idle.lock().push(connection)).is_some())
     }
 
-    fn call(&self, request: &Request, cancel: Option<&Cancel>) -> Result<Response, Error> {
-        let is_repeatable = !matches!(request, Request::Submit(_) | Request::Input { .. });
+    fn call(&self, call: &Call, cancel: Option<&Cancel>) -> Result<Answer, Error> {
+        let is_repeatable = call.submit().is_none() && !matches!(call, Call::First(Request::Input { .. }));
+        let ends_session = matches!(call, Call::First(Request::Kill {} | Request::Retire { .. }));
         // A server that dies in mid-call is gone, or replaced, by the next attempt.
         for _ in 0..5 {
             let Some(mut connection) = self.connection()? else {
-                return Archive::open(&self.folder).answer(&self.name, request);
+                return Archive::open(&self.folder).answer(&self.name, call).map(Answer::First);
             };
-            let was_sent = connection.send(request).is_ok();
-            self.await_answer(&connection, request, cancel)?;
-            match connection.receive() {
+            let was_sent = connection.send(call).is_ok();
+            self.await_answer(&connection, call, cancel)?;
+            match connection.receive(Answer::decode) {
                 Ok(answer) => {
                     let mut idle = self.idle.lock();
                     idle.truncate(MAX_IDLE_CONNECTIONS - 1);
                     idle.push(connection);
-                    return if let Response::Refused(error) = answer { Err(error) } else { Ok(answer) };
+                    return if let Answer::First(Response::Refused(error)) = answer { Err(error) } else { Ok(answer) };
                 }
                 Err(Failure::Unreadable(error)) => return Err(error),
                 // The server may exit before it has answered, and a successor must not be ended in its place.
-                Err(Failure::Broken) if was_sent && matches!(request, Request::Kill {} | Request::Retire { .. }) => {
-                    return Ok(Response::Done {});
-                }
+                Err(Failure::Broken) if was_sent && ends_session => return Ok(Answer::First(Response::Done {})),
                 Err(Failure::Broken) if was_sent && !is_repeatable => break,
                 Err(Failure::Broken) => std::thread::sleep(Duration::from_millis(2)),
             }
@@ -94,15 +106,20 @@ impl Remote {
         Err(Error::new(ErrorCode::Server, message, "`pct history` shows what it had accepted"))
     }
 
-    fn await_answer(&self, connection: &Connection, request: &Request, cancel: Option<&Cancel>) -> Result<(), Error> {
-        let (began, patience) = (Instant::now(), patience_for(request));
+    fn await_answer(&self, connection: &Connection, call: &Call, cancel: Option<&Cancel>) -> Result<(), Error> {
+        let deadline = timeout_for(call).and_then(|timeout| Instant::now().checked_add(timeout));
         loop {
-            let left = patience.saturating_sub(began.elapsed());
-            if connection.has_news_within(if cancel.is_some() { left.min(CANCEL_CHECK) } else { left }) {
+            let left = deadline.map(|deadline| deadline.saturating_duration_since(Instant::now()));
+            let pause = [left, cancel.map(|_| CANCEL_CHECK)].into_iter().flatten().min();
+            let has_news = connection.has_news_within(pause).map_err(|cause| {
+                let message = format!("cannot wait for the server of {}: {cause}", self.name);
+                Error::new(ErrorCode::Server, message, "`pct history` shows what it has accepted")
+            })?;
+            if has_news {
                 return Ok(());
             } else if cancel.is_gone() {
                 return Err(cancelled());
-            } else if left.is_zero() {
+            } else if left == Some(Duration::ZERO) {
                 return Err(self.unresponsive());
             }
         }
@@ -111,7 +128,7 @@ impl Remote {
     /// A connection, or none if the session has no server.
     fn connection(&self) -> Result<Option<Connection>, Error> {
         // An idle connection has nothing to say, unless its server has gone.
-        if let Some(idle) = self.idle.lock().pop().filter(|idle| !idle.has_news_within(Duration::ZERO)) {
+        if let Some(idle) = self.idle.lock().pop().filter(Connection::is_silent) {
             return Ok(Some(idle));
         }
         let began = Instant::now();
@@ -144,18 +161,18 @@ impl Remote {
     }
 }
 
-/// How long a healthy server on a loaded machine may take.
-fn patience_for(request: &Request) -> Duration {
+/// How long a healthy server on a loaded machine may take, or none if there is no limit.
+fn timeout_for(call: &Call) -> Option<Duration> {
     const GRACE: Duration = Duration::from_secs(8);
-    let asked = match request {
+    let asked = match (call, call.submit()) {
         // A nested shell may be far away, and its command is typed.
-        Request::Submit(submit) if submit.inside => 120_000,
-        Request::Submit(submit) => submit.queue_ms.unwrap_or(0),
-        Request::Watch(watch) => watch.patience_ms.unwrap_or(u64::MAX),
-        Request::Input { .. } | Request::Stop { .. } => 12_000,
-        Request::Kill {} | Request::Retire { .. } => 6_000,
-        Request::Viewing(Viewing::Next { .. }) => u64::MAX,
+        (_, Some(submit)) if submit.inside => 120_000,
+        (_, Some(submit)) => submit.queue_ms.unwrap_or(0),
+        (Call::First(Request::Watch(watch)), _) => watch.patience_ms?,
+        (Call::First(Request::Input { .. } | Request::Stop { .. }), _) => 12_000,
+        (Call::First(Request::Kill {} | Request::Retire { .. }), _) => 6_000,
+        (Call::First(Request::Viewing(Viewing::Next { .. })), _) => return None,
         _ => 0,
     };
-    Duration::from_millis(asked) + GRACE
+    Some(Duration::from_millis(asked) + GRACE)
 }

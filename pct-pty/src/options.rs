@@ -10,7 +10,7 @@ use pct_core::wire::Heritage;
 use pct_core::{Error, Size};
 use serde::{Deserialize, Serialize};
 
-use crate::sys;
+use crate::{environment, sys};
 
 /// How to start a session. The default is the user's shell, with this process's directory and environment, at 120x40.
 #[derive(Clone, Debug)]
@@ -105,7 +105,7 @@ impl Options {
         self
     }
 
-    /// Ends a background session that has had no command or viewer for this long.
+    /// Ends a background session that has had no command, job or viewer for this long.
     pub fn end_when_idle(mut self, limit: Duration) -> Self {
         self.idle_limit = Some(limit);
         self
@@ -128,6 +128,9 @@ impl Options {
                 None => variables.remove(name),
             };
         }
+        if !self.is_heir {
+            environment::add_missing_locale(&mut variables);
+        }
         let dir = existing_dir(self.dir.as_deref().unwrap_or(Path::new(".")))?;
         let search_path = variables.get(OsStr::new("PATH")).cloned().or_else(|| std::env::var_os("PATH"));
         let find = |program: &Path| sys::find_program(program, search_path.as_deref());
@@ -143,6 +146,8 @@ impl Options {
                 return Err(Error::usage(message, "choose another with --shell, such as --shell bash"));
             }
         };
+        let mut variables: Vec<_> = variables.into_iter().collect();
+        let notes = if self.is_heir { environment::drop_oversized(&mut variables) } else { Vec::new() };
         let blueprint = Blueprint {
             program: program.into(),
             role,
@@ -152,8 +157,9 @@ impl Options {
             is_heir: self.is_heir,
             log_limit: self.log_limit,
             idle_limit: self.idle_limit,
+            notes,
         };
-        Ok(Resolved { blueprint, variables: variables.into_iter().collect(), notice })
+        Ok(Resolved { blueprint, variables, notice })
     }
 }
 
@@ -177,6 +183,9 @@ pub(crate) struct Blueprint {
     pub is_heir: bool,
     pub log_limit: u64,
     pub idle_limit: Option<Duration>,
+    /// What the session's first result has to tell.
+    #[serde(default)]
+    pub notes: Vec<String>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -198,10 +207,12 @@ pub(crate) fn existing_dir(dir: &Path) -> Result<PathBuf, Error> {
     })
 }
 
-/// A link such as `sh` goes by its own name first, since that is how the shell decides what to be.
+/// A link goes by its own name first, since that is how busybox decides what to be. bash is still bash when it is
+/// called `sh`, and its own hooks serve it better.
 fn dialect_of(program: &Path) -> Option<Dialect> {
     let by_name = |path: &Path| Dialect::of_program(&path.to_string_lossy());
-    let dialect = by_name(program).or_else(|| by_name(&sys::real_path(program).ok()?));
+    let real = sys::real_path(program).ok().as_deref().and_then(by_name);
+    let dialect = if real == Some(Dialect::Bash) { real } else { by_name(program).or(real) };
     dialect.filter(|dialect| dialect.has_marks(sys::Fallback::Marks.is_on()))
 }
 

@@ -29,7 +29,7 @@ use crate::terminal::Terminal;
 /// ```
 pub struct Session {
     terminal: Terminal,
-    engine: Arc<Engine>,
+    pub(crate) engine: Arc<Engine>,
     _folder: TempDir,
 }
 

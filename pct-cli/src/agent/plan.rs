@@ -16,7 +16,7 @@ use crate::git::guard::Allow;
 use crate::recent::fact;
 use crate::results::seconds;
 
-/// The options that `auto` and `route` share.
+// The options that `auto` and `route` share.
 #[derive(clap::Args)]
 pub struct RunFlags {
     /// codex, claude, gemini, opencode, aider, or one from the config [default: the config's, else codex]

@@ -17,7 +17,7 @@ pub enum Consent {
     PushMain,
 }
 
-/// The pushes that the caller has consented to.
+// The pushes that the caller has consented to.
 #[derive(Clone, clap::Args, Serialize, Deserialize)]
 pub struct Allow {
     /// Let the git guard pass a forced push, or a push to main or master

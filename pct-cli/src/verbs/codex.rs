@@ -11,7 +11,7 @@ use crate::agent::profile::{Profile, read_instruction};
 use crate::context::Context;
 use crate::exit::Exit;
 
-const OWN_FLAGS: [&str; 5] = ["--timeout", "--dry-run", "--allow", "--project", "--session"];
+const OWN_FLAGS: [&str; 6] = ["--timeout", "--dry-run", "--allow", "--project", "--session", "--no-startup-files"];
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:

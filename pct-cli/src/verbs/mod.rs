@@ -34,7 +34,8 @@ use crate::context::Context;
 use crate::exit::Exit;
 
 #[derive(clap::Subcommand)]
-// Only the verb that is called has its options built, which is much of a call's start-up.
+// Only the verb that is called has its options built, which is much of a call's start-up. A doc comment on a struct of
+// options would then replace the verb's own description, so those structs have plain comments.
 #[command(defer = true)]
 pub enum Verb {
     /// Run a command in the project's shell, print its output, and exit with its code

@@ -10,6 +10,7 @@ use pct_pty::{Error, Selector, system};
 use serde_json::json;
 
 use super::auto::aim_at;
+use super::start::StartupFlag;
 use crate::agent::driver::Driver;
 use crate::agent::plan::{Method, Plan, RunFlags, masked};
 use crate::agent::profile::read_instruction;
@@ -40,6 +41,8 @@ pub struct Args {
     jobs: u16,
     #[command(flatten)]
     flags: RunFlags,
+    #[command(flatten)]
+    startup: StartupFlag,
     /// The chat message, or - to read it from stdin
     #[arg(required = true)]
     message: Vec<String>,
@@ -129,7 +132,7 @@ impl Args {
 
     /// The reports, in the message's order.
     fn drive(&self, mut plans: Vec<Result<Plan, Box<Report>>>, context: &Context<'_>) -> Result<Vec<Report>> {
-        let options = context.options()?;
+        let options = self.startup.apply(context.options()?);
         for slot in &mut plans {
             let Ok(plan) = slot else { continue };
             let client = context.sessions.start(&Selector::here().project(&plan.dir), &options);

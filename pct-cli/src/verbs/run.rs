@@ -35,6 +35,9 @@ pub struct Args {
     /// Print what would run, and run nothing
     #[arg(long)]
     dry_run: bool,
+    /// Run it as a script: its EXIT trap fires at its end, and nothing that it does to the shell stays
+    #[arg(long)]
+    subshell: bool,
     /// If the session is busy, wait for its turn
     #[arg(long, group = "when_busy")]
     queue: bool,
@@ -68,7 +71,8 @@ impl Args {
     }
 
     fn run(&self, text: String) -> Run {
-        let run = self.cwd.iter().fold(Run::new(text).queue(self.queue).inside(self.inside), Run::cwd);
+        let run = Run::new(text).queue(self.queue).inside(self.inside).subshell(self.subshell);
+        let run = self.cwd.iter().fold(run, Run::cwd);
         self.phase.iter().fold(run, Run::phase)
     }
 

@@ -28,7 +28,7 @@ pub struct Args {
     command: CommandArg,
 }
 
-/// The options of the verbs that start a command and need not wait for it.
+// The options of the verbs that start a command and need not wait for it.
 #[derive(clap::Args)]
 pub struct SendFlags {
     /// Wait this long and print as `pct read` does; the status is 0 whatever the code, or 124 if it has not ended

@@ -10,7 +10,7 @@ use crate::context::Context;
 use crate::exit::Exit;
 use crate::print;
 
-/// The options of the verbs that start a missing session.
+// The options of the verbs that start a missing session.
 #[derive(clap::Args)]
 pub struct ShellFlags {
     /// The shell for a new session [default: $SHELL]
@@ -19,11 +19,29 @@ pub struct ShellFlags {
     /// The terminal's size for a new session [default: 120x40]
     #[arg(long, value_name = "COLUMNSxROWS")]
     size: Option<Size>,
+    #[command(flatten)]
+    startup: StartupFlag,
+}
+
+#[derive(clap::Args)]
+pub struct StartupFlag {
+    /// Start a new session's shell without start-up files such as ~/.bashrc
+    #[arg(long)]
+    no_startup_files: bool,
+}
+
+impl StartupFlag {
+    pub fn apply(&self, options: Options) -> Options {
+        options.startup_files(!self.no_startup_files)
+    }
 }
 
 impl ShellFlags {
     pub fn start(&self, context: &Context<'_>) -> Result<Client, Error> {
-        context.start(|options| self.shell.iter().fold(options.size(self.size.unwrap_or_default()), Options::shell))
+        context.start(|options| {
+            let options = self.startup.apply(options).size(self.size.unwrap_or_default());
+            self.shell.iter().fold(options, Options::shell)
+        })
     }
 }
 

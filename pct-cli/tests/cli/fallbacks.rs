@@ -62,3 +62,18 @@ fn a_flood_and_a_long_input_get_through_select() {
     lab.begin("stty -echo; echo up; read -r line; echo ${#line}");
     has(lab.json(&["type", "--until", "never", &"a".repeat(50_000)]), json!({ "output": "50000\n" }));
 }
+
+#[test]
+fn a_wait_of_any_length_keeps_within_what_poll_takes() {
+    let lab = lab();
+    for flags in [&[][..], &["--queue"], &["--timeout", "1e12"]] {
+        has(lab.run(flags, "sleep 0.1; echo woken"), json!({ "output": "woken\n" }));
+    }
+}
+
+#[test]
+fn output_through_a_lasting_pipe_is_waited_for_without_the_kernel() {
+    let lab = lab();
+    lab.gives("exec > >(tee log); echo first", "first\n", 0);
+    lab.gives("echo second", "second\n", 0);
+}

@@ -204,3 +204,16 @@ fn the_manual_is_clean_roff_whose_examples_can_be_pasted() {
         assert!(page.contains(part), "{part}");
     }
 }
+
+#[test]
+fn each_verbs_help_opens_with_its_line_in_the_overview() {
+    let lab = Lab::new();
+    let overview = lab.pct(&["--help"]).stdout;
+    let rows = overview.lines().filter_map(|line| line.strip_prefix("  ")?.split_once("  "));
+    let verbs: Vec<_> =
+        rows.filter(|(verb, _)| !verb.is_empty() && verb.bytes().all(|c| c.is_ascii_lowercase())).collect();
+    assert!(verbs.len() >= 28, "{overview}");
+    for (verb, description) in verbs.into_iter().filter(|(verb, _)| *verb != "help") {
+        assert_eq!(lab.pct(&[verb, "--help"]).stdout.lines().next(), Some(description.trim()), "{verb}");
+    }
+}

@@ -13,9 +13,10 @@ fn any_range_of_a_long_log_is_exact_while_it_lives_and_afterwards() {
     lab.gives("printf 'a\\nb'", "a\nb", 0);
     // Redraws and the alternate screen make the lines of text differ from the line feeds in the journal.
     let block = r"printf 'x\ny\n\033[2A\033[J\033[?1049h\n\n\033[?1049l'";
-    let whole =
-        lab.pct(&["run", &format!("for i in 0 1 2; do {block}; seq ${{i}}00001 $((i + 1))00000; done; printf end")]);
-    let lines: Vec<&str> = whole.stdout.split_inclusive('\n').collect();
+    let script = format!("for i in 0 1 2; do {block}; seq ${{i}}00001 $((i + 1))00000; done; printf end");
+    // JSON has the final text. Streamed output may also have the lines that a redraw has since taken back.
+    let whole = lab.run(&["--max-output", "0"], &script);
+    let lines: Vec<&str> = text(&whole["output"]).split_inclusive('\n').collect();
     assert_eq!((lines.len(), lines[123_455]), (300_001, "123456\n"));
     for _ in ["alive", "ended"] {
         for (flags, range) in [

@@ -9,6 +9,7 @@ mod faults;
 mod housekeeping;
 mod interactive;
 mod lab;
+mod library;
 mod logs;
 mod manual;
 mod mcp;

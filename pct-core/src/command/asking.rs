@@ -41,6 +41,21 @@ pub struct Observation<'a> {
     pub unanswered: bool,
 }
 
+/// What else the terminal shows of a program that may be asking.
+#[derive(Clone, Copy, Debug, Default)]
+#[non_exhaustive]
+pub struct Clues {
+    /// The cursor is hidden, as it is under a menu.
+    pub cursor_hidden: bool,
+    /// Bracketed paste is on. A shell's line editor has it on at the prompt, and off while a command runs.
+    pub bracketed_paste: bool,
+    /// Line ends in the output are still translated. A program that relays another terminal turns that off, and most
+    /// that only read keys do not.
+    pub translates_output: bool,
+    /// The program that polls the terminal also waits for a timer, as one does that redraws its progress.
+    pub has_timer: bool,
+}
+
 impl Observation<'_> {
     /// Long enough to outlast the gaps in a spinner.
     const SETTLED: Duration = Duration::from_millis(120);
@@ -48,30 +63,49 @@ impl Observation<'_> {
     const STALLED: Duration = Duration::from_millis(500);
     /// How long a remote program gets to react to input.
     const UNANSWERED: Duration = Duration::from_millis(900);
+    /// A program that listens for keys and shows no question may be between two steps of its work for this long.
+    const IDLE: Duration = Duration::from_secs(2);
 
     /// Whether this looks like a wait for input. A caller should see it twice before believing it.
     pub fn is_asking(&self) -> bool {
-        let quiet_for = |time: Duration| self.quiet >= if self.unanswered { Self::UNANSWERED } else { time };
-        let shows_question = self.alternate_screen || !self.cursor_line.trim().is_empty();
-        match (self.kernel, self.discipline) {
-            (KernelWait::Elsewhere, _) => false,
-            (KernelWait::Reading, _) => true,
-            (KernelWait::Polling | KernelWait::Unknown, Some(Discipline { canonical: true, echo: false })) => {
-                quiet_for(Self::SETTLED)
-            }
-            (KernelWait::Polling, _) => shows_question && quiet_for(Self::SETTLED),
-            (KernelWait::Unknown, _) => {
-                (self.alternate_screen || ends_like_a_prompt(self.cursor_line)) && quiet_for(Self::STALLED)
-            }
+        self.is_asking_given(Clues::default())
+    }
+
+    /// As [`is_asking`](Self::is_asking), and also notices menus and prompts of any shape.
+    pub fn is_asking_given(&self, clues: Clues) -> bool {
+        let Some(needed) = self.quiet_needed(clues) else { return false };
+        let may_await_answer = self.unanswered && self.kernel != KernelWait::Reading;
+        self.quiet >= if may_await_answer { needed.max(Self::UNANSWERED) } else { needed }
+    }
+
+    /// How long this must last to be a question, or none if it is not one.
+    fn quiet_needed(&self, clues: Clues) -> Option<Duration> {
+        let has_open_line = !self.cursor_line.trim().is_empty();
+        let reads_password = self.discipline == Some(Discipline { canonical: true, echo: false });
+        let reads_keys = self.discipline.is_some_and(|discipline| !discipline.canonical);
+        match self.kernel {
+            KernelWait::Elsewhere => None,
+            KernelWait::Reading => Some(Duration::ZERO),
+            _ if reads_password => Some(Self::SETTLED),
+            KernelWait::Polling if self.alternate_screen || has_open_line => Some(Self::SETTLED),
+            KernelWait::Polling if reads_keys && clues.cursor_hidden && !clues.has_timer => Some(Self::STALLED),
+            KernelWait::Polling if reads_keys && (clues.cursor_hidden || clues.translates_output) => Some(Self::IDLE),
+            KernelWait::Polling => None,
+            KernelWait::Unknown if reads_keys && clues.bracketed_paste && has_open_line => Some(Self::SETTLED),
+            KernelWait::Unknown if self.alternate_screen || ends_like_a_prompt(self.cursor_line) => Some(Self::STALLED),
+            KernelWait::Unknown => None,
         }
     }
 }
 
 fn ends_like_a_prompt(line: &str) -> bool {
     let line = line.trim_end();
-    let is_progress = line
+    let ends_in_figure = line
         .strip_suffix(['%', ']', ')'])
         .is_some_and(|rest| rest.ends_with(|c: char| c.is_ascii_digit() || "%=#->. ".contains(c)));
+    // apt shows `0% [Waiting for headers]`.
+    let has_percentage = line.as_bytes().windows(2).any(|pair| pair[0].is_ascii_digit() && pair[1] == b'%');
+    let is_progress = ends_in_figure || (has_percentage && line.ends_with([']', ')']) && !line.contains('?'));
     !is_progress && line.ends_with([':', '?', '>', '$', '#', '%', ']', ')', '❯', '›', '：', '？'])
 }
 
@@ -105,6 +139,29 @@ mod tests {
     }
 
     #[test]
+    fn a_program_that_listens_for_keys_asks_even_with_the_cursor_on_an_empty_line() {
+        let keys = Some(Discipline { canonical: false, echo: false });
+        let listening = Observation { discipline: keys, ..seen(KernelWait::Polling, "") };
+        let idle = Observation { quiet: Duration::from_secs(2), ..listening };
+        let menu = Clues { cursor_hidden: true, ..Clues::default() };
+        let watcher = Clues { translates_output: true, ..Clues::default() };
+        assert!(listening.is_asking_given(menu));
+        assert!(!listening.is_asking_given(watcher) && idle.is_asking_given(watcher));
+        assert!(!listening.is_asking_given(Clues { has_timer: true, ..menu }));
+        // This is how a relay looks, and a spinner that reads no keys.
+        assert!(!idle.is_asking());
+        assert!(!seen(KernelWait::Polling, "").is_asking_given(menu));
+    }
+
+    #[test]
+    fn a_remote_line_editor_asks_whatever_its_prompt_ends_in() {
+        let keys = Some(Discipline { canonical: false, echo: false });
+        let remote = Observation { discipline: keys, ..seen(KernelWait::Unknown, "api git:(main) ✗ ") };
+        assert!(remote.is_asking_given(Clues { bracketed_paste: true, ..Clues::default() }));
+        assert!(!remote.is_asking_given(Clues { cursor_hidden: true, ..Clues::default() }));
+    }
+
+    #[test]
     fn an_old_prompt_is_not_a_new_question_until_input_had_time_to_arrive() {
         assert!(!Observation { unanswered: true, ..seen(KernelWait::Polling, "remote$ ") }.is_asking());
     }
@@ -116,7 +173,7 @@ mod tests {
         for line in ["Continue? [y/N] ", "Password:", ">>> ", "(gdb) ", "host% "] {
             assert!(seen(KernelWait::Unknown, line).is_asking(), "{line}");
         }
-        for line in ["", "Building", "Receiving 42%", "[====>  ]", "objects (3/10)"] {
+        for line in ["", "Building", "Receiving 42%", "[====>  ]", "objects (3/10)", "0% [Waiting for headers]"] {
             assert!(!seen(KernelWait::Unknown, line).is_asking(), "{line}");
         }
     }

@@ -28,7 +28,7 @@ pub enum Event<'a> {
     InnerBegan(CommandId),
     /// Such a command has ended, and with it those inside it.
     InnerEnded(CommandId, Verdict),
-    /// The command could not be given to the shell, in answer to [`Action::Trigger`].
+    /// The command that has not started cannot be given to the shell.
     Undeliverable,
     /// A caller stops the command that has not started.
     Withdrawn,
@@ -109,6 +109,8 @@ pub struct Lifecycle {
     pending: Option<CommandId>,
     /// Whether a shell has already died under the pending command. A second death ends the command.
     retried: bool,
+    /// Whether a caller has stopped the pending command after its trigger, so that it is not triggered again.
+    withdrawn: bool,
     /// How often the pending command was triggered.
     triggers: u8,
     line: Line,
@@ -123,6 +125,7 @@ impl Default for Lifecycle {
             phase: Phase::Starting,
             pending: None,
             retried: false,
+            withdrawn: false,
             triggers: 0,
             line: Line::EMPTY,
             inner: Vec::new(),
@@ -159,6 +162,16 @@ impl Lifecycle {
         matches!(self.phase, Phase::Prompt | Phase::Triggered)
     }
 
+    /// Whether the shell has not got to its first prompt with the hooks.
+    pub fn is_starting(&self) -> bool {
+        self.phase == Phase::Starting
+    }
+
+    /// Whether the shell is between an end mark and its prompt, where it runs the user's hooks.
+    pub fn is_settling(&self) -> bool {
+        self.phase == Phase::Settling
+    }
+
     /// Whether a command is between its trigger and its start mark.
     pub fn is_triggered(&self) -> bool {
         self.phase == Phase::Triggered
@@ -179,7 +192,12 @@ impl Lifecycle {
     pub fn handle(&mut self, event: Event<'_>) -> Vec<Action> {
         let mut actions = Vec::new();
         match event {
-            Event::Submitted(id) => (self.pending, self.retried, self.triggers) = (Some(id), false, 0),
+            Event::Submitted(id) => {
+                self.pending = Some(id);
+                self.retried = false;
+                self.withdrawn = false;
+                self.triggers = 0;
+            }
             Event::Mark(mark) => self.mark(mark, &mut actions),
             Event::PersonBegan(id) => {
                 self.phase = Phase::Running(id);
@@ -199,16 +217,22 @@ impl Lifecycle {
                 actions.extend(self.inner.drain(from..).rev().map(|id| Action::Finish(id, verdict)));
             }
             // A triggered command may have started already, so only its marks or the shell's death can end it.
-            Event::Withdrawn if self.is_triggered() => self.retried = true,
+            Event::Withdrawn if self.is_triggered() => self.withdrawn = true,
             Event::Withdrawn => actions.extend(self.pending.take().map(|id| Action::Finish(id, Verdict::Code(130)))),
             Event::Undeliverable => {
                 actions.extend(self.pending.take().map(|id| Action::Finish(id, Verdict::Undelivered)));
-                actions.push(Action::Retract);
-                self.phase = Phase::Prompt;
+                if self.is_triggered() {
+                    actions.push(Action::Retract);
+                    self.phase = Phase::Prompt;
+                }
             }
             Event::Exited(code) => self.exited(code, &mut actions),
         }
         match (self.phase, self.pending) {
+            (_, Some(id)) if self.withdrawn && !self.is_triggered() => {
+                self.pending = None;
+                actions.push(Action::Finish(id, Verdict::Code(130)));
+            }
             (Phase::Down, Some(_)) => self.spawn(&mut actions),
             (Phase::Prompt, Some(id)) if self.triggers >= MAX_TRIGGERS => {
                 self.pending = None;

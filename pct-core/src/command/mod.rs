@@ -5,6 +5,6 @@ mod lifecycle;
 mod line;
 mod record;
 
-pub use asking::{Discipline, KernelWait, Observation};
+pub use asking::{Clues, Discipline, KernelWait, Observation};
 pub use lifecycle::{Action, Busy, Event, Lifecycle, Verdict};
 pub use record::{CommandId, Cursor, Ending, Offset, Origin, Position, Record, State, Submission, Timestamp};

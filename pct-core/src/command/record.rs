@@ -226,7 +226,7 @@ pub struct Ending {
     pub shell_restarted: bool,
     /// Whether some of its output could not be stored.
     pub output_missing: bool,
-    /// Why it was lost.
+    /// Lines about what happened beside it. If it was lost, the first one says why.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub note: Option<String>,
 }

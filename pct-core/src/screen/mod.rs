@@ -112,6 +112,7 @@ impl Screen {
             application_keypad: switches.is_on(switches::APPLICATION_KEYPAD),
             bracketed_paste: switches.is_on(switches::BRACKETED_PASTE),
             alternate_screen: self.emulator.alternate.is_some(),
+            cursor_hidden: !switches.is_on(switches::CURSOR_VISIBLE),
         }
     }
 

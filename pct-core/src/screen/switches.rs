@@ -14,6 +14,8 @@ pub struct Modes {
     pub bracketed_paste: bool,
     /// A full-screen program is showing.
     pub alternate_screen: bool,
+    /// The cursor is not shown.
+    pub cursor_hidden: bool,
 }
 
 pub(super) const APPLICATION_CURSOR: u16 = 1;

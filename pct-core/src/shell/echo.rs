@@ -8,6 +8,8 @@ use crate::output::printable;
 /// More of a command than this would bury its output.
 const MAX_LINES: usize = 40;
 const MAX_CHARACTERS: usize = 4000;
+/// How a terminal echoes the [trigger key](super::Dialect::TRIGGER_KEY) and Enter.
+const ECHOED_TRIGGER_KEY: &[u8] = b"^^^]\r\n";
 
 /// The bytes to show in place of `echo`, which is all that the shell wrote between the trigger and the start mark.
 ///
@@ -25,6 +27,7 @@ fn split_at_trigger<'a>(echo: &'a [u8], trigger: &str) -> (&'a [u8], &'a [u8]) {
     }
     // Keys that come before the prompt are echoed by the terminal, and again by a line editor if there is one.
     let early = echo.strip_prefix(format!("{trigger}\r\n").as_bytes());
+    let early = early.or_else(|| echo.strip_prefix(ECHOED_TRIGGER_KEY));
     let echo = early.unwrap_or(echo);
     // fish 4 marks the end of its prompt, and may draw the trigger a character at a time.
     for mark in [&b"\x1b]133;B\x07"[..], b"\x1b]133;B\x1b\\"] {

@@ -1,6 +1,11 @@
 //! Reads the output of `export -p`, the only way that bash and sh have to list their variables without a fork.
 
+use memchr::memmem;
+
 use super::Variable;
+
+const FUNCTION_PREFIX: &str = "BASH_FUNC_";
+const FUNCTION_SUFFIX: &str = "%%";
 
 /// The variables in lines such as `declare -x A="1"` and `export A='1'`. Arrays are left out, as they are from the
 /// environment.
@@ -19,6 +24,36 @@ pub(super) fn parse(mut text: &[u8]) -> Vec<Variable> {
         }
     }
     variables
+}
+
+/// The functions in the output of bash's `declare -fx`, as the variables in which bash passes them on.
+pub(super) fn parse_functions(mut text: &[u8]) -> Vec<Variable> {
+    let mut functions = Vec::new();
+    // Each is `NAME () `, its body on the lines below, and `declare -fx NAME`.
+    while let Some(header_end) = memmem::find(text, b" () \n") {
+        let name = &text[..header_end];
+        let name = name.strip_prefix(b"function ").unwrap_or(name);
+        let rest = &text[header_end + b" () \n".len()..];
+        let Some((body, later)) = split_at_declaration(rest, name) else { break };
+        let variable = [FUNCTION_PREFIX.as_bytes(), name, FUNCTION_SUFFIX.as_bytes()].concat();
+        functions.push((variable, [b"() ", body].concat()));
+        text = later;
+    }
+    functions
+}
+
+/// The text before and after the line that declares the function `name`, whatever its flags.
+fn split_at_declaration<'a>(text: &'a [u8], name: &[u8]) -> Option<(&'a [u8], &'a [u8])> {
+    memmem::find_iter(text, b"\ndeclare -f").find_map(|at| {
+        let line_end = at + 1 + memchr::memchr(b'\n', &text[at + 1..])?;
+        let declares_it = text[at..line_end].strip_suffix(name)?.ends_with(b" ");
+        declares_it.then(|| (&text[..at], &text[line_end + 1..]))
+    })
+}
+
+/// The function that bash passes on in the variable with this name, if it is such a variable.
+pub(super) fn function_name(variable: &str) -> Option<&str> {
+    variable.strip_prefix(FUNCTION_PREFIX)?.strip_suffix(FUNCTION_SUFFIX)
 }
 
 /// Unquotes up to the first line end that is outside quotes.
@@ -94,6 +129,15 @@ mod tests {
     fn bash_quoting_is_undone() {
         let text = "declare -x A=\"a \\\"\\$b\nc\"\ndeclare -x UNSET\ndeclare -rx B=$'\\E\\303\\'\\n'\ndeclare -ax C=([0]=\"x\")\n";
         assert_eq!(parsed(text), [r#"A=a \"$b\nc"#, r"B=\x1b\xc3\'\n"]);
+    }
+
+    #[test]
+    fn functions_become_the_variables_that_pass_them_on() {
+        let text =
+            "f () \n{ \n    cat <<E\ndeclare -fx g\nE\n\n}\ndeclare -fx f\ng-2 () \n{ \n    :\n}\ndeclare -frx g-2\n";
+        let functions = parse_functions(text.as_bytes());
+        assert_eq!(functions[0], (b"BASH_FUNC_f%%".into(), b"() { \n    cat <<E\ndeclare -fx g\nE\n\n}".into()));
+        assert_eq!(functions[1..], [(b"BASH_FUNC_g-2%%".into(), b"() { \n    :\n}".into())]);
     }
 
     #[test]

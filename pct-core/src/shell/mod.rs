@@ -7,8 +7,10 @@ mod listing;
 pub mod nested;
 mod notices;
 mod report;
+mod takeover;
 
 pub use dialects::{Dialect, HookSettings, Launch};
 pub use echo::{show_command, show_command_at_prompt, show_in_row_above};
-pub use notices::JobNotices;
-pub use report::{Report, Variable};
+pub use notices::{JobNotices, may_use_jobs};
+pub use report::{Report, ReportExtras, Variable};
+pub use takeover::takes_over_terminal;

@@ -26,6 +26,16 @@ impl JobNotices {
     }
 }
 
+/// Whether shell text may start a background job or list the jobs. Quotes are not understood, so it may say so wrongly.
+pub fn may_use_jobs(text: &str) -> bool {
+    let bytes = text.as_bytes();
+    let starts_job = memchr::memchr_iter(b'&', bytes).any(|at| {
+        let is_part_of_operator = at > 0 && b"&<>|".contains(&bytes[at - 1]);
+        !is_part_of_operator && !matches!(bytes.get(at + 1), Some(b'&' | b'>'))
+    });
+    starts_job || text.contains("jobs")
+}
+
 /// Where the text of a notice with its `]` at `at` starts and ends, and the processes in it.
 fn notice_around(bytes: &[u8], at: usize) -> Option<(usize, usize, Vec<u32>)> {
     let digits = bytes[..at].iter().rev().take_while(|byte| byte.is_ascii_digit()).count();
@@ -51,6 +61,12 @@ mod tests {
     #[test]
     fn a_notice_is_taken_out_once() {
         assert_eq!(filtered(&["a[1] 99 101\r\nb\r\n[2] 102", "\r\n[2] 102\r\n"]), "ab\r\n[2] 102\r\n");
+    }
+
+    #[test]
+    fn only_an_ampersand_of_its_own_starts_a_job() {
+        assert!(["a &", "a&b", "a 2>&1 & b", "a &!", "jobs -l"].into_iter().all(may_use_jobs));
+        assert!(!["a && b", "a 2>&1", "a &>log", "a |& b", "a <&3"].into_iter().any(may_use_jobs));
     }
 
     #[test]

@@ -10,10 +10,13 @@ pub type Variable = (Vec<u8>, Vec<u8>);
 /// | Key | Value |
 /// |---|---|
 /// | `cwd` | The directory. A new list of variables starts here. |
+/// | `pwd` | The same as `pwd` prints it, with a line end. |
 /// | `exports` | The output of `export -p`. |
+/// | `functions` | The output of bash's `declare -fx`. |
 /// | `var` | `NAME=VALUE`. |
 /// | `typed` | The text of a person's command. |
 /// | `history` | The output of bash's `history 1`, for a shell that cannot say what was typed. |
+/// | `editor`, `drain`, `fault` | See [`ReportExtras`]. |
 /// | `end` | Nothing. It closes every report. |
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Report {
@@ -27,7 +30,28 @@ pub struct Report {
     pub history: Option<String>,
 }
 
+/// What reports say besides the shell's directory, variables and commands.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct ReportExtras {
+    /// `editor`, `on` or `off`: whether a line editor reads commands, and has the
+    /// [trigger key](super::Dialect::TRIGGER_KEY) bound.
+    pub has_trigger_key: Option<bool>,
+    /// `drain`: the shell writes to a pipe, and waits to be released once what it wrote has reached the terminal.
+    pub awaits_drain: bool,
+    /// `fault`: why the hooks cannot work in this shell.
+    pub fault: Option<String>,
+}
+
+const KEYS: [&[u8]; 11] =
+    [b"cwd", b"pwd", b"exports", b"functions", b"var", b"typed", b"history", b"editor", b"drain", b"fault", b"end"];
+
 impl Report {
+    /// Whether `bytes` may hold a report that no mark follows, and that must be read as it comes.
+    pub fn may_be_urgent(bytes: &[u8]) -> bool {
+        [b"drain\0", b"fault\0"].iter().any(|key| memchr::memmem::find(bytes, *key).is_some())
+    }
+
     /// The length of the whole reports at the start of `bytes`. The shell may be writing the next one.
     pub fn complete_length(bytes: &[u8]) -> usize {
         const END: &[u8] = b"\0end\0\0";
@@ -39,15 +63,21 @@ impl Report {
 
     /// Reads reports. A list that a signal cut short is left out.
     pub fn parse(bytes: &[u8]) -> Self {
+        Self::parse_with_extras(bytes).0
+    }
+
+    /// As [`parse`](Self::parse), with all else that the reports say.
+    pub fn parse_with_extras(bytes: &[u8]) -> (Self, ReportExtras) {
         if listing::is_listing(bytes) {
-            return Self::parse(&listing::to_fields(bytes));
+            return Self::parse_with_extras(&listing::to_fields(bytes));
         }
         let mut report = Self::default();
+        let mut extras = ReportExtras::default();
         let mut list = Vec::new();
         let mut fields = bytes.split(|&byte| byte == 0);
         while let Some(key) = fields.next() {
             // Skipping an unknown key alone finds the rhythm again after a torn write.
-            if !matches!(key, b"cwd" | b"exports" | b"var" | b"end" | b"typed" | b"history") {
+            if !KEYS.contains(&key) {
                 continue;
             }
             let Some(value) = fields.next() else { break };
@@ -56,6 +86,14 @@ impl Report {
                     report.cwd = Some(value.to_vec());
                     list.clear();
                 }
+                b"pwd" => {
+                    report.cwd = Some(value.strip_suffix(b"\n").unwrap_or(value).to_vec());
+                    list.clear();
+                }
+                b"editor" => extras.has_trigger_key = Some(value == b"on"),
+                b"drain" => extras.awaits_drain = true,
+                b"fault" => extras.fault = Some(String::from_utf8_lossy(value).into_owned()),
+                b"functions" => list.extend(exports::parse_functions(value)),
                 b"exports" => list.extend(exports::parse(value)),
                 b"var" => {
                     list.extend(memchr::memchr(b'=', value).map(|at| (value[..at].to_vec(), value[at + 1..].to_vec())))
@@ -69,7 +107,7 @@ impl Report {
                 _ => report.typed = Some(String::from_utf8_lossy(value).into_owned()),
             }
         }
-        report
+        (report, extras)
     }
 
     /// The text of the person's command, if the shell knows it. `earlier` is the history entry at the prompt: when it

@@ -1,12 +1,18 @@
 //! Carries out what the command state machine decides.
 
+use std::time::Instant;
+
 use pct_core::Size;
 use pct_core::command::{Action, CommandId, Ending, Event, Lifecycle, Origin, Submission, Verdict};
 use pct_core::marks::{Mark, Piece};
+use pct_core::output::printable;
 use pct_core::screen::Screen;
-use pct_core::shell::{Dialect, JobNotices, show_command};
+use pct_core::shell::{Dialect, JobNotices, may_use_jobs, show_command};
 
+use super::stalls::WAY_OUT;
+use super::submit::Scope;
 use super::{Life, State};
+use crate::environment;
 use crate::options::Role;
 use crate::store::{self, Change};
 use crate::sys::Pid;
@@ -15,12 +21,16 @@ use crate::sys::Pid;
 const MAX_ECHO: usize = 64 << 10;
 /// The code that a shell gives a program that it cannot start.
 const CANNOT_START: i32 = 127;
+/// The code of a command that Ctrl-C has ended.
+const INTERRUPTED: i32 = 130;
 
 /// The pending command's way into the shell.
-#[derive(Default)]
 pub(super) struct Handover {
     /// The directory for this command only.
     pub cwd: Option<String>,
+    pub scope: Scope,
+    /// When the shell was last given what it needs to go on: the command, its trigger, or an answer.
+    pub since: Instant,
     /// What the shell has written since the trigger, held back so that the command can be shown in its place.
     echo: Option<Vec<u8>>,
     /// Answers the queries in that echo, which some shells wait on.
@@ -28,6 +38,23 @@ pub(super) struct Handover {
     /// Whether a query was answered at the prompt, where the answer may have landed on the command line.
     line_is_soiled: bool,
     notices: JobNotices,
+    /// The system's newest process id when the command was triggered, if its text may start a job.
+    pid_before_jobs: Option<Pid>,
+}
+
+impl Handover {
+    pub(super) fn new() -> Self {
+        Self {
+            cwd: None,
+            scope: Scope::Shell,
+            since: Instant::now(),
+            echo: None,
+            stand_in: None,
+            line_is_soiled: false,
+            notices: JobNotices::default(),
+            pid_before_jobs: None,
+        }
+    }
 }
 
 impl State {
@@ -35,7 +62,8 @@ impl State {
     pub(super) fn receive(&mut self, piece: Piece<'_>) {
         match piece {
             Piece::Output(bytes) if self.shell.dialect() == Some(Dialect::Zsh) && self.runs_a_programs_command() => {
-                let bytes = self.handover.notices.filter(bytes, |pid| self.shell.has_background_job(Pid(pid)));
+                let pid_before = self.handover.pid_before_jobs;
+                let bytes = self.handover.notices.filter(bytes, |pid| self.shell.is_job(Pid(pid), pid_before));
                 self.sift(&bytes);
             }
             Piece::Output(bytes) => {
@@ -46,6 +74,12 @@ impl State {
                 let history = self.shell.report.history.clone().filter(|_| mark == Mark::Person);
                 if !matches!(mark, Mark::Start(_)) && self.shell.apply_reports() {
                     self.learn_secrets();
+                }
+                if let Mark::End(_) = mark {
+                    self.cancel_drain();
+                }
+                if mark == Mark::Ready {
+                    self.keyboard.note_prompt();
                 }
                 match mark {
                     Mark::Person => self.shell.report.typed = self.shell.report.typed_command(history.as_deref()),
@@ -60,7 +94,7 @@ impl State {
         }
     }
 
-    fn runs_a_programs_command(&self) -> bool {
+    pub(super) fn runs_a_programs_command(&self) -> bool {
         let record = self.lifecycle.running().and_then(|id| self.ledger.find(id).ok());
         record.is_some_and(|record| record.submission.origin == Origin::Program)
     }
@@ -148,6 +182,8 @@ impl State {
 
     pub(super) fn learn_secrets(&mut self) {
         let variables = self.shell.variables.iter().filter_map(|(name, value)| name.to_str().zip(value.to_str()));
+        // The body of an exported function is no secret, whatever its name.
+        let variables = variables.filter(|(_, value)| !value.starts_with("() {"));
         if self
             .capture
             .masks
@@ -163,9 +199,14 @@ impl State {
         }
         self.repair();
         self.show_echo();
+        self.cancel_drain();
         self.keyboard.discard();
         self.explain_new_shell();
         self.startup_output = self.capture.position();
+        self.handover.since = Instant::now();
+        for note in environment::drop_oversized(&mut self.shell.variables) {
+            self.notes.add(&note);
+        }
         if let Err(error) = self.shell.spawn() {
             self.shell.failure = Some(error.to_string());
             self.dispatch(Event::Exited(CANNOT_START));
@@ -175,15 +216,20 @@ impl State {
     fn trigger(&mut self, id: CommandId) {
         const ERASE_LINE: &str = "\x15";
         let (Some(dialect), Ok(record)) = (self.shell.dialect(), self.ledger.find(id)) else { return };
-        let request = dialect.request(id, &record.submission.command, self.handover.cwd.as_deref());
+        let Some(text) = self.handover.scope.wrap(&record.submission.command, dialect) else {
+            return self.give_up(format!("{} has no subshells", self.shell.program));
+        };
+        self.handover.pid_before_jobs = if may_use_jobs(&text) { self.shell.newest_pid() } else { None };
+        let request = dialect.request(id, &text, self.handover.cwd.as_deref());
         if let Err(cause) = self.shell.write_request(&request) {
-            self.shell.failure = Some(format!("it could not be written to {}: {cause}", self.folder.path().display()));
-            return self.dispatch(Event::Undeliverable);
+            return self.give_up(format!("it could not be written to {}: {cause}", self.folder.path().display()));
         }
         let erase = if std::mem::take(&mut self.handover.line_is_soiled) { ERASE_LINE } else { "" };
         self.handover.echo = (!self.shell.prints_marks()).then(Vec::new);
         self.person.saw_trigger();
-        self.keyboard.send(format!("{erase}{}\r", dialect.trigger()).as_bytes());
+        self.handover.since = Instant::now();
+        let keys = if self.shell.has_trigger_key { Dialect::TRIGGER_KEY } else { dialect.trigger() };
+        self.keyboard.send(format!("{erase}{keys}\r").as_bytes());
     }
 
     fn retract(&mut self) {
@@ -213,7 +259,8 @@ impl State {
         if self.shell.prints_marks() && self.shell.dialect().is_some() {
             self.label_command(id);
         }
-        let start = self.capture.begin();
+        let accepted_size = self.ledger.find(id).map_or(self.capture.screen.size(), |record| record.submission.size);
+        let start = self.capture.begin(&self.folder, accepted_size);
         self.ledger.change(id, &Change::Began(start));
         // PowerShell draws its questions and progress at absolute places on any terminal.
         if self.shell.dialect() == Some(Dialect::PowerShell) && !self.shell.prints_marks() {
@@ -228,14 +275,22 @@ impl State {
         let (code, note) = match verdict {
             Verdict::Code(code) | Verdict::ShellDied(code) => (Some(code), None),
             Verdict::ShellReplaced => (Some(0), None),
-            Verdict::Interrupted => (Some(130), None),
+            Verdict::Interrupted => (Some(INTERRUPTED), None),
             Verdict::Abandoned => (None, Some("the nested shell did not report its end, so it may still run".into())),
             Verdict::ShellFailed(code) => (None, Some(self.explain_failure(code))),
             Verdict::Undelivered => {
-                let ignored = "the shell does not take commands any more; `pct kill` gives a new one";
-                (None, Some(format!("it never ran: {}", self.shell.failure.take().as_deref().unwrap_or(ignored))))
+                let ignored =
+                    || format!("the shell ignores pct's commands; if its start-up files cause that, {WAY_OUT}");
+                (None, Some(format!("it never ran: {}", self.shell.failure.take().unwrap_or_else(ignored))))
             }
         };
+        // A program or a trap may answer the interrupt by exiting with 0, although the work was not done.
+        let code = if code == Some(0) && self.stopped == Some(id) { Some(INTERRUPTED) } else { code };
+        let mut notes: Vec<String> = note.iter().map(|reason| printable(reason).into_owned()).collect();
+        self.note_stopped_jobs();
+        if self.ledger.find(id).is_ok_and(|record| record.submission.origin == Origin::Program) {
+            notes.extend(self.notes.take());
+        }
         // A shell without hooks has drawn its prompt by the time that it is noticed.
         let is_at_prompt = matches!(verdict, Verdict::ShellReplaced | Verdict::Interrupted | Verdict::Abandoned);
         let last_line = start.filter(|_| is_at_prompt).map(|start| self.capture.last_line(&self.folder, start));
@@ -252,7 +307,7 @@ impl State {
             shell_restarted: std::mem::take(&mut self.shell.restarted),
             output_missing: dropped,
             code,
-            note,
+            note: (!notes.is_empty()).then(|| notes.join("\n")),
         };
         self.ledger.change(id, &Change::Ended(ending));
         self.write_state_file(self.latest().unwrap_or(id));
@@ -276,7 +331,12 @@ impl State {
         let last: String =
             pct_core::redact::redact(&last, self.capture.masks.known()).chars().take(SHOWN_CHARACTERS).collect();
         let said = if last.is_empty() { last } else { format!(" ({last})") };
-        format!("it never ran: the shell ended with code {code} while it started{said}; check its start-up files")
+        let failure = format!("it never ran: the shell ended with code {code} while it started{said}");
+        if self.shell.blueprint.startup_files {
+            format!("{failure}; check its start-up files, or {WAY_OUT}")
+        } else {
+            failure
+        }
     }
 
     /// The shell is blocked in its hook, so nothing else reads the terminal or changes its modes.
@@ -303,6 +363,7 @@ impl State {
             self.shell.program = program;
             self.shell.note_hooked();
             self.handover.echo = Some(Vec::new());
+            self.handover.since = Instant::now();
             self.keyboard.send(launch.adoption.as_bytes());
         }
     }

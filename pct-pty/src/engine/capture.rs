@@ -6,7 +6,7 @@ use pct_core::screen::Screen;
 use pct_core::transcript::{BOUNDARY, Transcript};
 
 use crate::options::Blueprint;
-use crate::store::{Archive, Folder, JournalReader, JournalWriter, Masks};
+use crate::store::{Archive, Folder, JournalReader, JournalWriter, Masks, Resize, Resizes};
 
 /// How much earlier output is searched for a secret that has only now become known.
 const HINDSIGHT: u64 = 16 << 20;
@@ -69,12 +69,12 @@ impl Capture {
         }
     }
 
-    /// Starts a command's output.
-    pub(super) fn begin(&mut self) -> Position {
+    /// Starts the output of a command that was accepted when the terminal had `accepted_size`.
+    pub(super) fn begin(&mut self, folder: &Folder, accepted_size: Size) -> Position {
         self.dropped = false;
         self.push(BOUNDARY);
-        // A reader takes a command's output at one size, so the line count must too.
-        self.transcript.resize(self.screen.size());
+        // A reader starts from the size in the command's record.
+        self.record_resize(folder, accepted_size);
         Position { offset: self.end(), line: self.base.line + self.transcript.line_feeds() }
     }
 
@@ -91,8 +91,19 @@ impl Capture {
         self.push(&undo);
     }
 
-    pub(super) fn resize(&mut self, size: Size) {
+    pub(super) fn resize(&mut self, folder: &Folder, size: Size) {
+        let from = self.screen.size();
         self.screen.resize(size);
+        self.transcript.resize(size);
+        self.record_resize(folder, from);
+    }
+
+    fn record_resize(&mut self, folder: &Folder, from: Size) {
+        let resize = Resize { offset: self.end(), from, to: self.screen.size() };
+        if resize.from != resize.to && Resizes::append(folder, resize).is_err() {
+            // The disk is full, and what follows cannot be read back as it was shown.
+            self.dropped = true;
+        }
     }
 
     pub(super) fn end(&self) -> Offset {

@@ -8,7 +8,7 @@ use pct_core::command::CommandId;
 use pct_core::wire::{Response, Stroke};
 use pct_core::{Error, ErrorCode, keys, limits};
 
-use super::{Engine, Guard};
+use super::{Caller, Engine, Guard};
 use crate::sys::Pty;
 
 /// A terminal that collects lines drops what does not fit in one: 4,095 bytes on Linux, 1,023 on macOS.
@@ -16,6 +16,7 @@ const LINE_PIECE: usize = 1000;
 /// Answers to queries that nobody reads are dropped past this.
 const MAX_UNREAD_REPLIES: usize = 4096;
 const INTERRUPT: u8 = 0x03;
+const SUSPEND: u8 = 0x1a;
 /// How long input waits for a command that has not started.
 const START_PATIENCE: Duration = Duration::from_secs(10);
 
@@ -25,16 +26,29 @@ pub(super) struct Keyboard {
     backlog: BytesMut,
     sent: u64,
     last_key: u8,
+    /// Whether the shell may have been interrupted since it last said that it was at its prompt.
+    interrupted_since_prompt: bool,
+    /// Whether Ctrl-Z was typed since then.
+    suspended_since_prompt: bool,
 }
 
 impl Keyboard {
     pub(super) fn new(pty: Arc<Pty>) -> Self {
-        Self { pty, backlog: BytesMut::new(), sent: 0, last_key: b'\r' }
+        Self {
+            pty,
+            backlog: BytesMut::new(),
+            sent: 0,
+            last_key: b'\r',
+            interrupted_since_prompt: false,
+            suspended_since_prompt: false,
+        }
     }
 
     pub(super) fn send(&mut self, bytes: &[u8]) {
         // Only the kind of the last key matters, and it may be part of a password.
         self.last_key = bytes.last().map_or(self.last_key, |&key| key.min(b' '));
+        self.interrupted_since_prompt |= bytes.contains(&INTERRUPT);
+        self.suspended_since_prompt |= bytes.contains(&SUSPEND);
         self.write(bytes);
     }
 
@@ -84,6 +98,21 @@ impl Keyboard {
     /// Notes a signal that does what Ctrl-C does.
     pub(super) fn note_interrupt(&mut self) {
         self.last_key = INTERRUPT;
+        self.interrupted_since_prompt = true;
+    }
+
+    pub(super) fn has_interrupted_since_prompt(&self) -> bool {
+        self.interrupted_since_prompt
+    }
+
+    /// Whether Ctrl-Z was typed since the shell was last at its prompt.
+    pub(super) fn has_suspended(&self) -> bool {
+        self.suspended_since_prompt
+    }
+
+    pub(super) fn note_prompt(&mut self) {
+        self.interrupted_since_prompt = false;
+        self.suspended_since_prompt = false;
     }
 
     pub(super) fn backlog_len(&self) -> usize {
@@ -107,6 +136,7 @@ impl Engine {
         state: &mut Guard<'_>,
         id: Option<CommandId>,
         strokes: &[Stroke],
+        caller: &dyn Caller,
     ) -> Result<Response, Error> {
         let id = state.target(id)?;
         self.wait_for_reader(state, id)?;
@@ -128,9 +158,14 @@ impl Engine {
         if let Some(push) = self.pty.modes().and_then(|modes| modes.push_key()) {
             bytes = in_pieces(&bytes, push);
         }
+        // The waits above may have outlasted the caller's.
+        if caller.is_gone() {
+            return Err(crate::cancel::cancelled());
+        }
         let before = state.found(id)?;
         state.keyboard.send(&bytes);
         state.asking.saw_input();
+        state.handover.since = Instant::now();
         state.person.saw_programs_input();
         self.changed.notify_all();
         Ok(before)

@@ -4,11 +4,12 @@ use std::time::{Duration, Instant};
 
 use pct_core::command::{CommandId, Event, Origin, Verdict};
 use pct_core::marks::{Mark, Nonce, Piece, Scanner};
-use pct_core::shell::nested::{self, Signal};
-use pct_core::shell::show_command_at_prompt;
+use pct_core::shell::nested::{self, Signal, Syntax};
+use pct_core::shell::{Dialect, show_command_at_prompt};
 use pct_core::wire::Submit;
 use pct_core::{Error, ErrorCode, limits};
 
+use super::submit::Scope;
 use super::{Caller, Engine, Guard, State};
 use crate::sys::Force;
 
@@ -37,6 +38,7 @@ pub(super) struct Inside {
 
 struct Handshake {
     submit: Submit,
+    scope: Scope,
     /// Whether a shell has answered the probe.
     is_answered: bool,
 }
@@ -64,6 +66,7 @@ impl Engine {
         &self,
         state: &mut Guard<'_>,
         submit: &Submit,
+        scope: Scope,
         caller: &dyn Caller,
     ) -> Result<CommandId, Error> {
         limits::check("a command for a nested shell", submit.command.len(), limits::INSIDE, "copy it there as a file")?;
@@ -71,6 +74,7 @@ impl Engine {
             return Err(Error::usage("a nested shell takes no directory and has no queue", "use `cd` in the command"));
         }
         let outer = self.wait_for_prompt(state)?;
+        state.check_only_after(submit)?;
         if caller.is_gone() {
             return Err(crate::cancel::cancelled());
         }
@@ -78,7 +82,7 @@ impl Engine {
         inside.serial += 1;
         let (serial, nonce) = (inside.serial, inside.nonce);
         inside.scanner.get_or_insert_with(|| Scanner::new(nonce));
-        inside.handshake = Some(Handshake { submit: submit.clone(), is_answered: false });
+        inside.handshake = Some(Handshake { submit: submit.clone(), scope, is_answered: false });
         inside.hidden = Some(Vec::new());
         let id = state.ledger.next_id();
         state.keyboard.send(nested::probe(nonce).as_bytes());
@@ -137,6 +141,7 @@ impl Engine {
     pub(super) fn stop_inside(&self, state: &mut Guard<'_>, id: CommandId) {
         let has_ended = |state: &State| state.ledger.has_ended(id);
         for (keys, force) in [(INTERRUPT, None), (INTERRUPT, Some(Force::Terminate)), (QUIT, Some(Force::Kill))] {
+            state.stopped = Some(id);
             let is_local = self.pty.modes().is_some_and(|modes| modes.is_usable());
             match force.filter(|_| is_local).zip(state.shell.pid()) {
                 _ if state.inside.is_talking() => {}
@@ -169,7 +174,9 @@ impl State {
         match (signal, &mut self.inside.handshake) {
             (Signal::Here(syntax), Some(handshake)) if !handshake.is_answered => {
                 handshake.is_answered = true;
-                self.inside.script = nested::script(syntax, nonce, serial, &handshake.submit.command);
+                let dialect = if syntax == Syntax::Fish { Dialect::Fish } else { Dialect::Sh };
+                let text = handshake.scope.wrap(&handshake.submit.command, dialect).unwrap_or_default();
+                self.inside.script = nested::script(syntax, nonce, serial, &text);
                 self.keyboard.send(nested::loader(syntax, nonce).as_bytes());
             }
             (Signal::Listening, Some(_)) => self.keyboard.send(std::mem::take(&mut self.inside.script).as_bytes()),
@@ -195,6 +202,7 @@ impl State {
         let Some(Handshake { submit, .. }) = self.inside.handshake.take() else { return };
         let echo = self.inside.hidden.take().unwrap_or_default();
         let shown = show_command_at_prompt(&echo, &submit.command);
+        self.switch_state_file(submit.state_file);
         let id = self.record(submit.command, Origin::Program, submit.phase, None);
         self.push_answered(&shown);
         self.inside.open.push((self.inside.serial, id));

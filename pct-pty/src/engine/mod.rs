@@ -7,13 +7,16 @@
 mod actions;
 mod asking;
 mod capture;
+mod drain;
 mod input;
 mod inside;
 mod ledger;
+mod notes;
 mod person;
 mod pump;
 mod repainted;
 mod shell;
+mod stalls;
 mod state_file;
 mod stop;
 mod submit;
@@ -35,12 +38,17 @@ use pct_core::{Error, ErrorCode, SessionName, redact};
 use self::actions::Handover;
 use self::asking::Asking;
 use self::capture::Capture;
+use self::drain::Drain;
 use self::input::Keyboard;
 use self::inside::Inside;
 use self::ledger::Ledger;
+use self::notes::Notes;
 use self::person::Person;
 use self::shell::Shell;
+use self::state_file::StateFile;
+use self::submit::Scope;
 use self::viewers::Viewers;
+use crate::message::{Answer, Call, LaterRequest, LaterResponse};
 use crate::options::Blueprint;
 use crate::places::storage_error;
 use crate::store::{self, Archive, Folder, Lock, Meta};
@@ -101,6 +109,11 @@ struct State {
     person: Person,
     handover: Handover,
     inside: Inside,
+    drain: Option<Drain>,
+    notes: Notes,
+    state_file: Arc<StateFile>,
+    /// The command that `stop` last sent a signal to.
+    stopped: Option<CommandId>,
     /// Where the output of the shell's start-up begins.
     startup_output: Position,
     /// The tickets of the callers that wait for their turn.
@@ -138,7 +151,11 @@ impl Engine {
         let capture = Capture::open(&folder, &archive, &blueprint);
         let mut state = State {
             startup_output: capture.position(),
-            handover: Handover::default(),
+            handover: Handover::new(),
+            drain: None,
+            notes: Notes::default(),
+            state_file: Arc::default(),
+            stopped: None,
             inside: Inside::new(shell::new_nonce()?),
             ledger: Ledger::open(&folder, &archive),
             shell: Shell::new(&name, &folder, Arc::clone(&pty), blueprint, variables, owns_process)?,
@@ -158,6 +175,9 @@ impl Engine {
             meta,
         };
         state.shell.restarted = follows_crash;
+        for note in std::mem::take(&mut state.shell.blueprint.notes) {
+            state.notes.add(&note);
+        }
         state.learn_secrets();
         state.meta.write(&state.folder).map_err(storage_error(state.folder.path()))?;
         state.shell.spawn()?;
@@ -165,28 +185,53 @@ impl Engine {
         let (changed, closed) = (Condvar::new(), Condvar::new());
         let engine = Arc::new(Self { pty, state: Mutex::new(state), changed, closed, syncs_asked: AtomicU64::new(0) });
         let pump = Arc::clone(&engine);
-        std::thread::Builder::new().name("pct-pump".into()).spawn(move || pump.pump()).map_err(|cause| {
-            Error::new(
-                ErrorCode::Server,
-                format!("cannot start a thread: {cause}"),
-                "end processes that you do not need",
-            )
-        })?;
+        std::thread::Builder::new().name("pct-pump".into()).spawn(move || pump.supervise(Self::pump)).map_err(
+            |cause| {
+                Error::new(
+                    ErrorCode::Server,
+                    format!("cannot start a thread: {cause}"),
+                    "end processes that you do not need",
+                )
+            },
+        )?;
         Ok(engine)
     }
 
     /// Answers a request. It may wait as long as the request says.
-    pub(crate) fn handle(&self, request: &Request, caller: &dyn Caller) -> Result<Response, Error> {
-        let state = &mut self.state.lock();
+    pub(crate) fn handle(&self, call: &Call, caller: &dyn Caller) -> Result<Answer, Error> {
+        let mut state = self.state.lock();
+        // A caller that has given up, as on a server that was stopped, was told that nothing happened.
+        if call.has_effect() && caller.is_gone() {
+            return Err(crate::cancel::cancelled());
+        }
+        let mut response = match call {
+            Call::First(request) => self.respond(&mut state, request, caller)?,
+            Call::Later(LaterRequest::SubmitToSubshell(submit)) => {
+                state.repair();
+                let id = self.submit(&mut state, submit, Scope::Subshell, caller)?;
+                state.found(id)?
+            }
+            Call::Later(LaterRequest::Notes { id }) => {
+                let notes = if state.lifecycle.current() == Some(*id) { state.notes_so_far() } else { Vec::new() };
+                return Ok(Answer::Later(LaterResponse::Notes(notes)));
+            }
+        };
+        let state_file = Arc::clone(&state.state_file);
+        drop(state);
+        state_file.hold_back(&mut response);
+        Ok(Answer::First(response))
+    }
+
+    fn respond(&self, state: &mut Guard<'_>, request: &Request, caller: &dyn Caller) -> Result<Response, Error> {
         // A reader that misses a file asks for the status. Repairing here too would fight an `rm -r` that is under way.
         if !matches!(request, Request::Watch(_) | Request::Viewing(Viewing::Next { .. })) {
             state.repair();
         }
         let id = match request {
-            Request::Submit(submit) => self.submit(state, submit, caller)?,
+            Request::Submit(submit) => self.submit(state, submit, Scope::Shell, caller)?,
             Request::Find { id } => self.find(state, *id)?,
             Request::Stop { id } => self.stop(state, *id)?,
-            Request::Input { id, strokes } => return self.input(state, *id, strokes),
+            Request::Input { id, strokes } => return self.input(state, *id, strokes, caller),
             Request::Watch(watch) => return self.watch(state, watch, caller).map(Response::Progress),
             Request::Status { jobs } => return Ok(Response::Status(Box::new(self.status(state, *jobs)))),
             Request::Screen { redact } => return Ok(self.screen(state, *redact)),

@@ -88,6 +88,7 @@ impl Engine {
             person.has_ended_line = keys.ends_with(b"\r") || (person.has_ended_line && !is_password);
             (person.pressed_at, person.wants_shell) = (Some(Instant::now()), true);
             state.asking.saw_input();
+            state.handover.since = Instant::now();
         }
         state.keyboard.send(keys);
         Ok(())

@@ -1,5 +1,7 @@
 //! The thread that reads the terminal.
 
+use std::io;
+use std::panic::AssertUnwindSafe;
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 use std::time::{Duration, Instant};
@@ -20,40 +22,55 @@ const FLOOD: usize = 8 << 10;
 const LINGER: Duration = Duration::from_millis(4);
 
 impl Engine {
-    pub(super) fn pump(&self) {
+    /// Runs the pump. Nothing else reads the terminal, so if it fails the session ends as it does in a crash.
+    pub(super) fn supervise(&self, pump: fn(&Self) -> io::Result<()>) {
+        match std::panic::catch_unwind(AssertUnwindSafe(|| pump(self))) {
+            Ok(Ok(())) => {}
+            Ok(Err(cause)) => self.crash(&format!("pct could not read the session's terminal ({cause})")),
+            Err(_) => self.crash("pct's reader of the session's terminal has panicked"),
+        }
+    }
+
+    pub(super) fn pump(&self) -> io::Result<()> {
         let state = self.state.lock();
         let (mut scanner, exit) = (state.shell.scanner(), Arc::clone(&state.shell.exit));
         let (mut pipes, mut wants_room) = (Arc::clone(&state.shell.pipes), false);
         drop(state);
         let mut batch = vec![0; BATCH];
         let (mut burst, mut was_interrupted) = (0, false);
+        let mut timeout = None;
         loop {
             let idle_since = Instant::now();
-            let is_urgent = was_interrupted || self.pty.wait(&pipes, wants_room, None);
+            let is_urgent = was_interrupted || self.pty.wait(&pipes, wants_room, timeout)?;
             if idle_since.elapsed() > LINGER {
                 burst = 0;
             }
             // Both are noted before reading, so that the batch holds all the output that came before them.
             let (exited, syncs) = (exit.lock().take(), self.syncs_asked.load(Ordering::SeqCst));
             let length;
-            (length, was_interrupted) = self.gather(&mut batch, &pipes, burst >= FLOOD && !is_urgent);
+            (length, was_interrupted) = self.gather(&mut batch, &pipes, burst >= FLOOD && !is_urgent)?;
             burst += length;
 
             let mut state = self.state.lock();
-            state.shell.collect_reports();
-            let has_news = length > 0 || exited.is_some() || state.syncs_done != syncs;
+            let has_urgent_report = state.shell.collect_reports();
+            let has_news = length > 0 || has_urgent_report || exited.is_some() || state.syncs_done != syncs;
             scanner.feed(&batch[..length], |piece| {
                 if let Piece::Mark(_) = piece {
                     burst = 0;
                 }
                 state.receive(piece);
             });
+            if has_urgent_report && state.shell.apply_reports() {
+                state.learn_secrets();
+            }
+            state.give_up_if_faulty();
             if let Some(code) = exited {
                 state.receive(Piece::Output(&scanner.take_held()));
                 state.shell.child = None;
                 state.shell.restarted = state.life == Life::Open && state.shell.dialect().is_some();
                 state.dispatch(Event::Exited(code));
             }
+            timeout = state.check_drain(&self.pty);
             state.keyboard.flush();
             state.syncs_done = syncs;
             (pipes, wants_room) = (Arc::clone(&state.shell.pipes), state.keyboard.has_backlog());
@@ -63,14 +80,14 @@ impl Engine {
                 self.changed.notify_all();
             }
             if life == Life::Closed {
-                return;
+                return Ok(());
             }
         }
     }
 
     /// Reads what there is, and in a flood what follows shortly. Returns the length, and whether a wake-up was used
     /// up meanwhile.
-    fn gather(&self, batch: &mut [u8], pipes: &Pipes, is_flood: bool) -> (usize, bool) {
+    fn gather(&self, batch: &mut [u8], pipes: &Pipes, is_flood: bool) -> io::Result<(usize, bool)> {
         let (mut length, deadline) = (0, Instant::now() + LINGER);
         while batch.len() - length >= READ {
             let read = self.pty.read(&mut batch[length..]);
@@ -84,11 +101,11 @@ impl Engine {
             if !is_flood || may_end_in_mark || patience.is_zero() {
                 break;
             }
-            if self.pty.wait(pipes, false, Some(patience)) {
-                return (length, true);
+            if self.pty.wait(pipes, false, Some(patience))? {
+                return Ok((length, true));
             }
         }
-        (length, false)
+        Ok((length, false))
     }
 
     /// Waits until everything that has been written to the terminal is in the journal and on the screen.
@@ -97,5 +114,25 @@ impl Engine {
         let ticket = self.syncs_asked.fetch_add(1, Ordering::SeqCst) + 1;
         self.pty.wake();
         self.wait_until(state, PATIENCE, |state| state.syncs_done >= ticket || state.life == Life::Closed);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::{ErrorCode, Options, Session, State, Wait};
+
+    #[test]
+    fn a_panic_of_the_pump_ends_the_session_and_loses_its_command() {
+        let home = tempfile::tempdir().unwrap();
+        let options = Options::new().shell("bash").env("HOME", home.path()).env("PCT_HOME", home.path());
+        let session = Session::open_with(&options).unwrap();
+        let id = session.send("sleep 600").unwrap();
+
+        session.engine.supervise(|_| panic!("a fault in the pump"));
+
+        let result = session.wait(id, &Wait::new()).unwrap();
+        assert_eq!(result.state, State::Lost);
+        assert!(result.note.as_ref().unwrap().contains("panicked"), "{result:?}");
+        assert_eq!(session.run("true").unwrap_err().code, ErrorCode::NoSession);
     }
 }

@@ -7,14 +7,14 @@ use std::sync::Arc;
 
 use parking_lot::Mutex;
 use pct_core::marks::{Nonce, Scanner};
-use pct_core::shell::{Dialect, HookSettings, Launch, Report};
+use pct_core::shell::{Dialect, HookSettings, Launch, Report, Variable};
 use pct_core::wire::Heritage;
 use pct_core::{Error, ErrorCode, SessionName, limits, screen};
 
 use crate::options::{Blueprint, Role};
 use crate::places::storage_error;
 use crate::store::Folder;
-use crate::sys::{self, Child, Fallback, Family, Modes, Pid, Pipes, Program, Pty};
+use crate::sys::{self, Child, Fallback, Family, Modes, Pid, Pipes, Program, Pty, StoppedJob};
 
 /// These describe the terminal that the caller was in, and not the session's.
 const CALLERS_TERMINAL: [&str; 9] = [
@@ -44,6 +44,12 @@ pub(super) struct Shell {
     /// Whether the shell died since the last command ended.
     pub restarted: bool,
     pub last_code: i32,
+    /// Whether its line editor has the trigger key bound.
+    pub has_trigger_key: bool,
+    /// Whether it has just asked to be held until its piped output has arrived.
+    pub awaits_drain: bool,
+    /// Why its hooks cannot work, if they have said so.
+    pub fault: Option<String>,
     /// Why a command could not be run, until that is recorded.
     pub failure: Option<String>,
     /// The code of a shell that has ended, from the thread that waits for it to the pump.
@@ -64,6 +70,8 @@ pub(super) struct Shell {
     modes: Option<Modes>,
     incoming: Vec<u8>,
     last_report: Vec<u8>,
+    /// Whether the directory and variables are a shell's own, and so outrank the start-up files.
+    has_reported: bool,
 }
 
 impl Shell {
@@ -83,6 +91,9 @@ impl Shell {
             hooked_image: None,
             restarted: false,
             last_code: 0,
+            has_trigger_key: false,
+            awaits_drain: false,
+            fault: None,
             failure: None,
             exit: Arc::default(),
             child: None,
@@ -96,6 +107,7 @@ impl Shell {
             modes: pty.modes(),
             incoming: Vec::new(),
             last_report: Vec::new(),
+            has_reported: blueprint.is_heir,
             blueprint,
             pipes,
             variables,
@@ -143,7 +155,7 @@ impl Shell {
                 (launch.arguments.into_iter().map(Into::into).collect(), launch.variables)
             }
         };
-        if let Some(dialect) = self.dialect.filter(|_| self.blueprint.is_heir || !self.last_report.is_empty()) {
+        if let Some(dialect) = self.dialect.filter(|_| self.has_reported) {
             let texts = variables.iter().filter_map(|(name, value)| name.to_str().zip(value.to_str()));
             let script = dialect.restore(&dir.to_string_lossy(), texts);
             variables.push((Dialect::RESTORE_VARIABLE.into(), script.into()));
@@ -180,7 +192,11 @@ impl Shell {
                 self.folder.replace(name, content.as_bytes())?;
             }
         }
-        (self.dialect, self.hooked_image) = (Some(dialect), None);
+        self.dialect = Some(dialect);
+        self.hooked_image = None;
+        self.has_trigger_key = false;
+        self.fault = None;
+        self.last_report.clear();
         self.incoming.clear();
         self.pipes.withdraw_release();
         self.write_request(dialect.no_request())?;
@@ -205,13 +221,15 @@ impl Shell {
         Ok(())
     }
 
-    pub(super) fn collect_reports(&mut self) {
+    /// Reads what the hooks have written. Returns whether it must be applied now, since no mark may follow.
+    pub(super) fn collect_reports(&mut self) -> bool {
         self.pipes.read_reports(|bytes| {
             if self.incoming.len() + bytes.len() > limits::REPORT {
                 self.incoming.clear();
             }
             self.incoming.extend_from_slice(bytes);
         });
+        Report::may_be_urgent(&self.incoming)
     }
 
     /// Takes in the reports that have arrived. Returns whether they said anything new.
@@ -220,16 +238,33 @@ impl Shell {
         if complete.is_empty() || complete == self.last_report {
             return false;
         }
-        self.report = Report::parse(&complete);
-        self.last_report = complete;
-        if let Some(cwd) = self.report.cwd.take().filter(|cwd| !cwd.is_empty()) {
+        let (mut report, extras) = Report::parse_with_extras(&complete);
+        self.awaits_drain = extras.awaits_drain;
+        self.has_trigger_key = extras.has_trigger_key.unwrap_or(self.has_trigger_key);
+        self.fault = extras.fault.or(self.fault.take());
+        let Some(cwd) = report.cwd.take() else { return false };
+        self.has_reported = true;
+        // The same bytes again say nothing new, unless they hold a request.
+        self.last_report = if extras.awaits_drain { Vec::new() } else { complete };
+        if !cwd.is_empty() {
             self.cwd = sys::os_string(cwd).into();
         }
-        if let Some(variables) = self.report.variables.take() {
-            self.variables =
-                variables.into_iter().map(|(name, value)| (sys::os_string(name), sys::os_string(value))).collect();
+        if let Some(variables) = report.variables.take() {
+            self.update_variables(variables);
         }
+        self.report = report;
         true
+    }
+
+    /// Replaces the variables with those that were reported, but for the ones that the shell passes on unseen.
+    fn update_variables(&mut self, reported: Vec<Variable>) {
+        let reported = reported.into_iter().map(|(name, value)| (sys::os_string(name), sys::os_string(value)));
+        for (name, value) in std::mem::replace(&mut self.variables, reported.collect()) {
+            let is_hidden = self.dialect.is_some_and(|dialect| dialect.hides_variable(&name.to_string_lossy()));
+            if is_hidden && self.variables.iter().all(|(known, _)| *known != name) {
+                self.variables.push((name, value));
+            }
+        }
     }
 
     /// Puts the terminal's modes back, unless `may_change` and a command could run with the new ones.
@@ -262,8 +297,24 @@ impl Shell {
         Some((program.clone(), dialect))
     }
 
-    pub(super) fn has_background_job(&self, pid: Pid) -> bool {
-        self.pid().is_some_and(|shell| self.pty.is_background_job(shell, pid))
+    /// Whether `pid` is a background job of the shell. One that has ended already can only be told by its id being
+    /// among the very newest, and newer than `pid_before`.
+    pub(super) fn is_job(&self, pid: Pid, pid_before: Option<Pid>) -> bool {
+        const RECENT_PIDS: u32 = 256;
+        if self.pid().is_some_and(|shell| self.pty.is_background_job(shell, pid)) {
+            return true;
+        }
+        let is_recent = |newest: Pid| pid <= newest && newest.0 - pid.0 < RECENT_PIDS;
+        let has_ended = || sys::image(pid).is_none_or(|image| image.arguments.is_empty());
+        pid_before.is_some_and(|before| pid > before) && self.newest_pid().is_some_and(is_recent) && has_ended()
+    }
+
+    pub(super) fn newest_pid(&self) -> Option<Pid> {
+        self.pty.newest_pid()
+    }
+
+    pub(super) fn stopped_jobs(&self) -> Vec<StoppedJob> {
+        self.pid().map(|shell| self.pty.stopped_jobs(shell)).unwrap_or_default()
     }
 
     /// Whether the terminal repaints its screen, so that marks are printed as text.

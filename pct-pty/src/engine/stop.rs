@@ -1,12 +1,14 @@
 //! Ending a command, and ending the session.
 
+use std::sync::Arc;
 use std::time::Duration;
 
-use pct_core::command::{CommandId, Event, Verdict};
+use pct_core::command::{CommandId, Ending, Event, Position, Verdict};
 use pct_core::{Error, ErrorCode};
 
+use super::submit::Scope;
 use super::{Engine, Guard, Life, State};
-use crate::store;
+use crate::store::{self, Change};
 use crate::sys::{self, Force};
 
 /// Each signal for the foreground job, and how long it gets to work. A loop may need several.
@@ -19,6 +21,9 @@ const STEPS: [(Force, Duration); 5] = [
 ];
 /// How long a shell gets to show a mark that is due, or to die.
 const PATIENCE: Duration = Duration::from_secs(2);
+const PROMPT_PATIENCE: Duration = Duration::from_millis(500);
+/// A session that only a job keeps from expiring looks for it again after its idle limit, and no sooner than this.
+const JOB_CHECK: Duration = Duration::from_secs(1);
 
 impl Engine {
     pub(super) fn stop(&self, state: &mut Guard<'_>, id: Option<CommandId>) -> Result<CommandId, Error> {
@@ -30,17 +35,21 @@ impl Engine {
         }
         let has_ended = |state: &State| state.ledger.has_ended(id);
         self.wait_until(state, PATIENCE, |state| !state.lifecycle.is_triggered());
+        // A command that has just ended keeps its own result.
+        self.sync(state);
         if !has_ended(state) && state.lifecycle.running().is_none() {
-            if !state.lifecycle.at_prompt() {
-                self.signal(state, Force::Interrupt);
-            }
             state.dispatch(Event::Withdrawn);
             self.changed.notify_all();
+            // What held it up may be stuck: a start-up file, or a prompt hook that takes longer than usual.
+            let is_past_hooks = |state: &State| !state.lifecycle.is_starting() && !state.lifecycle.is_settling();
+            if !self.wait_until(state, PROMPT_PATIENCE, is_past_hooks) {
+                self.signal(state, Force::Interrupt);
+            }
         }
         for (force, patience) in STEPS {
             if !has_ended(state) {
+                state.stopped = Some(id);
                 self.signal(state, force);
-                state.keyboard.note_interrupt();
                 // A shell that is back at its prompt without hooks is only noticed by a look.
                 if !self.wait_until(state, patience, has_ended) {
                     self.look(state);
@@ -59,13 +68,19 @@ impl Engine {
         Ok(id)
     }
 
-    fn signal(&self, state: &State, force: Force) {
+    fn signal(&self, state: &mut State, force: Force) {
+        state.keyboard.note_interrupt();
         let Some(shell) = &state.shell.child else { return };
         self.pty.resume_output();
-        // An interrupt makes a shell drop the rest of its script, which must not run once the job is gone.
-        let is_hooked = state.shell.dialect().is_some() && !state.shell.is_replaced();
-        self.pty.signal_shell(shell, if is_hooked { Force::Interrupt } else { force });
-        self.pty.signal_foreground(shell.pid(), force);
+        // The rest of the shell's script must not run once the job is gone.
+        if let Some(dialect) = state.shell.dialect().filter(|_| !state.shell.is_replaced()) {
+            let is_program = state.runs_a_programs_command();
+            let leader_has_trap = self.pty.is_held_by(shell.pid()) || state.handover.scope == Scope::Subshell;
+            self.pty.abort_script(shell, force, is_program && leader_has_trap && dialect.interrupt_hides_other_traps());
+        } else {
+            self.pty.signal_shell(shell, force);
+            self.pty.signal_foreground(shell.pid(), force);
+        }
     }
 
     /// Ends the session and every process that it started.
@@ -86,8 +101,38 @@ impl Engine {
             state.shell.failure = Some("the session was ended".into());
             state.finish(id, Verdict::Undelivered);
         }
+        let state_file = Arc::clone(&state.state_file);
+        Guard::unlocked(state, || state_file.wait_until_current());
         state.meta.ended_at = Some(store::now());
         let _ = state.meta.write(&state.folder);
+        self.announce_end(state);
+    }
+
+    /// Ends the session when its terminal can no longer be read. Its commands are lost, and it is not recorded as ended,
+    /// so the next call starts it again in its last directory.
+    pub(super) fn crash(&self, reason: &str) {
+        let state = &mut self.state.lock();
+        state.life = Life::Closing;
+        // A panic may have left the rest of the state half changed, so this touches only the records.
+        for id in state.ledger.unfinished() {
+            let ending = Ending {
+                end: Position { offset: state.capture.end(), line: 0 },
+                cwd: state.shell.cwd(),
+                at: store::now(),
+                note: Some(reason.into()),
+                ..Ending::default()
+            };
+            state.ledger.change(id, &Change::Ended(ending));
+        }
+        // A server's exit hangs up on its shell, as its death would. An embedder's process goes on.
+        let family = state.shell.family();
+        if !family.includes_own_descendants {
+            Guard::unlocked(state, || sys::end_family(&family));
+        }
+        self.announce_end(state);
+    }
+
+    fn announce_end(&self, state: &mut Guard<'_>) {
         state.life = Life::Closed;
         self.pty.wake();
         self.changed.notify_all();
@@ -114,6 +159,7 @@ impl Engine {
             let idle = if state.is_in_use() { 0 } else { store::now().since(state.active_at) };
             match limit.checked_sub(Duration::from_millis(idle)) {
                 Some(left) => drop(self.closed.wait_for(state, left)),
+                None if sys::has_jobs(&state.shell.family()) => drop(self.closed.wait_for(state, limit.max(JOB_CHECK))),
                 None => self.end(state),
             }
         }

@@ -1,9 +1,11 @@
 //! Accepting a program's command, at once or in its turn.
 
+use std::borrow::Cow;
 use std::time::{Duration, Instant};
 
 use pct_core::command::{Busy, CommandId, Event, Origin};
 use pct_core::output::printable;
+use pct_core::shell::Dialect;
 use pct_core::wire::Submit;
 use pct_core::{Error, ErrorCode, limits, redact};
 
@@ -12,17 +14,36 @@ use super::{Caller, Engine, Guard, Life, State};
 /// How often a waiting request checks that its caller is still there.
 pub(super) const CALLER_CHECK: Duration = Duration::from_millis(200);
 
+/// Where a command runs.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Scope {
+    Shell,
+    Subshell,
+}
+
+impl Scope {
+    /// The text that runs `command` there, or none if a shell of this dialect has no such place.
+    pub(super) fn wrap(self, command: &str, dialect: Dialect) -> Option<Cow<'_, str>> {
+        match self {
+            Self::Shell => Some(command.into()),
+            Self::Subshell => dialect.in_subshell(command).map(Into::into),
+        }
+    }
+}
+
 impl Engine {
     pub(super) fn submit(
         &self,
         state: &mut Guard<'_>,
         submit: &Submit,
+        scope: Scope,
         caller: &dyn Caller,
     ) -> Result<CommandId, Error> {
         limits::check_command(&submit.command)?;
         limits::check("the phase", submit.phase.as_deref().map_or(0, str::len), limits::PHASE, "use a short label")?;
+        state.check_open()?;
         if submit.inside {
-            return self.submit_inside(state, submit, caller);
+            return self.submit_inside(state, submit, scope, caller);
         }
         if state.shell.dialect().is_none() {
             return Err(Error::usage(
@@ -37,26 +58,24 @@ impl Engine {
         } else if state.lifecycle.busy().is_some() || !state.queue.is_empty() {
             return Err(state.busy_error());
         }
-        if submit.only_after.is_some_and(|seen| seen != state.latest().map_or(0, CommandId::get)) {
-            let message = format!("another command has run in {} meanwhile", state.name);
-            return Err(Error::new(ErrorCode::Busy, message, "look at the session again"));
+        state.check_only_after(submit)?;
+        if state.shell.dialect().is_some_and(|dialect| scope.wrap("", dialect).is_none()) {
+            let message = format!("{} has no subshells", state.shell.program);
+            return Err(Error::new(ErrorCode::Unsupported, message, "save the text in a script, and run that"));
         }
         // A caller that has given up was told that nothing runs.
         if caller.is_gone() {
             return Err(crate::cancel::cancelled());
         }
-        if state.life != Life::Open {
-            return Err(Error::new(
-                ErrorCode::NoSession,
-                format!("the session {} has ended", state.name),
-                "start it again",
-            ));
-        }
+        state.check_open()?;
         state.switch_state_file(submit.state_file);
         let id = state.record(submit.command.clone(), Origin::Program, submit.phase.clone(), submit.cwd.clone());
         state.handover.cwd.clone_from(&submit.cwd);
+        state.handover.scope = scope;
+        state.handover.since = Instant::now();
         state.asking.reset();
         state.dispatch(Event::Submitted(id));
+        state.give_up_if_faulty();
         Ok(id)
     }
 
@@ -99,6 +118,21 @@ impl Engine {
 }
 
 impl State {
+    fn check_open(&self) -> Result<(), Error> {
+        if self.life == Life::Open {
+            return Ok(());
+        }
+        Err(Error::new(ErrorCode::NoSession, format!("the session {} has ended", self.name), "start it again"))
+    }
+
+    pub(super) fn check_only_after(&self, submit: &Submit) -> Result<(), Error> {
+        if submit.only_after.is_none_or(|seen| seen == self.latest().map_or(0, CommandId::get)) {
+            return Ok(());
+        }
+        let message = format!("another command has run in {} meanwhile", self.name);
+        Err(Error::new(ErrorCode::Busy, message, "look at the session again"))
+    }
+
     fn busy_error(&self) -> Error {
         const SHOWN_CHARACTERS: usize = 60;
         let others = "`pct run --queue` waits for its turn, and `pct run --fork` runs beside it";

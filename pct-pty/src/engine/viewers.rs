@@ -106,7 +106,8 @@ impl Engine {
             self.sync(state);
             let size = wanted(state);
             self.pty.resize(size);
-            state.capture.resize(size);
+            let State { capture, folder, .. } = &mut **state;
+            capture.resize(folder, size);
             state.viewers.outdate();
             self.changed.notify_all();
         }

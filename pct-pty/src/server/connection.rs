@@ -5,7 +5,6 @@ use std::time::Duration;
 
 use pct_core::{Error, limits, wire};
 use serde::Serialize;
-use serde::de::DeserializeOwned;
 
 use crate::engine::Caller;
 use crate::sys::Stream;
@@ -32,7 +31,7 @@ impl Connection {
         self.reader.get_mut().write_all(&wire::encode(message))
     }
 
-    pub(crate) fn receive<T: DeserializeOwned>(&mut self) -> Result<T, Failure> {
+    pub(crate) fn receive<T>(&mut self, decode: fn(&[u8]) -> Result<T, Error>) -> Result<T, Failure> {
         let mut line = Vec::new();
         if self.is_derailed || self.reader.by_ref().take(limits::FRAME as u64 + 1).read_until(b'\n', &mut line).is_err()
         {
@@ -45,18 +44,26 @@ impl Connection {
         if !line.ends_with(b"\n") {
             return Err(Failure::Broken);
         }
-        wire::decode(&line).map_err(Failure::Unreadable)
+        decode(&line).map_err(Failure::Unreadable)
     }
 
     /// Waits until a message starts to come, or the other end has gone.
-    pub(crate) fn has_news_within(&self, patience: Duration) -> bool {
-        !self.reader.buffer().is_empty() || self.reader.get_ref().is_readable_within(patience)
+    pub(crate) fn has_news_within(&self, timeout: Option<Duration>) -> io::Result<bool> {
+        if !self.reader.buffer().is_empty() {
+            return Ok(true);
+        }
+        self.reader.get_ref().is_readable_within(timeout)
+    }
+
+    /// Whether the other end is there, and has nothing to say.
+    pub(crate) fn is_silent(&self) -> bool {
+        matches!(self.has_news_within(Some(Duration::ZERO)), Ok(false))
     }
 }
 
 impl Caller for Connection {
     /// A client says nothing while it waits for an answer.
     fn is_gone(&self) -> bool {
-        self.has_news_within(Duration::ZERO)
+        !self.is_silent()
     }
 }

@@ -17,6 +17,7 @@ use pct_core::wire::{self, Request, Response, Viewing};
 use pct_core::{Error, ErrorCode, limits};
 
 use crate::engine::{Engine, Setup};
+use crate::message::{Answer, Call};
 use crate::places::storage_error;
 use crate::store::Folder;
 use crate::sys::{self, Listener};
@@ -112,21 +113,21 @@ impl Server {
     fn converse(&self, mut connection: Connection) {
         let mut viewers = Vec::new();
         loop {
-            let request = match connection.receive::<Request>() {
+            let request = match connection.receive(Call::decode) {
                 Ok(request) => Ok(request),
                 Err(Failure::Unreadable(error)) => Err(error),
                 Err(Failure::Broken) => break,
             };
             let answer = request.and_then(|request| self.engine.handle(&request, &connection));
-            if let Ok(Response::Attached(viewer)) = answer {
+            if let Ok(Answer::First(Response::Attached(viewer))) = answer {
                 viewers.push(viewer);
             }
-            if connection.send(&answer.unwrap_or_else(Response::Refused)).is_err() {
+            if connection.send(&answer.unwrap_or_else(|error| Answer::First(Response::Refused(error)))).is_err() {
                 break;
             }
         }
         for viewer in viewers {
-            let _ = self.engine.handle(&Request::Viewing(Viewing::Detach { viewer }), &connection);
+            let _ = self.engine.handle(&Request::Viewing(Viewing::Detach { viewer }).into(), &connection);
         }
     }
 }

@@ -79,7 +79,7 @@ impl Client {
         let folder = self.folder();
         folder.check_format()?;
         let was_open = Meta::read(folder).is_none_or(|meta| meta.ended_at.is_none());
-        match self.call(&Request::Kill {}, None) {
+        match self.call(Request::Kill {}, None) {
             Err(error) if error.code != ErrorCode::NoSession => return Err(error),
             _ => {}
         }

@@ -72,7 +72,7 @@ impl Client {
     /// Ends the session if it has been [idle](Self::idle_for) for `limit`. Its server decides, so a command that has
     /// just come is never cut off. Returns whether it did.
     pub fn end_if_idle(&self, limit: Duration) -> Result<bool, Error> {
-        match self.call(&Request::Retire { idle_ms: limit.as_millis().try_into().unwrap_or(u64::MAX) }, None) {
+        match self.call(Request::Retire { idle_ms: limit.as_millis().try_into().unwrap_or(u64::MAX) }, None) {
             Err(error) if matches!(error.code, ErrorCode::Busy | ErrorCode::NoSession) => return Ok(false),
             answer => answer?,
         };

@@ -245,6 +245,7 @@ fn recall(marker: &str) {
     if let Ok(mut connection) = sys::connect_beacon(marker).map(Connection::new)
         && connection.send(&pct_core::wire::Request::Find { id: None }).is_ok()
     {
-        connection.has_news_within(Duration::from_secs(2));
+        // The caller looks for the files next, and finds out that way if this has failed.
+        let _ = connection.has_news_within(Some(Duration::from_secs(2)));
     }
 }

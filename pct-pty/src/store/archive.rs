@@ -5,6 +5,7 @@ use pct_core::wire::{Found, Progress, Request, Response, Status};
 use pct_core::{Error, ErrorCode, SessionName};
 
 use super::{Folder, JournalReader, Masks, Meta, Records};
+use crate::message::Call;
 
 pub(crate) struct Archive<'a> {
     folder: &'a Folder,
@@ -43,13 +44,13 @@ impl<'a> Archive<'a> {
     }
 
     /// Answers what a server would, where that needs no shell.
-    pub(crate) fn answer(&self, name: &SessionName, request: &Request) -> Result<Response, Error> {
+    pub(crate) fn answer(&self, name: &SessionName, call: &Call) -> Result<Response, Error> {
         let secrets = Masks::open(self.folder).values();
-        Ok(match *request {
-            Request::Find { id } => {
+        Ok(match *call {
+            Call::First(Request::Find { id }) => {
                 Response::Found(Box::new(Found { record: self.find(id)?, journal: self.end, prompt: None, secrets }))
             }
-            Request::Watch(watch) => {
+            Call::First(Request::Watch(watch)) => {
                 let whole = || (Some(Position::default()), Some(Ending { end: self.end, ..Ending::default() }));
                 let record = watch.id.map(|id| self.find(Some(id))).transpose()?;
                 let (start, ending) = record.map_or_else(whole, |record| (record.start, record.ending));
@@ -63,7 +64,7 @@ impl<'a> Archive<'a> {
                     secrets,
                 })
             }
-            Request::Status { .. } => Response::Status(Box::new(Status {
+            Call::First(Request::Status { .. }) => Response::Status(Box::new(Status {
                 shell: self.meta.shell.clone(),
                 cwd: self.cwd().to_owned(),
                 latest: self.find(None).ok(),

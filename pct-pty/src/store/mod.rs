@@ -7,6 +7,7 @@ mod lines;
 mod masks;
 mod meta;
 mod records;
+mod resizes;
 
 pub(crate) use archive::Archive;
 pub(crate) use folder::{Folder, Lock, fingerprint};
@@ -14,6 +15,7 @@ pub(crate) use journal::{JournalReader, JournalWriter};
 pub(crate) use masks::Masks;
 pub(crate) use meta::Meta;
 pub(crate) use records::{Change, RecordWriter, Records};
+pub(crate) use resizes::{Resize, Resizes};
 
 use std::fs;
 use std::path::{Path, PathBuf};

@@ -14,7 +14,7 @@ pub(crate) enum Fallback {
     Orphans,
     /// Sockets use neither the abstract namespace nor `/proc`.
     Sockets,
-    /// `select` takes the place of `poll`.
+    /// `select` takes the place of `poll`, and a timeout over 2^31 ms is an error.
     Select,
 }
 

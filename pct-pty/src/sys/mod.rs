@@ -5,6 +5,8 @@
 use std::ffi::OsString;
 use std::path::PathBuf;
 
+use pct_core::command::KernelWait;
+
 #[cfg(feature = "policy")]
 pub(crate) mod callers;
 mod fallback;
@@ -36,6 +38,15 @@ pub(crate) const SERVE_ARGUMENT: &str = "__pct-serve";
 /// Whether terminals start login shells here, so that people keep their settings in a login shell's files.
 pub(crate) const LOGIN_SHELLS: bool = cfg!(target_os = "macos");
 
+/// A locale that has UTF-8 and nothing else, as this system names it. Windows has no locale variables.
+pub(crate) const UTF8_LOCALE: Option<&str> = if cfg!(windows) {
+    None
+} else if cfg!(target_os = "macos") {
+    Some("UTF-8")
+} else {
+    Some("C.UTF-8")
+};
+
 /// A process's id.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) struct Pid(pub u32);
@@ -66,6 +77,28 @@ pub(crate) struct Image {
     pub arguments: Vec<String>,
 }
 
+/// What a terminal's foreground processes wait for.
+pub(crate) struct InputProbe {
+    pub kernel: KernelWait,
+    /// Whether a process that polls the terminal does so with a short timeout.
+    pub has_timer: bool,
+    /// The terminal's modes. Behind a local relay, such as sudo, they and the wait are the inner terminal's.
+    pub modes: Option<Modes>,
+}
+
+/// A background job that is stopped.
+pub(crate) struct StoppedJob {
+    pub pid: Pid,
+    /// Whether it was stopped for using the terminal, if the system tells.
+    pub wants_terminal: Option<bool>,
+}
+
+/// The most bytes of environment that a program can be started with.
+pub(crate) struct EnvironmentLimits {
+    pub one_variable: usize,
+    pub total: usize,
+}
+
 /// What identifies the processes of a session.
 pub(crate) struct Family {
     /// The value of [`MARKER_VARIABLE`] that they inherited.
@@ -73,6 +106,5 @@ pub(crate) struct Family {
     /// The session's shell, if it has not been reaped.
     pub shell: Option<Pid>,
     /// Whether every descendant of this process belongs to the session.
-    #[cfg_attr(windows, expect(dead_code, reason = "a job object knows its members"))]
     pub includes_own_descendants: bool,
 }

@@ -38,10 +38,12 @@ impl AsyncTerminal {
         self.call(move |terminal| terminal.stream(command, &wait)).await.map(|follow| AsyncFollow::new(follow, guard))
     }
 
-    /// See [`Terminal::send`].
+    /// See [`Terminal::send`]. Dropping the future withdraws a command that still waits for its turn.
     pub async fn send(&self, command: impl Into<Run>) -> Result<CommandId, Error> {
         let command = command.into();
-        self.call(move |terminal| terminal.send(command)).await
+        let guard = CancelOnDrop(Cancel::new());
+        let cancel = guard.0.clone();
+        self.call(move |terminal| terminal.send_unless_cancelled(command, Some(&cancel))).await
     }
 
     /// See [`Terminal::wait`].

@@ -6,19 +6,19 @@ pub use raw::RawFollow;
 
 use std::time::{Duration, Instant};
 
-use pct_core::Error;
 use pct_core::command::{Cursor, Offset, Position, Record, State};
 use pct_core::excerpt::Excerpt;
 use pct_core::output::Reader;
 use pct_core::shell::Dialect;
 use pct_core::wire::{Found, Request, Response, Watch};
+use pct_core::{Error, Size};
 
 use super::log::Filter;
 use super::outcome::masked;
 use super::requests::milliseconds;
 use super::until::Until;
 use super::{Outcome, Summary, Terminal, Wait, secrets_from, wrong_answer};
-use crate::store::JournalReader;
+use crate::store::{JournalReader, Resizes};
 
 /// Reading starts this far before the wanted text, so that a private key that began earlier is still masked.
 const LEAD_IN: u64 = 16 << 10;
@@ -59,6 +59,7 @@ pub struct Follow {
     until: Option<Until>,
     deadline: Option<Instant>,
     journal: JournalReader,
+    resizes: Resizes,
     secrets: Vec<String>,
     /// Where the wanted output starts, once it has.
     start: Option<Position>,
@@ -69,6 +70,8 @@ pub struct Follow {
     reading: Option<Reading>,
     last_output_at: Instant,
     prompt: Option<String>,
+    /// What had happened beside the command when the wait ended, if it still ran.
+    notes: Vec<String>,
     matched: bool,
     output_missing: bool,
     stage: Stage,
@@ -83,6 +86,22 @@ struct Reading {
     has_given: bool,
     /// Whether the reader may hold finished lines back, as part of a display that is being redrawn.
     may_hold_lines: bool,
+}
+
+impl Reading {
+    /// Reads the `bytes` that start at `at`, each at the size that the terminal had when it was written.
+    fn feed(&mut self, at: Offset, bytes: &[u8], resizes: &mut Resizes, out: &mut String) {
+        let unread = self.at..at + bytes.len() as u64;
+        let mut fed = 0;
+        for resize in resizes.all().iter().filter(|resize| unread.contains(&resize.offset)) {
+            let before = ((resize.offset - at) as usize).max(fed);
+            self.reader.feed(&bytes[fed..before], out);
+            self.reader.resize(resize.to);
+            fed = before;
+        }
+        self.reader.feed(&bytes[fed..], out);
+        self.at = unread.end;
+    }
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -115,6 +134,7 @@ impl Follow {
         Self {
             terminal: terminal.clone(),
             journal: JournalReader::new(terminal.folder()),
+            resizes: Resizes::new(terminal.folder()),
             start: if scope.whole_session { Some(Position::default()) } else { record.start },
             limit: own_end.unwrap_or(journal.offset),
             is_last_round: own_end.is_some() || scope.stored_only,
@@ -123,6 +143,7 @@ impl Follow {
             reading: None,
             last_output_at: Instant::now(),
             prompt: prompt.filter(|_| scope.stored_only),
+            notes: Vec::new(),
             matched: false,
             output_missing: false,
             stage: Stage::Reading { lines: 0, is_line_open: false },
@@ -136,7 +157,8 @@ impl Follow {
     /// The command as it stood at the last news.
     pub fn summary(&self) -> Summary {
         let secrets = self.wait.redact.then(|| secrets_from(&self.secrets));
-        let summary = Summary::new(self.terminal.name(), &self.record, Position::default(), secrets.as_ref());
+        let mut summary = Summary::new(self.terminal.name(), &self.record, Position::default(), secrets.as_ref());
+        summary.notes.extend_from_slice(&self.notes);
         let at = self.reading.as_ref().map_or(self.limit, |reading| reading.at);
         Summary {
             state: if self.prompt.is_some() { State::WaitingInput } else { summary.state },
@@ -192,6 +214,9 @@ impl Follow {
             Step::Went
         } else if self.is_last_round || is_filled {
             out.push_str(&self.reading.as_ref().map(|reading| reading.reader.held()).unwrap_or_default());
+            if self.record.ending.is_none() && !self.scope.stored_only {
+                self.notes = self.terminal.notes(self.record.id)?;
+            }
             Step::Finished
         } else {
             self.watch(out, is_live)?
@@ -218,15 +243,15 @@ impl Follow {
             }
         };
         let from = self.journal.seek(start, self.limit, |at| at.offset <= wanted - LEAD_IN);
-        let reader = Reader::new(self.record.submission.size, self.wait.redact.then(|| secrets_from(&self.secrets)));
+        let size = self.size_at(start.offset, from.offset);
+        let reader = Reader::new(size, self.wait.redact.then(|| secrets_from(&self.secrets)));
         let lines_before = from.line.saturating_sub(start.line);
         let mut reading = Reading { reader, at: from.offset, lines_before, has_given: false, may_hold_lines: false };
         if let Some(since) = since {
             let mut skipped = String::new();
             while reading.at < since {
                 let (at, bytes) = self.journal.read(reading.at, since);
-                reading.reader.feed(bytes, &mut skipped);
-                reading.at = at + bytes.len() as u64;
+                reading.feed(at, bytes, &mut self.resizes, &mut skipped);
                 reading.lines_before += count_lines(&std::mem::take(&mut skipped));
             }
             reading.lines_before += count_lines(&reading.reader.held());
@@ -239,6 +264,17 @@ impl Follow {
         reading
     }
 
+    /// The terminal's size just before `offset`, in output that begins at `start`.
+    fn size_at(&mut self, start: Offset, offset: Offset) -> Size {
+        let resizes = self.resizes.all();
+        let first_size = match resizes.first() {
+            Some(first) if self.scope.whole_session => first.from,
+            _ => self.record.submission.size,
+        };
+        let latest = resizes.iter().rfind(|resize| (start..offset).contains(&resize.offset));
+        latest.map_or(first_size, |resize| resize.to)
+    }
+
     fn read(&mut self, out: &mut String, is_live: bool) {
         let Some(reading) = &mut self.reading else { return };
         let (mut at, mut bytes) = self.journal.read(reading.at, self.limit);
@@ -248,8 +284,7 @@ impl Follow {
             (at, bytes) = self.journal.read(reading.at, self.limit);
         }
         self.output_missing |= at > reading.at;
-        reading.reader.feed(bytes, out);
-        reading.at = at + bytes.len() as u64;
+        reading.feed(at, bytes, &mut self.resizes, out);
         if is_live && reading.at >= self.limit && !self.is_last_round {
             reading.reader.release(out);
             reading.may_hold_lines = true;
@@ -269,8 +304,7 @@ impl Follow {
             questions: self.wait.questions,
             patience_ms: wake_at.map(|at| milliseconds(at.saturating_duration_since(Instant::now()))),
         };
-        let Response::Progress(progress) = self.terminal.call(&Request::Watch(watch), self.wait.cancel.as_ref())?
-        else {
+        let Response::Progress(progress) = self.terminal.call(Request::Watch(watch), self.wait.cancel.as_ref())? else {
             return Err(wrong_answer());
         };
         let now = Instant::now();

@@ -28,6 +28,7 @@ use pct_core::{Error, ErrorCode, SessionName, Size};
 use self::follow::Scope;
 use crate::cancel::Cancel;
 use crate::link::Link;
+use crate::message::{Answer, Call, LaterRequest, LaterResponse};
 use crate::store::{Folder, JournalReader, Meta, Records};
 
 /// A session's shell, commands and screen. A [`Session`](crate::Session) and a [`Client`](crate::Client) both
@@ -69,13 +70,17 @@ impl Terminal {
     /// Runs shell text, and gives its output as it comes.
     pub fn stream(&self, command: impl Into<Run>, wait: &Wait) -> Result<Follow, Error> {
         let (began, until) = (Instant::now(), wait.pattern()?);
-        let found = self.found(&Request::Submit(command.into().into_wire(wait.timeout)?), wait.cancel.as_ref())?;
+        let found = self.found(command.into().into_call(wait.timeout)?, wait.cancel.as_ref())?;
         Ok(Follow::new(self, found, Scope::default(), wait, until, began))
     }
 
     /// Starts shell text, and does not wait for it.
     pub fn send(&self, command: impl Into<Run>) -> Result<CommandId, Error> {
-        Ok(self.found(&Request::Submit(command.into().into_wire(None)?), None)?.record.id)
+        self.send_unless_cancelled(command.into(), None)
+    }
+
+    fn send_unless_cancelled(&self, command: Run, cancel: Option<&Cancel>) -> Result<CommandId, Error> {
+        Ok(self.found(command.into_call(None)?, cancel)?.record.id)
     }
 
     /// Waits for a command: `id`, else the one that the wait's cursor is from, else the latest.
@@ -100,20 +105,20 @@ impl Terminal {
     /// Like [`input`](Self::input), but gives the output as it comes.
     pub fn stream_input(&self, input: &Input, wait: &Wait) -> Result<Follow, Error> {
         let (began, until) = (Instant::now(), wait.pattern()?);
-        let found = self.found(&input.to_wire()?, wait.cancel.as_ref())?;
+        let found = self.found(input.to_wire()?, wait.cancel.as_ref())?;
         let scope = Scope { since: Some(found.journal.offset), after_input: true, ..Scope::default() };
         Ok(Follow::new(self, found, scope, wait, until, began))
     }
 
     /// Types into the running command, and does not wait for what it does. Returns that command's id.
     pub fn send_input(&self, input: &Input) -> Result<CommandId, Error> {
-        Ok(self.found(&input.to_wire()?, None)?.record.id)
+        Ok(self.found(input.to_wire()?, None)?.record.id)
     }
 
     /// Ends the running command, if it is `id` or none is given: by interrupt, then terminate, then kill. The shell
     /// is kept. Returns the command's id, which [`wait`](Self::wait) turns into its result.
     pub fn stop(&self, id: impl Into<Option<CommandId>>) -> Result<CommandId, Error> {
-        Ok(self.found(&Request::Stop { id: id.into() }, None)?.record.id)
+        Ok(self.found(Request::Stop { id: id.into() }, None)?.record.id)
     }
 
     /// Reads stored output.
@@ -171,7 +176,7 @@ impl Terminal {
 
     /// Sets the size that the terminal has while nobody is attached.
     pub fn resize(&self, size: Size) -> Result<(), Error> {
-        self.call(&Request::Resize { size }, None).map(drop)
+        self.call(Request::Resize { size }, None).map(drop)
     }
 
     /// The raw bytes before `end` that hold at least `rows` lines, from a place where no sequence is open.
@@ -189,7 +194,7 @@ impl Terminal {
         tail
     }
 
-    pub(crate) fn call(&self, request: &Request, cancel: Option<&Cancel>) -> Result<Response, Error> {
+    pub(crate) fn call(&self, request: Request, cancel: Option<&Cancel>) -> Result<Response, Error> {
         self.0.link.call(request, cancel)
     }
 
@@ -202,33 +207,43 @@ impl Terminal {
     }
 
     pub(crate) fn wire_status(&self, jobs: bool) -> Result<wire::Status, Error> {
-        match self.call(&Request::Status { jobs }, None)? {
+        match self.call(Request::Status { jobs }, None)? {
             Response::Status(status) => Ok(*status),
             _ => Err(wrong_answer()),
         }
     }
 
     pub(crate) fn heritage(&self) -> Result<Heritage, Error> {
-        match self.call(&Request::Heritage {}, None)? {
+        match self.call(Request::Heritage {}, None)? {
             Response::Heritage(heritage) => Ok(heritage),
             _ => Err(wrong_answer()),
         }
     }
 
     fn snapshot(&self, redact: bool) -> Result<Snapshot, Error> {
-        match self.call(&Request::Screen { redact }, None)? {
+        match self.call(Request::Screen { redact }, None)? {
             Response::Screen(snapshot) => Ok(snapshot),
             _ => Err(wrong_answer()),
         }
     }
 
-    fn find(&self, id: Option<CommandId>) -> Result<Found, Error> {
-        self.found(&Request::Find { id }, None)
+    /// What has happened beside the running command `id`. A server of the first release knows of nothing.
+    fn notes(&self, id: CommandId) -> Result<Vec<String>, Error> {
+        match self.0.link.exchange(&Call::Later(LaterRequest::Notes { id }), None) {
+            Ok(Answer::Later(LaterResponse::Notes(notes))) => Ok(notes),
+            Ok(Answer::First(_)) => Err(wrong_answer()),
+            Err(error) if matches!(error.code, ErrorCode::Unsupported | ErrorCode::NoSession) => Ok(Vec::new()),
+            Err(error) => Err(error),
+        }
     }
 
-    fn found(&self, request: &Request, cancel: Option<&Cancel>) -> Result<Found, Error> {
-        match self.call(request, cancel)? {
-            Response::Found(found) => Ok(*found),
+    fn find(&self, id: Option<CommandId>) -> Result<Found, Error> {
+        self.found(Request::Find { id }, None)
+    }
+
+    fn found(&self, call: impl Into<Call>, cancel: Option<&Cancel>) -> Result<Found, Error> {
+        match self.0.link.exchange(&call.into(), cancel)? {
+            Answer::First(Response::Found(found)) => Ok(*found),
             _ => Err(wrong_answer()),
         }
     }

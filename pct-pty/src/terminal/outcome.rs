@@ -69,6 +69,8 @@ pub struct Summary {
     pub started_at: Timestamp,
     /// Why it was lost.
     pub note: Option<String>,
+    /// Short lines about what happened beside it, such as a background process that was stopped.
+    pub notes: Vec<String>,
 }
 
 impl Summary {
@@ -76,6 +78,8 @@ impl Summary {
     pub(super) fn new(session: &SessionName, record: &Record, end: Position, secrets: Option<&Secrets>) -> Self {
         let (submission, ending) = (&record.submission, record.ending.as_ref());
         let end = ending.map_or(end, |ending| ending.end);
+        let mut notes = ending.and_then(|ending| ending.note.as_deref()).unwrap_or_default().lines().map(str::to_owned);
+        let is_lost = ending.is_some_and(|ending| ending.code.is_none());
         Self {
             session: session.clone(),
             id: record.id,
@@ -95,7 +99,8 @@ impl Summary {
             origin: submission.origin,
             phase: submission.phase.clone(),
             started_at: submission.at,
-            note: ending.and_then(|ending| ending.note.clone()),
+            note: if is_lost { notes.next() } else { None },
+            notes: notes.collect(),
         }
     }
 

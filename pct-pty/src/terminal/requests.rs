@@ -10,6 +10,7 @@ use pct_core::{Error, limits};
 
 use super::until::Until;
 use crate::cancel::Cancel;
+use crate::message::{Call, LaterRequest};
 use crate::options::existing_dir;
 
 /// Shell text to run. A `&str` or `String` converts into one.
@@ -19,12 +20,18 @@ pub struct Run {
     submit: Submit,
     cwd: Option<PathBuf>,
     queue: bool,
+    subshell: bool,
 }
 
 impl Run {
     /// Text of any shape, up to 4 MiB.
     pub fn new(command: impl Into<String>) -> Self {
-        Self { submit: Submit { command: command.into(), ..Submit::default() }, cwd: None, queue: false }
+        Self {
+            submit: Submit { command: command.into(), ..Submit::default() },
+            cwd: None,
+            queue: false,
+            subshell: false,
+        }
     }
 
     /// A directory for this command only.
@@ -59,6 +66,13 @@ impl Run {
         self
     }
 
+    /// Runs it as a script: its `EXIT` trap fires at its end, and nothing that it does to the shell stays. PowerShell
+    /// and cmd refuse this.
+    pub fn subshell(mut self, subshell: bool) -> Self {
+        self.subshell = subshell;
+        self
+    }
+
     /// Whether the session keeps its [`ProjectState`](crate::ProjectState) in `.pct-state.json` in its project, hidden
     /// from git, from this command on.
     pub fn state_file(mut self, keep: bool) -> Self {
@@ -72,13 +86,18 @@ impl Run {
         self.cwd.as_deref().map(existing_dir).transpose().map(drop)
     }
 
-    pub(super) fn into_wire(self, timeout: Option<Duration>) -> Result<Submit, Error> {
+    pub(super) fn into_call(self, timeout: Option<Duration>) -> Result<Call, Error> {
         limits::check_command(&self.submit.command)?;
         let cwd = self.cwd.as_deref().map(existing_dir).transpose()?.map(|dir| dir.into_os_string().into_string());
         let cwd = cwd
             .transpose()
             .map_err(|_| Error::usage("the directory's path is not UTF-8", "use `cd` in the command"))?;
-        Ok(Submit { cwd, queue_ms: self.queue.then(|| timeout.map_or(u64::MAX, milliseconds)), ..self.submit })
+        let queue_ms = self.queue.then(|| timeout.map_or(u64::MAX, milliseconds));
+        let submit = Submit { cwd, queue_ms, ..self.submit };
+        if self.subshell {
+            return Ok(Call::Later(LaterRequest::SubmitToSubshell(submit)));
+        }
+        Ok(Request::Submit(submit).into())
     }
 }
 

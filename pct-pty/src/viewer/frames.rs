@@ -78,7 +78,7 @@ impl Frames {
 
     fn wait(&mut self, out: &mut Vec<u8>) -> Result<(), Error> {
         let request = Request::Viewing(Viewing::Next { viewer: self.viewer, seen: self.seen });
-        let Response::Frame(frame) = self.terminal.call(&request, None)? else { return Err(wrong_answer()) };
+        let Response::Frame(frame) = self.terminal.call(request, None)? else { return Err(wrong_answer()) };
         (self.available, self.available_since) = (frame.available, Instant::now());
         let Some(repaint) = frame.repaint else { return Ok(()) };
         let own = *self.size.lock();

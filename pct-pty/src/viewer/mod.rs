@@ -43,7 +43,7 @@ impl Terminal {
     pub fn view(&self, size: Size, options: &Attach) -> Result<(Viewer, Frames), Error> {
         let link = self.private_link();
         let request = Viewing::Attach { size: (!options.read_only).then_some(size), exit_keys: options.exit_keys() };
-        let Response::Attached(id) = link.call(&Request::Viewing(request), None)? else { return Err(wrong_answer()) };
+        let Response::Attached(id) = link.call(Request::Viewing(request), None)? else { return Err(wrong_answer()) };
         let size = Arc::new(Mutex::new(size));
         let frames = Frames::new(self, id, Arc::clone(&size), options.history);
         Ok((Viewer { id, link: Mutex::new(link), size }, frames))
@@ -68,7 +68,7 @@ impl Viewer {
     }
 
     fn call(&self, request: Viewing) -> Result<(), Error> {
-        self.link.lock().call(&Request::Viewing(request), None).map(drop)
+        self.link.lock().call(Request::Viewing(request), None).map(drop)
     }
 }
 

@@ -21,3 +21,19 @@ async fn dropping_a_stream_leaves_its_command_running() {
     session.open_gate();
     assert_eq!(terminal.run(Run::new("echo $x").queue(true)).await.unwrap().output, "kept\n");
 }
+
+#[tokio::test]
+async fn dropping_a_send_withdraws_it_from_the_queue() {
+    let session = Scratch::new();
+    session.send(GATE).unwrap();
+    let terminal = session.to_async();
+    // The first branch is polled once, which starts its call, and is then dropped.
+    tokio::select! {
+        biased;
+        _ = terminal.send(Run::new("x=ran").queue(true)) => panic!("the session is busy"),
+        () = std::future::ready(()) => {}
+    }
+    session.open_gate();
+    assert_eq!(terminal.run(Run::new("true").queue(true)).await.unwrap().id.get(), 2);
+    assert_eq!(terminal.run(Run::new("echo ${x-unset}").queue(true)).await.unwrap().output, "unset\n");
+}

@@ -3,6 +3,8 @@
 mod asynchronous;
 mod blocking;
 mod footprint;
+mod requests;
+mod resizing;
 mod viewers;
 
 use std::ops::Deref;

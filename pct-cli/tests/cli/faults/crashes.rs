@@ -10,7 +10,7 @@ use proptest::test_runner::{RngAlgorithm, TestRng};
 use serde_json::json;
 
 use super::numbers;
-use crate::lab::{GATE, Lab, PCT, SLEEPER, eventually, has};
+use crate::lab::{GATE, Lab, PCT, SLEEPER, eventually, has, refused};
 
 #[test]
 fn three_hundred_kills_at_random_moments_lose_no_finished_result() {
@@ -150,4 +150,19 @@ fn a_command_that_was_refused_for_silence_does_not_run_later() {
     lab.sh(&format!("kill -CONT {server}"));
     crate::lab::refused("server", answer);
     has(lab.run(&["--queue"], "test -e made"), json!({ "exitCode": 1 }));
+}
+
+#[test]
+fn input_and_a_stop_that_a_stopped_server_did_not_answer_do_not_happen_later() {
+    let lab = Lab::new();
+    lab.asks("read -p 'Deploy? ' answer; echo got $answer", "Deploy? ");
+    let server = lab.json(&["status"])["serverPid"].clone();
+    lab.sh(&format!("kill -STOP {server}"));
+    std::thread::scope(|scope| {
+        scope.spawn(|| refused("server", lab.json(&["type", "yes"])));
+        scope.spawn(|| refused("server", lab.json(&["stop"])));
+    });
+    lab.sh(&format!("kill -CONT {server}"));
+    lab.answer("type", &["no"]);
+    has(lab.json(&["wait"]), json!({ "output": "Deploy? no\ngot no\n", "exitCode": 0 }));
 }

@@ -95,3 +95,22 @@ fn state_is_private_and_holds_no_environment() {
     assert_eq!(lab.sh("find $PCT_HOME -perm -g+r -o -perm -g+w -o -perm -o+r -o -perm -o+w"), "");
     assert_eq!(lab.sh("find $PCT_HOME -type f -exec grep -l stays-in-memory {} + || true"), "");
 }
+
+#[test]
+fn a_project_disk_that_does_not_answer_holds_up_only_the_state_file() {
+    let lab = Lab::new();
+    lab.repo(".");
+    // pct reads this file before it writes the state, and opening a pipe waits for its other end.
+    lab.sh("mkdir -p .git/info; rm -f .git/info/exclude; mkfifo .git/info/exclude");
+    lab.pct(&["send", "echo first"]);
+    let late = lab.gives("seq 3", "1\n2\n3\n", 0);
+    assert!(crate::lab::text(&late["notes"][0]).contains(".pct-state.json is out of date"), "{late}");
+
+    lab.sh("cd .git/info; mv exclude pipe; : >exclude; : >pipe");
+    let state = || std::fs::read_to_string(lab.dir.join(".pct-state.json")).unwrap_or_default();
+    crate::lab::eventually("the file catches up", || state().contains("seq 3"));
+    for code in 1..20 {
+        has(lab.gives(&format!("(exit {code})"), "", code), json!({ "notes": [] }));
+        assert!(state().contains(&format!("\"lastExitCode\": {code},")), "{}", state());
+    }
+}

@@ -31,7 +31,7 @@ fn stop_ends_a_loop_and_spares_background_jobs() {
 #[test]
 fn a_shell_that_will_not_stop_is_replaced() {
     let lab = Lab::new();
-    lab.begin("trap '' INT; echo up; while :; do read; done");
+    lab.begin("trap '' INT URG; echo up; while :; do read; done");
     has(lab.json(&["stop"]), json!({ "state": "done", "shellRestarted": true }));
     lab.gives("echo on", "on\n", 0);
 }

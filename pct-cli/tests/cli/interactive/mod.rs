@@ -2,6 +2,7 @@
 
 mod busy;
 mod ending;
+mod programs;
 mod questions;
 mod typing;
 

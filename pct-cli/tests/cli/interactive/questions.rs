@@ -16,7 +16,7 @@ else:
 ";
 
 /// Several times as long as it takes to notice a question, even by its text alone.
-fn stays_running(lab: &Lab) {
+pub fn stays_running(lab: &Lab) {
     has(lab.json(&["wait", "--timeout", "1.5"]), json!({ "state": "running", "prompt": null, "exit": 124 }));
 }
 
@@ -34,6 +34,15 @@ fn a_read_of_the_terminal_is_a_question_whatever_the_text() {
         has(lab.json(&["wait"]), json!({ "state": "waiting_input", "exit": 123 }));
         has(lab.answer("key", &["Enter"]), json!({ "exitCode": 0 }));
     }
+}
+
+#[test]
+fn a_question_can_be_waited_through() {
+    let lab = Lab::new();
+    let waited = lab.run(&["--ignore-questions"], "read -t 1 -p 'Go on? ' answer; echo default");
+    has(waited, json!({ "state": "done", "output": "Go on? default\n" }));
+    lab.asks("read -p 'Go on? ' answer", "Go on? ");
+    has(lab.json(&["wait", "--ignore-questions", "--timeout", "0.5"]), json!({ "state": "running", "exit": 124 }));
 }
 
 #[test]

@@ -1,9 +1,14 @@
 //! One table of behaviours, run against every shell.
 
 mod behaviours;
+mod corpus;
+mod generated;
 mod nested;
 mod powershell;
 mod sabotage;
+mod scripts;
+mod setups;
+mod stopping;
 mod tools;
 
 use crate::fallbacks::{LIKE_MACOS, LIKE_WINDOWS};
@@ -40,6 +45,7 @@ const FISH: Shell = Shell { program: "fish", syntax: Syntax::Fish, startup_file:
 const FISH_4: Shell = Shell { program: "fish-4", ..FISH };
 const DASH: Shell = Shell { program: "dash", startup_file: ".shrc", ..BASH };
 const BUSYBOX: Shell = Shell { program: "busybox", called: Some("ash"), ..DASH };
+const BASH_AS_SH: Shell = Shell { program: "bash", called: Some("sh"), ..DASH };
 const POWERSHELL: Shell =
     Shell { program: "pwsh", syntax: Syntax::PowerShell, startup_file: ".config/powershell/profile.ps1", ..BASH };
 
@@ -47,6 +53,18 @@ impl Shell {
     /// The name that starts it in its [`lab`](Self::lab).
     pub fn name(self) -> &'static str {
         self.called.unwrap_or(self.program)
+    }
+
+    /// Its program without a version: bash, zsh, fish, dash, busybox or pwsh.
+    pub fn family(self) -> &'static str {
+        self.program.split('-').next().unwrap()
+    }
+
+    /// A lab whose shell reads `startup` when it starts.
+    pub fn lab_with(self, startup: &str) -> Lab {
+        let lab = self.lab();
+        lab.write(lab.home.join(self.startup_file), startup);
+        lab
     }
 
     /// A lab whose `$SHELL` this is.
@@ -121,8 +139,24 @@ macro_rules! unix_table {
             sabotage::a_trace_shows_no_hook
             sabotage::a_suspended_command_ends_and_can_go_on
             sabotage::a_shell_that_takes_its_place_is_adopted
+            sabotage::an_interrupt_ends_a_command_that_has_removed_the_hooks
             nested::results_are_exact_inside_it
             nested::it_runs_commands_inside_another
+            scripts::a_subshell_runs_a_script_as_a_script
+            scripts::lines_count_from_one
+            scripts::jobs_count_from_one_and_keep_quiet
+            scripts::exit_and_exec_are_not_refused_for_jobs
+            scripts::a_job_that_reads_the_terminal_is_noted_once
+            scripts::output_through_a_lasting_pipe_stays_with_its_command
+            setups::the_users_names_do_not_reach_the_hooks
+            setups::the_idle_timer_does_not_cut_a_command_short
+            setups::vi_command_mode_takes_commands
+            setups::a_prompt_hook_runs_once_a_prompt_even_if_it_fails
+            setups::start_up_files_can_be_left_out
+            setups::a_restart_drops_only_what_cannot_be_passed_on
+            stopping::a_trap_does_not_keep_the_rest_running
+            stopping::a_program_that_exits_with_0_does_not_keep_the_rest_running
+            stopping::a_stop_as_the_command_ends_gives_its_result
         );
     };
 }
@@ -142,6 +176,7 @@ table!(bash_like_windows, Shell { fallbacks: LIKE_WINDOWS, ..BASH });
 table!(pwsh_like_windows, Shell { fallbacks: LIKE_WINDOWS, ..POWERSHELL }, "needs PowerShell 7");
 
 unix_table!(bash_jobs, BASH);
+unix_table!(bash_as_sh_jobs, BASH_AS_SH);
 unix_table!(bash_4_jobs, BASH_4, "needs bash 4.4");
 unix_table!(zsh_jobs, ZSH, "needs zsh");
 unix_table!(fish_jobs, FISH, "needs fish 3");

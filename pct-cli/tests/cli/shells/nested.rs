@@ -73,3 +73,10 @@ fn nothing_is_typed_at_what_is_no_shell() {
     refused("busy", lab.run(&["--inside"], "true"));
     assert!(text(&lab.answer("type", &["mine"])["output"]).contains("[mine]"));
 }
+
+#[test]
+fn a_nested_bash_counts_lines_from_one_and_outlasts_its_idle_timer() {
+    let lab = super::BASH.lab();
+    has(lab.run(&[], "TMOUT=4 bash --norc"), json!({ "state": "waiting_input" }));
+    has(lab.run(&["--inside"], "sleep 5; echo $LINENO; (exit 7)"), json!({ "output": "1\n", "exitCode": 7 }));
+}

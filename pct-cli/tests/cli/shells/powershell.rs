@@ -31,3 +31,11 @@ fn each_way_to_end_has_its_code() {
 fn text_of_several_lines_is_one_command() {
     POWERSHELL.lab().gives("$text = @'\n构建\n\n  ‘b’\n'@\n\n$text |\n  Write-Output", "构建\n\n  ‘b’\n", 0);
 }
+
+#[test]
+#[ignore = "needs PowerShell 7"]
+fn a_subshell_is_refused_before_anything_runs() {
+    let lab = POWERSHELL.lab();
+    crate::lab::refused("unsupported", lab.run(&["--subshell"], "touch ran"));
+    lab.gives("ls", "", 0);
+}

@@ -121,10 +121,10 @@ fn a_shell_that_ignores_its_commands_is_given_up_on() {
     has(lab.run(&[], "true"), json!({ "state": "lost", "exit": 125 }));
 }
 
-#[test]
-fn an_interrupt_ends_a_command_that_has_removed_the_hooks() {
-    let lab = BASH.lab();
-    lab.begin(&format!("unset PROMPT_COMMAND PS0; {}", crate::lab::SLEEPER));
+pub fn an_interrupt_ends_a_command_that_has_removed_the_hooks(shell: Shell) {
+    let lab = shell.lab();
+    let removal = shell.pick(&[(Posix, "unset PROMPT_COMMAND PS0 precmd_functions"), (Fish, "set -e PS0")]);
+    lab.begin(&format!("{removal}; {}", crate::lab::SLEEPER));
     has(lab.answer("key", &["C-c"]), json!({ "exitCode": 130 }));
     is_sound(&lab, "an interrupt");
 }

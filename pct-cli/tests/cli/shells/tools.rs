@@ -7,14 +7,7 @@ use crate::lab::{Lab, eventually, has};
 
 /// A lab whose shell runs what `TOOL VERB SHELL` prints when it starts.
 fn hooked(shell: Shell, command: &str) -> Lab {
-    let lab = shell.lab();
-    let kind = shell.program.split('-').next().unwrap();
-    let line = match shell.syntax {
-        Syntax::Fish => format!("{command} {kind} | source\n"),
-        _ => format!("eval \"$({command} {kind})\"\n"),
-    };
-    lab.write(lab.home.join(shell.startup_file), &line);
-    lab
+    shell.lab_with(&super::corpus::load(shell, command))
 }
 
 #[test]

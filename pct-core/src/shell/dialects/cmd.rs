@@ -74,6 +74,14 @@ impl Facts for Cmd {
     }
 
     /// The variables are inherited, and cmd.exe could not expand one as long as a script for them.
+    fn in_subshell(&self, _text: &str) -> Option<String> {
+        None
+    }
+
+    fn hides_variable(&self, _name: &str) -> bool {
+        false
+    }
+
     fn export(&self, _name: &str, _value: &str) -> String {
         String::new()
     }

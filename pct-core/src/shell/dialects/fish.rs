@@ -26,6 +26,14 @@ impl Facts for Fish {
         " __pct_begin; eval $__pct_script"
     }
 
+    /// fish has no subshells, so another fish reads the text from a pipe.
+    fn in_subshell(&self, text: &str) -> Option<String> {
+        let reader =
+            "function __pct_abort --on-signal URG; exit 130; end; read -zl __pct_text; eval $__pct_text </dev/tty";
+        let print = format!("builtin printf '%s\\n' {}", self.quote(text));
+        Some(format!("set -l __pct_fish (status fish-path); {print} | $__pct_fish -c '{reader}'"))
+    }
+
     fn sets_own_modes(&self) -> bool {
         true
     }

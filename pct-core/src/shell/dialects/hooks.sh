@@ -6,6 +6,9 @@
 #
 # Such a shell has no hook but the expansion of PS1. That reports each prompt, and the end of a command that was
 # interrupted. A program's command is evaluated by a typed trigger, outside any function.
+#
+# Nothing that the user defines may reach this code. A backslash keeps aliases out, `command` keeps functions out and
+# survives a read-only variable, and every name starts with __pct_.
 
 __pct_mark() {
   \command printf '\033]6973;%s;%s\007' "$__pct_nonce" "$1" >|/dev/tty
@@ -20,7 +23,10 @@ __pct_end() {
   # Without the test, a deleted pipe would become a file that holds the environment.
   if \command test -p "$__pct_report"; then
     {
-      \command printf 'cwd\0%s\0exports\0' "${PWD-}"
+      # The user can assign to PWD.
+      \command printf 'pwd\0'
+      \command pwd
+      \command printf '\0exports\0'
       \export -p
       \command printf '\0end\0\0'
     } >|"$__pct_report"
@@ -33,20 +39,32 @@ __pct_wait() {
   ! \command test -p "$__pct_release" || IFS='' \command read -r __pct_answer <"$__pct_release"
 }
 
+# Waits until what was written to a pipe has reached the terminal, as it must after `exec >fifo`. The shell keeps its
+# own streams from descriptor 10 up while those of these functions go to /dev/null.
+__pct_drain() {
+  for __pct_name in 10 11 12 13; do
+    if \command test -p "/dev/fd/$__pct_name" && \command test -p "$__pct_report"; then
+      \command printf 'drain\0\0end\0\0' >|"$__pct_report"
+      __pct_wait
+      \return
+    fi
+  done
+}
+
 # Runs in a subshell, from PS1.
 __pct_prompt() {
   __pct_code=$?
-  \set +ex
+  \set +aex
+  \unset -f command
   __pct_leave
   __pct_end "$__pct_code"
   __pct_mark R
 }
 
-# Picks up a new request, and leaves it in __pct_script.
+# Picks up a new request, and leaves it in __pct_script. $1 is the shell's $?.
 __pct_take() {
-  __pct_last=$? __pct_script='' __pct_trace=''
-  case $- in *x*) __pct_trace='\set -x;' ;; esac
-  \set +x
+  __pct_hide_options
+  __pct_last=$1 __pct_script=''
   \unset -f command
   # After Ctrl-C only the prompt's subshell has tidied up.
   __pct_leave
@@ -54,34 +72,71 @@ __pct_take() {
   \command test "$__pct_id" != "$__pct_done" || \return 0
   __pct_done=$__pct_id __pct_open=1
   if \command test -n "$__pct_dir"; then
-    __pct_back=$PWD __pct_before=${OLDPWD-}
+    __pct_back=${PWD-} __pct_before=${OLDPWD-}
     \command cd -- "$__pct_dir" || __pct_text='\command cd -- "$__pct_dir"'
   fi
   __pct_pagers_off
-  __pct_script="{ $__pct_trace __pct_return $__pct_last && \\:; } >|/dev/null 2>&1
-$__pct_text"
+  case $__pct_text in *'exit'*) \command alias exit || { \command alias exit=__pct_exit && __pct_aliased=1; } ;; esac
+  # All is on one line, so that the command's first line has the number 1.
+  __pct_script="{ __pct_show_options; __pct_return $__pct_last && \\:; } >|/dev/null 2>&1; $__pct_text"
   \unset __pct_text
+  __pct_drain
   __pct_mark "S;$__pct_id"
 }
 
+# The shell refuses the first `exit` while it has stopped jobs. A script's is never refused.
+__pct_exit() {
+  { __pct_code=$?; \set +x; } 2>|/dev/null
+  \exit "${1-$__pct_code}" 2>|/dev/null
+  \exit "${1-$__pct_code}"
+}
+
+# `stop` sends SIGURG with its interrupt. A shell goes on with its script after an interrupt that it traps, or that
+# the foreground job survives. An error in an expansion ends the script. In bash, which is `sh` on some systems, it
+# takes an interrupt with no trap.
+__pct_abort() {
+  \command test -z "${__pct_idle-}" || \return 0
+  __pct_stopped=1 __pct_idle=1
+  \: "${BASH_VERSION?}"
+  __pct_int_trap=$(\trap -p INT)
+  \trap - INT
+  \command kill -INT $$
+}
+
 __pct_finish() {
-  __pct_last=$? __pct_ps1=${PS1-}
+  __pct_hide_options
+  __pct_idle=1 __pct_last=$1 __pct_ps1=${PS1-}
   \unset __pct_script
   \unset -f command
+  \command test -z "$__pct_stopped" || __pct_last=130
   \set +e
   __pct_leave
+  __pct_drain
   __pct_end "$__pct_last"
+}
+
+# `set -x` would show these functions, and `set -a` would export their variables.
+__pct_hide_options() {
+  case $- in *a*) \set +a && __pct_options=a$__pct_options ;; esac
+  case $- in *x*) \set +x && __pct_options=x$__pct_options ;; esac
+}
+
+__pct_show_options() {
+  \set -- "$__pct_options"
+  __pct_options=''
+  case $1 in ?*) \set "-$1" ;; esac
 }
 
 # Undoes what was set up for a program's command.
 __pct_leave() {
   \command test -n "$__pct_open" || \return 0
-  \eval "$__pct_pagers"
+  \eval "$__pct_pagers ${__pct_int_trap-}"
+  \command test -z "$__pct_aliased" || \command unalias exit
   if \command test -n "$__pct_back"; then
     \command cd -- "$__pct_back"
-    OLDPWD=$__pct_before
+    \command eval 'OLDPWD=$__pct_before'
   fi
-  __pct_open='' __pct_back=''
+  __pct_open='' __pct_back='' __pct_stopped='' __pct_aliased='' __pct_int_trap=''
 }
 
 # Makes $1 the prompt, with the hook in it.
@@ -100,26 +155,27 @@ __pct_pagers_off() {
     ${PSQL_PAGER+"PSQL_PAGER"}; do
     \eval "__pct_was_$__pct_name=\${$__pct_name+=\$$__pct_name}"
     __pct_pagers="$__pct_pagers __pct_pager_back $__pct_name \"\${$__pct_name-}\" \"\$__pct_was_$__pct_name\";"
-    \export "$__pct_name=cat"
+    \command export "$__pct_name=cat"
   done
 }
 
 # Takes a name, its value now, and `=` with its earlier value if it had one. The command's own choice is kept.
 __pct_pager_back() {
   case $2:$3 in
-    cat:) \unset "$1" ;;
-    cat:=*) \export "$1$3" ;;
+    cat:) \command unset "$1" ;;
+    cat:=*) \command export "$1$3" ;;
   esac
 }
 
-__pct_id='' __pct_done='' __pct_open='' __pct_back=''
+__pct_idle=1 __pct_id='' __pct_done='' __pct_open='' __pct_back='' __pct_stopped='' __pct_aliased='' __pct_options=''
 # In a child shell that inherits PS1, this expands to nothing.
 __pct_hook='${__pct_nonce:+$({ __pct_prompt; } >/dev/null 2>&1)}'
-# The command gets a PS1 of its own, so that Ctrl-C brings back one that has the hook.
-__pct_run='{ __pct_take; } >|/dev/null 2>&1; PS1=${PS1-} \command eval "$__pct_inner"; '
-__pct_run=$__pct_run'{ __pct_arm "$__pct_ps1"; __pct_return "$__pct_last" && \:; } >|/dev/null 2>&1'
-__pct_inner='__pct_ps1=$PS1; \unset PS1; PS1=$__pct_ps1; \command eval "$__pct_script" ;'
-__pct_inner=$__pct_inner'{ __pct_finish; } >|/dev/null 2>&1'
+# The command gets variables of its own, so that Ctrl-C brings back a PS1 that has the hook, and __pct_idle.
+__pct_run='{ __pct_take "$?"; } >|/dev/null 2>&1; PS1=${PS1-} __pct_idle= \command eval "$__pct_inner"; '
+__pct_run=$__pct_run'{ __pct_arm "$__pct_ps1"; __pct_show_options; __pct_return "$__pct_last" && \:; } >|/dev/null 2>&1'
+# In bash the first `unset` only uncovers the outer variable.
+__pct_inner='__pct_ps1=$PS1; \unset PS1 __pct_idle __pct_idle; PS1=$__pct_ps1; \command eval "$__pct_script"; '
+__pct_inner=$__pct_inner'{ __pct_finish "$?"; } >|/dev/null 2>&1'
 
 # Ctrl-C in the user's file abandons the rest of this one, so the hook must be in place already.
 __pct_arm "${PS1-$ }"
@@ -136,4 +192,5 @@ fi
 \command eval "${__PCT_RESTORE-}" 2>|/dev/null
 \unset __PCT_RESTORE
 \set +e
+\trap '{ __pct_abort; } >|/dev/null 2>&1' URG
 __pct_arm "${PS1-}"

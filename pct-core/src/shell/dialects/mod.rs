@@ -11,6 +11,7 @@ mod zsh;
 
 use serde::{Deserialize, Serialize};
 
+use super::{exports, may_use_jobs};
 use crate::command::CommandId;
 use crate::marks::Nonce;
 
@@ -83,6 +84,26 @@ trait Facts {
     /// The text that is typed before Enter to make it read the request file.
     fn trigger(&self) -> &'static str;
 
+    /// A command that runs `text` as a script, in a copy of the shell.
+    fn in_subshell(&self, text: &str) -> Option<String> {
+        Some(format!("( \\trap '\\exit 130' URG; \\eval {} )", self.quote(text)))
+    }
+
+    /// Whether its reports leave out this variable although it passes it on to programs.
+    fn hides_variable(&self, name: &str) -> bool {
+        !is_identifier(name)
+    }
+
+    /// Whether an interrupt, while it waits for a child without job control, keeps its other traps from running.
+    fn interrupt_hides_other_traps(&self) -> bool {
+        false
+    }
+
+    /// Whether a prompt hook that fails keeps the later ones from running.
+    fn skips_hooks_after_error(&self) -> bool {
+        false
+    }
+
     /// Whether it puts the terminal's modes right itself, before its hooks run.
     fn sets_own_modes(&self) -> bool {
         false
@@ -106,7 +127,8 @@ trait Facts {
     /// The request file for a command.
     fn request(&self, id: CommandId, text: &str, cwd: Option<&str>) -> String {
         // The id comes last, so that a request whose reading was interrupted does not count.
-        [("dir", cwd.unwrap_or_default()), ("text", text), ("id", &id.to_string())]
+        let jobs = if may_use_jobs(text) { "1" } else { "" };
+        [("dir", cwd.unwrap_or_default()), ("jobs", jobs), ("text", text), ("id", &id.to_string())]
             .map(|(name, value)| self.assign(name, value))
             .concat()
     }
@@ -120,6 +142,11 @@ trait Facts {
     fn export(&self, name: &str, value: &str) -> String {
         format!("\\command export {name}={}\n", self.quote(value))
     }
+
+    /// A line that defines and exports a function, if the shell can. `body` starts with `()`.
+    fn export_function(&self, _name: &str, _body: &str) -> Option<String> {
+        None
+    }
 }
 
 impl Dialect {
@@ -127,6 +154,10 @@ impl Dialect {
     pub const RESTORE_VARIABLE: &str = "__PCT_RESTORE";
     /// Put before the name of a variable that a [`Launch`] overrides, to hold the user's value.
     pub const USERS_VALUE_PREFIX: &str = "__PCT_USER_";
+
+    /// The keys that put the trigger on the command line of a shell that has
+    /// [bound them](super::ReportExtras::has_trigger_key): Ctrl-^ and Ctrl-].
+    pub const TRIGGER_KEY: &str = "\x1e\x1d";
 
     const ALL: &[Self] = &[Self::Bash, Self::Zsh, Self::Fish, Self::Sh, Self::PowerShell, Self::Cmd];
 
@@ -161,6 +192,26 @@ impl Dialect {
     /// Whether the shell puts the terminal's modes right itself after a command, so that nobody else may.
     pub fn sets_own_modes(self) -> bool {
         self.facts().sets_own_modes()
+    }
+
+    /// Whether an interrupt, while it waits for a child without job control, keeps its other traps from running.
+    pub fn interrupt_hides_other_traps(self) -> bool {
+        self.facts().interrupt_hides_other_traps()
+    }
+
+    /// Whether a prompt hook that fails keeps the later ones from running, so that a prompt comes with no ready mark.
+    pub fn skips_hooks_after_error(self) -> bool {
+        self.facts().skips_hooks_after_error()
+    }
+
+    /// Whether its reports leave out this variable although it passes it on to programs, as with `app.profile`.
+    pub fn hides_variable(self, name: &str) -> bool {
+        self.facts().hides_variable(name)
+    }
+
+    /// A command that runs `text` as a script, so that nothing which it does to the shell stays. Not all shells have one.
+    pub fn in_subshell(self, text: &str) -> Option<String> {
+        self.facts().in_subshell(text)
     }
 
     /// `text` as one word that stands for itself.
@@ -217,8 +268,12 @@ impl Dialect {
         const SHELLS_OWN: [&str; 6] = ["_", "PWD", "SHLVL", "SHELLOPTS", "BASHOPTS", "PROMPT_COMMAND"];
         let mut script = self.facts().change_dir(cwd);
         for (name, value) in variables {
-            let line = self.facts().export(name, value);
-            if is_identifier(name) && !SHELLS_OWN.contains(&name) && script.len() + line.len() <= MAX_BYTES {
+            let line = match exports::function_name(name) {
+                Some(function) => self.facts().export_function(function, value),
+                None if is_identifier(name) && !SHELLS_OWN.contains(&name) => Some(self.facts().export(name, value)),
+                None => None,
+            };
+            if let Some(line) = line.filter(|line| script.len() + line.len() <= MAX_BYTES) {
                 script.push_str(&line);
             }
         }

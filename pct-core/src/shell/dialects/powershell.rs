@@ -72,6 +72,14 @@ impl Facts for PowerShell {
         words.collect::<Vec<_>>().join(" ")
     }
 
+    fn in_subshell(&self, _text: &str) -> Option<String> {
+        None
+    }
+
+    fn hides_variable(&self, _name: &str) -> bool {
+        false
+    }
+
     fn assign(&self, name: &str, value: &str) -> String {
         format!("$global:__pct_{name} = {}\n", self.quote(value))
     }

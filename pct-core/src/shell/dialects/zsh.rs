@@ -25,6 +25,14 @@ impl Facts for Zsh {
         r#" "${__pct_run[@]}""#
     }
 
+    fn in_subshell(&self, text: &str) -> Option<String> {
+        Some(format!("( TRAPURG() {{ \\builtin exit 130; }}; \\builtin eval -- {} )", self.quote(text)))
+    }
+
+    fn skips_hooks_after_error(&self) -> bool {
+        true
+    }
+
     /// Two quotes in a row would mean something else under the option `rc_quotes`.
     fn quote(&self, text: &str) -> String {
         if !text.contains('\'') {

@@ -19,6 +19,12 @@ __pct_begin() {
   \export PAGER=cat GIT_PAGER=cat
   # bash evaluates this again if Ctrl-C throws it out of the command.
   __pct_script=$__pct_close
+  # bash has set the alarm for TMOUT by now. A `read` with a timeout clears it, from 5.2 only in POSIX mode.
+  case ${TMOUT:+${BASH_VERSION-}} in
+    '') ;;
+    [34].* | 5.[01].*) \read -r -t 1 __pct_line </dev/null ;;
+    *) POSIXLY_CORRECT=1 \read -r -t 1 __pct_line </dev/null ;;
+  esac
   __pct_say S
   \return "${__pct_last:-0}"
 }
@@ -71,7 +77,8 @@ elif [ -n "${BASH_VERSION-}" ] && (PROMPT_COMMAND='') 2>|/dev/null; then
     [[ $__pct_line != *"$__pct_far"* ]] || \history -d "${__pct_line%%[!0-9]*}"
   done
   # From here the command makes no job notices, and its end is seen after Ctrl-C too.
-  __pct_hook='\eval -- "${__pct_script-}"; { __pct_end; PROMPT_COMMAND=${PROMPT_COMMAND/"$__pct_hook"/}; '
+  # The offset is 0, and assigning it makes the command's first line number 1.
+  __pct_hook='\eval -- "${__pct_script:LINENO=0}"; { __pct_end; PROMPT_COMMAND=${PROMPT_COMMAND/"$__pct_hook"/}; '
   __pct_hook=$__pct_hook'__pct_return "$__pct_last" && \:; } 3>&2 2>|/dev/null
 '
   PROMPT_COMMAND=$__pct_hook${PROMPT_COMMAND-}

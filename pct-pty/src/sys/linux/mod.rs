@@ -1,10 +1,15 @@
 //! What only Linux offers: `/proc`, subreapers, process descriptors and abstract sockets.
 
+mod piped;
 mod processes;
 mod sockets;
+mod thread;
 mod waiting;
 
+pub(super) use piped::has_piped_output;
 pub(crate) use processes::image;
-pub(super) use processes::{adopt_orphans, close_inherited_on_exec, has_variable, process, processes, signal};
+pub(super) use processes::{
+    adopt_orphans, children, close_inherited_on_exec, has_variable, newest_pid, process, processes, signal,
+};
 pub(super) use sockets::{beacon_address, beacons, connect_beacon, peer_user, through_short_path};
-pub(super) use waiting::wait_of;
+pub(super) use waiting::{wait_of, was_using_terminal};

@@ -5,6 +5,7 @@ use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 
 use rustix::process::{PidfdFlags, Signal};
 
+use super::thread::Thread;
 use crate::sys::unix::Process;
 use crate::sys::{Image, Pid};
 
@@ -33,15 +34,48 @@ pub(in crate::sys) fn processes() -> Vec<Process> {
 /// The process with this id, unless it has ended.
 pub(in crate::sys) fn process(pid: Pid) -> Option<Process> {
     let stat = read(pid, "stat")?;
-    // The name before these fields may hold anything, brackets too.
-    let fields: Vec<&str> =
-        str::from_utf8(&stat[memchr::memrchr(b')', &stat)? + 1..]).ok()?.split_whitespace().collect();
+    let fields = stat_fields(&stat)?;
     let id = |index: usize| fields.get(index)?.parse().ok().map(Pid);
+    let state = *fields.first()?;
     let has_other_threads = *fields.get(17)? != "1";
-    if matches!(*fields.first()?, "Z" | "X") && !has_other_threads {
+    if matches!(state, "Z" | "X") && !has_other_threads {
         return None;
     }
-    Some(Process { pid, parent: id(1)?, group: id(2)?, session: id(3)?, started: fields.get(19)?.parse().ok()? })
+    let started = fields.get(19)?.parse().ok()?;
+    Some(Process { pid, parent: id(1)?, group: id(2)?, session: id(3)?, started, is_stopped: state == "T" })
+}
+
+/// The device of the process's controlling terminal, and that terminal's foreground process group.
+pub(super) fn controlling_terminal(pid: Pid) -> Option<(u64, Pid)> {
+    let stat = read(pid, "stat")?;
+    let fields = stat_fields(&stat)?;
+    Some((fields.get(4)?.parse().ok()?, Pid(fields.get(5)?.parse().ok()?)))
+}
+
+/// The fields of a `stat` file from the state on. The name before them may hold anything, brackets too.
+pub(super) fn stat_fields(stat: &[u8]) -> Option<Vec<&str>> {
+    Some(str::from_utf8(&stat[memchr::memrchr(b')', stat)? + 1..]).ok()?.split_whitespace().collect())
+}
+
+pub(in crate::sys) fn newest_pid() -> Option<Pid> {
+    fs::read_to_string("/proc/loadavg").ok()?.split_whitespace().next_back()?.parse().ok().map(Pid)
+}
+
+/// The children that the process's first thread has started, which for a shell are all.
+pub(in crate::sys) fn children(parent: Pid) -> Vec<Pid> {
+    Thread::first_of(parent).children().unwrap_or_default()
+}
+
+/// The process and its descendants, parents first. The list is cut short if it is very long.
+pub(super) fn tree(root: Pid) -> Vec<Pid> {
+    const MAX_PROCESSES: usize = 1024;
+    let mut tree = vec![root];
+    let mut next = 0;
+    while next < tree.len() && tree.len() < MAX_PROCESSES {
+        tree.extend(Thread::all_of(tree[next]).flat_map(|thread| thread.children().unwrap_or_default()));
+        next += 1;
+    }
+    tree
 }
 
 /// Whether the process was started with `entry`, a `NAME=VALUE`, in its environment.

@@ -7,12 +7,28 @@ use std::os::fd::AsRawFd;
 use std::os::unix::net::UnixStream;
 
 pub(crate) use processes::image;
-pub(super) use processes::{has_variable, process, processes, signal, wait_of};
+pub(super) use processes::{children, has_variable, process, processes, signal, wait_of};
 
+use super::Pid;
 pub(super) use super::unix::file_sockets::{beacon_address, beacons, connect_beacon, through_short_path};
 
 /// Orphans go to launchd. They are found again by their terminal session, or by the marker in their environment.
 pub(super) fn adopt_orphans() {}
+
+/// libproc does not say in which call a process was stopped.
+pub(super) fn was_using_terminal(_shell: Pid, _group: Pid, _device: u64) -> Option<bool> {
+    None
+}
+
+/// libproc does not say what a pipe's reader is doing.
+pub(super) fn has_piped_output(_shell: Pid) -> Option<bool> {
+    None
+}
+
+/// No call gives the id that was given out last.
+pub(super) fn newest_pid() -> Option<Pid> {
+    None
+}
 
 /// No single call marks every descriptor.
 pub(super) fn close_inherited_on_exec() -> bool {

@@ -7,8 +7,8 @@ use std::ptr::null_mut;
 use pct_core::command::KernelWait;
 use rustix::process::Signal;
 
-use crate::sys::unix::Process;
 use crate::sys::unix::start_block::StartBlock;
+use crate::sys::unix::{Process, Wait};
 use crate::sys::{Image, Pid};
 
 /// `proc_uniqidentifierinfo` and its selector, which the kernel has and the SDK's headers leave out.
@@ -37,6 +37,11 @@ pub(in crate::sys) fn processes() -> Vec<Process> {
     list(|buffer, size| unsafe { libc::proc_listallpids(buffer.cast(), size) }).filter_map(process).collect()
 }
 
+pub(in crate::sys) fn children(parent: Pid) -> Vec<Pid> {
+    // SAFETY: `list` gives a buffer with its size.
+    list(|buffer, size| unsafe { libc::proc_listchildpids(parent.0.cast_signed(), buffer.cast(), size) }).collect()
+}
+
 /// The process with this id, unless it has ended.
 pub(in crate::sys) fn process(pid: Pid) -> Option<Process> {
     // SAFETY: this is the structure for that selector.
@@ -48,6 +53,7 @@ pub(in crate::sys) fn process(pid: Pid) -> Option<Process> {
         group: Pid(info.pbi_pgid),
         session: Pid(session.as_raw_pid().cast_unsigned()),
         started: info.pbi_start_tvsec * 1_000_000 + info.pbi_start_tvusec,
+        is_stopped: info.pbi_status == libc::SSTOP,
     })
 }
 
@@ -67,12 +73,13 @@ pub(in crate::sys) fn signal(target: &Process, signal: Signal) {
 }
 
 /// libproc tells whether the process `group` is at work, and not what it sleeps on.
-pub(in crate::sys) fn wait_of(_shell: Pid, group: Pid, _device: u64) -> KernelWait {
+pub(in crate::sys) fn wait_of(_shell: Pid, group: Pid, _device: u64, _reads_keys: bool) -> Wait {
     // SAFETY: `list` gives a buffer with its size.
     let members = list(|buffer, size| unsafe { libc::proc_listpgrppids(group.0.cast_signed(), buffer.cast(), size) });
     // SAFETY: this is the structure for that selector.
     let mut tasks = members.filter_map(|pid| unsafe { facts::<libc::proc_taskinfo>(pid, libc::PROC_PIDTASKINFO) });
-    if tasks.any(|task| task.pti_numrunning > 0) { KernelWait::Elsewhere } else { KernelWait::Unknown }
+    let is_working = tasks.any(|task| task.pti_numrunning > 0);
+    Wait::Own { kernel: if is_working { KernelWait::Elsewhere } else { KernelWait::Unknown }, has_timer: false }
 }
 
 /// The ids that `fill` puts into a buffer of so many bytes. It returns their number, or with no buffer a bound.

@@ -18,6 +18,7 @@ use crate::console::ConsoleEvent;
 const SIGNALS: [libc::c_int; 6] =
     [libc::SIGHUP, libc::SIGINT, libc::SIGQUIT, libc::SIGTERM, libc::SIGWINCH, libc::SIGCONT];
 const WAKE: u8 = 0;
+const TERMINAL_GONE: ConsoleEvent = ConsoleEvent::Ended(128 + libc::SIGHUP);
 
 /// Carries signals' numbers from their handler. It is never closed, since a handler may run at any time.
 static ALARM: OnceLock<(UnixStream, UnixStream)> = OnceLock::new();
@@ -39,7 +40,8 @@ pub(crate) struct Console {
     cooked: Mutex<Option<Termios>>,
     /// The line settings at the start, which a child that is killed may leave changed.
     found: Option<Termios>,
-    handlers: Vec<(libc::c_int, libc::sighandler_t)>,
+    /// What each signal did before: its handler, flags and mask.
+    handlers: Vec<(libc::c_int, libc::sigaction)>,
 }
 
 impl Console {
@@ -61,16 +63,6 @@ impl Console {
         pair.1.set_nonblocking(true)?;
         let alarm = &ALARM.get_or_init(|| pair).0;
         while rustix::io::read(alarm, &mut [0; 64]).is_ok_and(|length| length > 0) {}
-        let catch = |signal| {
-            // SAFETY: the handler only reads an initialised static and makes one system call.
-            let old = unsafe { libc::signal(signal, on_signal as extern "C" fn(libc::c_int) as libc::sighandler_t) };
-            // Under nohup a hang-up stays ignored.
-            if old == libc::SIG_IGN && signal == libc::SIGHUP {
-                // SAFETY: ignoring a signal installs no handler.
-                unsafe { libc::signal(signal, old) };
-            }
-            (signal, old)
-        };
         let found = termios::tcgetattr(stdin()).ok().filter(|_| Self::has_keyboard());
         Ok(Self { alarm, found, cooked: Mutex::new(None), handlers: SIGNALS.map(catch).into() })
     }
@@ -93,8 +85,8 @@ impl Console {
     pub(crate) fn wait(&self, patience: Option<Duration>) -> Option<ConsoleEvent> {
         let is_raw = self.cooked.lock().is_some();
         let alarm = self.alarm.as_fd();
-        let [_, keyboard] =
-            ready([alarm, if is_raw { stdin() } else { alarm }].map(|fd| (fd, PollFlags::IN)), patience);
+        let wanted = [alarm, if is_raw { stdin() } else { alarm }].map(|fd| (fd, PollFlags::IN));
+        let Ok([_, keyboard]) = ready(wanted, patience) else { return Some(TERMINAL_GONE) };
         let mut signal = [WAKE];
         if rustix::io::read(self.alarm, &mut signal).is_ok() {
             return match libc::c_int::from(signal[0]) {
@@ -114,7 +106,7 @@ impl Console {
         match rustix::io::read(stdin(), &mut keys) {
             Ok(length @ 1..) => Some(ConsoleEvent::Keys(keys[..length].to_vec())),
             Err(rustix::io::Errno::INTR | rustix::io::Errno::AGAIN) => None,
-            _ => Some(ConsoleEvent::Ended(128 + libc::SIGHUP)),
+            _ => Some(TERMINAL_GONE),
         }
     }
 
@@ -131,7 +123,7 @@ impl Console {
                 Ok(length) => bytes = &bytes[length..],
                 // Another program has left the terminal non-blocking.
                 Err(rustix::io::Errno::AGAIN | rustix::io::Errno::INTR) => {
-                    ready([(display, PollFlags::OUT)], None);
+                    ready([(display, PollFlags::OUT)], None)?;
                 }
                 Err(cause) => return Err(cause.into()),
             }
@@ -146,14 +138,66 @@ impl Drop for Console {
         if let Some(modes) = self.found.as_ref().filter(|_| Self::has_keyboard()) {
             let _ = termios::tcsetattr(stdin(), OptionalActions::Now, modes);
         }
-        for &(signal, handler) in &self.handlers {
-            // SAFETY: this is the handler that the signal had before.
-            unsafe { libc::signal(signal, handler) };
+        for (signal, previous) in &self.handlers {
+            // SAFETY: this is the action that the signal had before.
+            unsafe { libc::sigaction(*signal, previous, std::ptr::null_mut()) };
         }
+    }
+}
+
+/// Sends `signal` to [`on_signal`], and returns the action that it had.
+fn catch(signal: libc::c_int) -> (libc::c_int, libc::sigaction) {
+    // SAFETY: all zeros is a valid `sigaction`, and the handler only reads an initialised static and makes one system
+    // call.
+    unsafe {
+        let mut previous: libc::sigaction = std::mem::zeroed();
+        libc::sigaction(signal, std::ptr::null(), &mut previous);
+        // Under nohup a hang-up stays ignored.
+        if signal != libc::SIGHUP || previous.sa_sigaction != libc::SIG_IGN {
+            let mut action: libc::sigaction = std::mem::zeroed();
+            action.sa_sigaction = on_signal as extern "C" fn(libc::c_int) as libc::sighandler_t;
+            action.sa_flags = libc::SA_RESTART;
+            libc::sigaction(signal, &action, std::ptr::null_mut());
+        }
+        (signal, previous)
     }
 }
 
 /// Standard output, unless that is redirected.
 fn display() -> BorrowedFd<'static> {
     if io::stdout().is_terminal() { stdout() } else { stderr() }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    extern "C" fn embedders_handler(_: libc::c_int, _: *mut libc::siginfo_t, _: *mut libc::c_void) {}
+
+    /// Gives SIGWINCH this action, if any, and returns the one before.
+    fn swap_action(action: Option<&libc::sigaction>) -> libc::sigaction {
+        // SAFETY: all zeros is a valid `sigaction`, and the handlers given here do nothing.
+        unsafe {
+            let mut previous = std::mem::zeroed();
+            assert_eq!(libc::sigaction(libc::SIGWINCH, action.map_or(std::ptr::null(), |it| it), &mut previous), 0);
+            previous
+        }
+    }
+
+    #[test]
+    fn a_handler_comes_back_with_its_flags() {
+        let original = swap_action(None);
+        let mut own = original;
+        own.sa_sigaction = embedders_handler as extern "C" fn(_, _, _) as libc::sighandler_t;
+        own.sa_flags = libc::SA_SIGINFO | libc::SA_NODEFER;
+        swap_action(Some(&own));
+        let before = swap_action(None);
+
+        let console = Console::open().unwrap();
+        assert_ne!(swap_action(None).sa_sigaction, before.sa_sigaction);
+        drop(console);
+
+        let after = swap_action(Some(&original));
+        assert_eq!((after.sa_sigaction, after.sa_flags), (before.sa_sigaction, before.sa_flags));
+    }
 }

@@ -19,6 +19,8 @@ pub(in crate::sys) struct Process {
     pub group: Pid,
     pub session: Pid,
     pub started: u64,
+    /// Whether a signal has stopped it.
+    pub is_stopped: bool,
 }
 
 /// Hangs up on every process of the family, then kills those that stay.
@@ -54,11 +56,19 @@ pub(crate) fn has_jobs(family: &Family) -> bool {
     members(family).iter().any(|process| Some(process.pid) != family.shell)
 }
 
-pub(super) fn signal_group(group: Pid, shell: Pid, force: Force) {
-    let in_group = |process: &Process| process.group == group && process.session == shell && process.pid != shell;
-    for process in kernel::processes().into_iter().filter(in_group) {
-        kernel::signal(&process, signal_for(force));
-        kernel::signal(&process, Signal::CONT);
+/// The processes of `group` but `shell`. The oldest come first, so that a script has a signal before its child.
+pub(super) fn group_members(group: Pid, shell: Pid) -> Vec<Process> {
+    let mut members = kernel::processes();
+    members.retain(|process| process.group == group && process.session == shell && process.pid != shell);
+    members.sort_by_key(|process| (process.started, process.pid));
+    members
+}
+
+/// A stopped process is continued too, or it would not act on the signal.
+pub(super) fn signal_all(processes: &[Process], signal: Signal) {
+    for process in processes {
+        kernel::signal(process, signal);
+        kernel::signal(process, Signal::CONT);
     }
 }
 

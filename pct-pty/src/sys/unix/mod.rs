@@ -24,7 +24,12 @@ pub(crate) use links::{point_link, socket_link};
 pub(crate) use pipes::Pipes;
 #[cfg(feature = "policy")]
 pub(crate) use process::spawn_family;
-pub(crate) use process::{Child, become_server, release_standard_streams, server_copy, spawn_detached};
+pub(crate) use process::{
+    Child, become_server, environment_limits, release_standard_streams, server_copy, spawn_detached,
+};
+#[cfg(target_os = "linux")]
+pub(super) use pty::InnerTerminal;
+pub(super) use pty::Wait;
 pub(crate) use pty::{Modes, Pty};
 pub(crate) use socket::{Listener, Stream, beacons, connect, connect_beacon};
 

@@ -6,7 +6,9 @@ use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use crate::sys::{Fallback, Pid, kernel};
+use rustix::process::Signal;
+
+use crate::sys::{EnvironmentLimits, Fallback, Pid, kernel};
 
 /// A process on a terminal. Its id stays its own until this is dropped, so signalling it is safe until then.
 pub(crate) struct Child(pub(super) std::process::Child);
@@ -14,6 +16,11 @@ pub(crate) struct Child(pub(super) std::process::Child);
 impl Child {
     pub(crate) fn pid(&self) -> Pid {
         Pid(self.0.id())
+    }
+
+    pub(super) fn signal(&self, signal: Signal) {
+        // A process that has just ended needs no signal.
+        let _ = rustix::process::kill_process(rustix::process::Pid::from_child(&self.0), signal);
     }
 
     /// A call that blocks until the process has ended, and gives its code as a shell would.
@@ -74,6 +81,12 @@ pub(super) fn detach(command: &mut Command) {
             Ok(())
         });
     }
+}
+
+pub(crate) fn environment_limits() -> EnvironmentLimits {
+    // SAFETY: the call takes and gives an integer.
+    let total = unsafe { libc::sysconf(libc::_SC_ARG_MAX) }.try_into().unwrap_or(usize::MAX);
+    EnvironmentLimits { one_variable: if cfg!(target_os = "linux") { 128 << 10 } else { total }, total }
 }
 
 /// A running executable can be replaced here, so servers need no copy of it.

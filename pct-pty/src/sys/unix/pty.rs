@@ -14,12 +14,13 @@ use parking_lot::Mutex;
 use pct_core::Size;
 use pct_core::command::{Discipline, KernelWait};
 use rustix::event::PollFlags;
+use rustix::process::Signal;
 use rustix::termios::{self, InputModes, LocalModes, OptionalActions, OutputModes, SpecialCodeIndex};
 
 use super::process::detach;
 use super::readiness::ready;
 use super::{Child, Pipes, family};
-use crate::sys::{Fallback, Force, Pid, Program, kernel};
+use crate::sys::{Fallback, Force, Image, InputProbe, Pid, Program, StoppedJob, kernel};
 
 /// A terminal that outlives the shells started on it, so that background jobs keep their output.
 pub(crate) struct Pty {
@@ -30,6 +31,27 @@ pub(crate) struct Pty {
     size: Mutex<Size>,
     /// The two ends of a channel that cuts [`Pty::wait`] short.
     alarm: (UnixStream, UnixStream),
+}
+
+/// What the kernel says of a terminal's foreground processes.
+#[cfg_attr(not(target_os = "linux"), expect(dead_code, reason = "only Linux shows what a relay has opened"))]
+pub(in crate::sys) enum Wait {
+    Own {
+        kernel: KernelWait,
+        has_timer: bool,
+    },
+    /// One of them copies the terminal to and from another one, so the wait is that of the other's processes.
+    Relayed(InnerTerminal),
+}
+
+/// A terminal that a program such as sudo, apt or script has opened for its child.
+pub(in crate::sys) struct InnerTerminal {
+    pub path: PathBuf,
+    pub device: u64,
+    /// The leader of its session.
+    pub leader: Pid,
+    /// Its foreground process group.
+    pub group: Pid,
 }
 
 /// A terminal's line settings.
@@ -46,7 +68,7 @@ impl Modes {
     pub(crate) fn is_usable(&self) -> bool {
         self.0.local_modes.contains(LocalModes::ICANON | LocalModes::ECHO | LocalModes::ISIG)
             && self.0.input_modes.contains(InputModes::ICRNL)
-            && self.0.output_modes.contains(OutputModes::OPOST | OutputModes::ONLCR)
+            && self.translates_output()
     }
 
     /// Whether these are the modes of a shell's line editor. A `read` of one key changes fewer.
@@ -54,6 +76,11 @@ impl Modes {
         let is_plain = self.0.local_modes.contains(LocalModes::ISIG)
             && self.0.input_modes & (InputModes::ICRNL | InputModes::INLCR) == InputModes::ICRNL;
         !self.discipline().canonical && !is_plain
+    }
+
+    /// Whether a line feed in the output also returns the cursor.
+    pub(crate) fn translates_output(&self) -> bool {
+        self.0.output_modes.contains(OutputModes::OPOST | OutputModes::ONLCR)
     }
 
     /// The key that hands over a line without ending it, where the terminal collects lines.
@@ -122,22 +149,22 @@ impl Pty {
 
     /// Sleeps until there is output, room for input if that is wanted, a report, or a [`wake`](Self::wake).
     /// Returns whether there may be more to attend to than output.
-    pub(crate) fn wait(&self, pipes: &Pipes, wants_room: bool, patience: Option<Duration>) -> bool {
+    pub(crate) fn wait(&self, pipes: &Pipes, wants_room: bool, patience: Option<Duration>) -> io::Result<bool> {
         let room = if wants_room { PollFlags::OUT } else { PollFlags::empty() };
         let wanted = [
             (self.master.as_fd(), PollFlags::IN | room),
             (self.alarm.0.as_fd(), PollFlags::IN),
             (pipes.report_fd(), PollFlags::IN),
         ];
-        let [mut master, mut alarm, report] = ready(wanted, patience);
+        let [mut master, mut alarm, report] = ready(wanted, patience)?;
         // A shell writes its report a line at a time and then a mark, which is worth one wake-up and not one a line.
         if !report.is_empty() && master.is_empty() && alarm.is_empty() {
-            [master, alarm] = ready([wanted[0], wanted[1]], Some(Duration::from_millis(1)));
+            [master, alarm] = ready([wanted[0], wanted[1]], Some(Duration::from_millis(1)))?;
         }
         if !alarm.is_empty() {
             let _ = rustix::io::read(&self.alarm.0, &mut [0; 64]);
         }
-        master != PollFlags::IN || !alarm.is_empty() || !report.is_empty()
+        Ok(master != PollFlags::IN || !alarm.is_empty() || !report.is_empty())
     }
 
     pub(crate) fn wake(&self) {
@@ -165,7 +192,7 @@ impl Pty {
 
     /// Whether a read of the terminal would return at once.
     pub(crate) fn has_input_ready(&self) -> bool {
-        ready([(self.slave.lock().as_fd(), PollFlags::IN)], Some(Duration::ZERO))[0].contains(PollFlags::IN)
+        has_input_ready(&self.slave.lock())
     }
 
     /// Whether anything typed is unread, half a line too. Nothing may be reading, since this changes the modes.
@@ -192,12 +219,52 @@ impl Pty {
     }
 
     /// What the foreground processes under `shell` wait for.
-    pub(crate) fn kernel_wait(&self, shell: Pid) -> KernelWait {
-        let device = self.slave.lock().metadata().map(|slave| slave.rdev());
-        match (self.foreground(), device) {
-            (Some(group), Ok(device)) if !Fallback::Waiting.is_on() => kernel::wait_of(shell, group, device),
-            _ => KernelWait::Unknown,
+    pub(crate) fn probe_input(&self, shell: Pid) -> InputProbe {
+        /// Relays within relays are followed this far.
+        const MAX_RELAYS: usize = 4;
+        let mut modes = self.modes();
+        let mut terminal = self.device().zip(self.foreground()).map(|(device, group)| (shell, group, device));
+        for _ in 0..=MAX_RELAYS {
+            let Some((leader, group, device)) = terminal.filter(|_| !Fallback::Waiting.is_on()) else { break };
+            let reads_keys = modes.as_ref().is_some_and(|modes| !modes.discipline().canonical);
+            let inner = match kernel::wait_of(leader, group, device, reads_keys) {
+                Wait::Own { kernel, has_timer } => return InputProbe { kernel, has_timer, modes },
+                Wait::Relayed(inner) => inner,
+            };
+            let Ok(slave) = open_slave(&inner.path) else { break };
+            if has_input_ready(&slave) {
+                return InputProbe { kernel: KernelWait::Elsewhere, has_timer: false, modes };
+            }
+            modes = termios::tcgetattr(&slave).ok().map(Modes);
+            terminal = Some((inner.leader, inner.group, inner.device));
         }
+        InputProbe { kernel: KernelWait::Unknown, has_timer: false, modes }
+    }
+
+    /// The programs that have the terminal.
+    pub(crate) fn foreground_programs(&self) -> Vec<Image> {
+        let foreground = self.foreground();
+        let members = kernel::processes().into_iter().filter(|process| Some(process.group) == foreground);
+        members.filter_map(|process| kernel::image(process.pid)).collect()
+    }
+
+    /// The jobs of `shell` that are stopped, each by its first process.
+    pub(crate) fn stopped_jobs(&self, shell: Pid) -> Vec<StoppedJob> {
+        let mut stopped: Vec<_> = kernel::children(shell).into_iter().filter_map(kernel::process).collect();
+        stopped.retain(|process| process.is_stopped);
+        stopped.dedup_by_key(|process| process.group);
+        let describe = |job: &family::Process| {
+            let device = self.device().filter(|_| !Fallback::Waiting.is_on());
+            let wants_terminal = device.and_then(|device| kernel::was_using_terminal(shell, job.group, device));
+            StoppedJob { pid: job.pid, wants_terminal }
+        };
+        stopped.iter().map(describe).collect()
+    }
+
+    /// Whether what `shell` has written to a pipe is still on its way through the programs that read it, if the
+    /// system tells.
+    pub(crate) fn has_piped_output(&self, shell: Pid) -> Option<bool> {
+        if Fallback::Waiting.is_on() { None } else { kernel::has_piped_output(shell) }
     }
 
     /// Whether `shell` has handed the terminal to no job.
@@ -210,22 +277,57 @@ impl Pty {
         kernel::process(pid).is_some_and(|job| job.parent == shell && Some(job.group) != self.foreground())
     }
 
+    /// The id that the system has given out last, if it tells.
+    pub(crate) fn newest_pid(&self) -> Option<Pid> {
+        kernel::newest_pid()
+    }
+
     /// Signals the job in the foreground, and spares `shell` itself.
     pub(crate) fn signal_foreground(&self, shell: Pid, force: Force) {
         if let Some(group) = self.foreground() {
-            family::signal_group(group, shell, force);
+            family::signal_all(&family::group_members(group, shell), family::signal_for(force));
         }
     }
 
     /// Signals the shell alone.
     pub(crate) fn signal_shell(&self, shell: &Child, force: Force) {
-        if let Some(pid) = rustix::process::Pid::from_raw(shell.pid().0.cast_signed()) {
-            let _ = rustix::process::kill_process(pid, family::signal_for(force));
+        shell.signal(family::signal_for(force));
+    }
+
+    /// Signals the job in the foreground, and interrupts `shell`. Both also get the SIGURG on which the hooks end a
+    /// script that would go on. With `spare_leader`, the foreground group's leader gets no interrupt while it has a child
+    /// to wait for.
+    pub(crate) fn abort_script(&self, shell: &Child, force: Force, spare_leader: bool) {
+        // While the shell is stopped it starts nothing: neither the script's next command, nor its prompt's hooks.
+        shell.signal(Signal::STOP);
+        let group = self.foreground();
+        let mut members = group.map(|group| family::group_members(group, shell.pid())).unwrap_or_default();
+        let has_child = members.iter().any(|member| Some(member.parent) == group);
+        let spared = group.filter(|_| spare_leader && has_child && force == Force::Interrupt);
+        if spared != Some(shell.pid()) {
+            shell.signal(Signal::INT);
         }
+        shell.signal(Signal::URG);
+        family::signal_all(&members, Signal::URG);
+        members.retain(|member| Some(member.pid) != spared);
+        family::signal_all(&members, family::signal_for(force));
+        shell.signal(Signal::CONT);
+    }
+
+    fn device(&self) -> Option<u64> {
+        self.slave.lock().metadata().ok().map(|slave| slave.rdev())
     }
 
     fn foreground(&self) -> Option<Pid> {
         termios::tcgetpgrp(&self.master).ok().map(|group| Pid(group.as_raw_pid().cast_unsigned()))
+    }
+}
+
+/// A terminal that cannot be polled fails a read at once too.
+fn has_input_ready(slave: &File) -> bool {
+    match ready([(slave.as_fd(), PollFlags::IN)], Some(Duration::ZERO)) {
+        Ok([flags]) => flags.contains(PollFlags::IN),
+        Err(_) => true,
     }
 }
 

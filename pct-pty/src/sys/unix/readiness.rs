@@ -1,28 +1,53 @@
 //! Waiting for descriptors. On macOS `poll` does not work on all terminals and named pipes, and `select` does.
 
+use std::io;
 use std::os::fd::{AsRawFd, BorrowedFd};
 use std::time::Duration;
 
 use rustix::event::{self, FdSetElement, FdSetIter, PollFd, PollFlags, Timespec};
+use rustix::io::Errno;
 
 use crate::sys::Fallback;
 
-/// Sleeps until one of the descriptors is ready as wanted, a signal comes, or `patience` is over. Returns what each is
+/// macOS refuses a longer timeout for `poll`. It is about 25 days.
+const MAX_TIMEOUT: Duration = Duration::from_millis(i32::MAX as u64);
+
+/// Sleeps until one of the descriptors is ready as wanted, a signal comes, or `timeout` is over. Returns what each is
 /// ready for. One whose other end has gone is ready for something.
+///
+/// A timeout of weeks may end early, so a caller with a deadline checks it and waits again.
 pub(super) fn ready<const N: usize>(
     wanted: [(BorrowedFd<'_>, PollFlags); N],
-    patience: Option<Duration>,
-) -> [PollFlags; N] {
-    let patience = patience.and_then(|time| Timespec::try_from(time).ok());
-    if Fallback::Select.is_on() {
-        return select(wanted, patience.as_ref());
+    timeout: Option<Duration>,
+) -> io::Result<[PollFlags; N]> {
+    let timeout = timeout.map(|timeout| timeout.min(MAX_TIMEOUT));
+    match wait(wanted, timeout) {
+        Err(Errno::INTR) => Ok([PollFlags::empty(); N]),
+        result => Ok(result?),
     }
-    let mut fds = wanted.map(|(fd, flags)| PollFd::from_borrowed_fd(fd, flags));
-    let _ = event::poll(&mut fds, patience.as_ref());
-    fds.map(|fd| fd.revents())
 }
 
-fn select<const N: usize>(wanted: [(BorrowedFd<'_>, PollFlags); N], patience: Option<&Timespec>) -> [PollFlags; N] {
+fn wait<const N: usize>(
+    wanted: [(BorrowedFd<'_>, PollFlags); N],
+    timeout: Option<Duration>,
+) -> Result<[PollFlags; N], Errno> {
+    // The stand-in for macOS refuses what macOS refuses, so that tests on Linux meet the same error.
+    if Fallback::Select.is_on() && timeout.is_some_and(|timeout| timeout > MAX_TIMEOUT) {
+        return Err(Errno::INVAL);
+    }
+    let timeout = timeout.map(Timespec::try_from).transpose().map_err(|_| Errno::INVAL)?;
+    if Fallback::Select.is_on() {
+        return select(wanted, timeout.as_ref());
+    }
+    let mut fds = wanted.map(|(fd, flags)| PollFd::from_borrowed_fd(fd, flags));
+    event::poll(&mut fds, timeout.as_ref())?;
+    Ok(fds.map(|fd| fd.revents()))
+}
+
+fn select<const N: usize>(
+    wanted: [(BorrowedFd<'_>, PollFlags); N],
+    timeout: Option<&Timespec>,
+) -> Result<[PollFlags; N], Errno> {
     let bound = wanted.iter().map(|(fd, _)| fd.as_raw_fd() + 1).max().unwrap_or(0);
     let [mut readable, mut writable] = [PollFlags::IN, PollFlags::OUT].map(|flag| {
         let mut set = vec![FdSetElement::default(); event::fd_set_num_elements(N, bound)];
@@ -32,13 +57,11 @@ fn select<const N: usize>(wanted: [(BorrowedFd<'_>, PollFlags); N], patience: Op
         set
     });
     // SAFETY: the sets hold only descriptors that are borrowed for this call.
-    if unsafe { event::select(bound, Some(&mut readable), Some(&mut writable), None, patience) }.is_err() {
-        return [PollFlags::empty(); N];
-    }
-    wanted.map(|(fd, _)| {
+    unsafe { event::select(bound, Some(&mut readable), Some(&mut writable), None, timeout) }?;
+    Ok(wanted.map(|(fd, _)| {
         let mut flags = PollFlags::empty();
         flags.set(PollFlags::IN, FdSetIter::new(&readable).any(|member| member == fd.as_raw_fd()));
         flags.set(PollFlags::OUT, FdSetIter::new(&writable).any(|member| member == fd.as_raw_fd()));
         flags
-    })
+    }))
 }

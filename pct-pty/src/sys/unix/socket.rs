@@ -5,14 +5,16 @@
 
 use std::fs::{self, Permissions};
 use std::io;
+use std::os::fd::AsFd;
 use std::os::unix::fs::PermissionsExt;
 use std::os::unix::net::{UnixListener, UnixStream};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use rustix::event::{PollFd, PollFlags, Timespec, poll};
+use rustix::event::PollFlags;
 
 use super::file_sockets;
+use super::readiness::ready;
 use crate::sys::{Fallback, kernel};
 
 const SOCKET: &str = "socket";
@@ -105,9 +107,9 @@ impl Stream {
     }
 
     /// Waits until a read would not block, which is also so when the other end has gone.
-    pub(crate) fn is_readable_within(&self, patience: Duration) -> bool {
-        let patience = Timespec::try_from(patience).ok();
-        poll(&mut [PollFd::new(&self.0, PollFlags::IN)], patience.as_ref()).is_ok_and(|ready| ready > 0)
+    pub(crate) fn is_readable_within(&self, timeout: Option<Duration>) -> io::Result<bool> {
+        let [flags] = ready([(self.0.as_fd(), PollFlags::IN)], timeout)?;
+        Ok(!flags.is_empty())
     }
 }
 

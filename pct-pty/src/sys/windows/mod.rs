@@ -26,5 +26,10 @@ pub(crate) use programs::{find_program, server_copy};
 pub(crate) use pty::{Child, Modes, Pty};
 pub(crate) use socket::{Listener, Stream, beacons, connect, connect_beacon};
 
+/// A shell here cannot set a variable that it could not pass on.
+pub(crate) fn environment_limits() -> super::EnvironmentLimits {
+    super::EnvironmentLimits { one_variable: usize::MAX, total: usize::MAX }
+}
+
 /// The shells to try when the user's own is not known to pct.
 pub(crate) const FALLBACK_SHELLS: [&str; 3] = ["pwsh", "powershell", "cmd"];

@@ -22,7 +22,7 @@ use super::handles::{check, wait_for_any};
 use super::job::{Job, KILLED, TERMINATED};
 use super::process::{environment, is_server};
 use super::traffic::Traffic;
-use crate::sys::{Force, MARKER_VARIABLE, Pid, Program};
+use crate::sys::{Force, Image, InputProbe, MARKER_VARIABLE, Pid, Program, StoppedJob};
 
 /// A console that outlives the shells started on it, so that background jobs keep their output.
 pub(crate) struct Pty {
@@ -53,6 +53,11 @@ impl Modes {
     /// Whether these are the modes of a shell's line editor.
     pub(crate) fn is_line_editor(&self) -> bool {
         !self.discipline().canonical
+    }
+
+    /// The input settings do not say.
+    pub(crate) fn translates_output(&self) -> bool {
+        false
     }
 
     /// No key hands over a line without ending it.
@@ -133,8 +138,8 @@ impl Pty {
 
     /// Sleeps until there is output, room for input if that is wanted, or a [`wake`](Self::wake). A report needs no
     /// attention before its mark. Returns whether there may be more to attend to than output.
-    pub(crate) fn wait(&self, _pipes: &Pipes, wants_room: bool, patience: Option<Duration>) -> bool {
-        self.traffic.wait(wants_room, patience)
+    pub(crate) fn wait(&self, _pipes: &Pipes, wants_room: bool, patience: Option<Duration>) -> io::Result<bool> {
+        Ok(self.traffic.wait(wants_room, patience))
     }
 
     pub(crate) fn wake(&self) {
@@ -199,8 +204,35 @@ impl Pty {
     pub(crate) fn resume_output(&self) {}
 
     /// Windows does not say what a process waits for.
-    pub(crate) fn kernel_wait(&self, _shell: Pid) -> KernelWait {
-        KernelWait::Unknown
+    pub(crate) fn probe_input(&self, _shell: Pid) -> InputProbe {
+        InputProbe { kernel: KernelWait::Unknown, has_timer: false, modes: self.modes() }
+    }
+
+    /// Nothing says which of a console's processes reads it.
+    pub(crate) fn foreground_programs(&self) -> Vec<Image> {
+        Vec::new()
+    }
+
+    /// No shell here has job control.
+    pub(crate) fn stopped_jobs(&self, _shell: Pid) -> Vec<StoppedJob> {
+        Vec::new()
+    }
+
+    /// Windows does not say whether a pipe's reader is at work.
+    pub(crate) fn has_piped_output(&self, _shell: Pid) -> Option<bool> {
+        None
+    }
+
+    /// Interrupts everything on the console, and ends what the running command has started. There is no second signal
+    /// with which to end a script that goes on.
+    pub(crate) fn abort_script(&self, shell: &Child, force: Force, _spare_leader: bool) {
+        self.signal_shell(shell, Force::Interrupt);
+        self.signal_foreground(shell.pid, force);
+    }
+
+    /// No shell here prints a notice for a job.
+    pub(crate) fn newest_pid(&self) -> Option<Pid> {
+        None
     }
 
     /// All processes on a console share it.

@@ -138,7 +138,7 @@ pub(crate) struct Stream(OwnedHandle);
 
 impl Stream {
     /// Waits until a read would not block, which is also so when the other end has gone.
-    pub(crate) fn is_readable_within(&self, patience: Duration) -> bool {
+    pub(crate) fn is_readable_within(&self, timeout: Option<Duration>) -> io::Result<bool> {
         let is_readable = || {
             let mut waiting = 0;
             // SAFETY: the handle is open, and only the count is asked for.
@@ -146,11 +146,14 @@ impl Stream {
                 unsafe { PeekNamedPipe(self.0.as_raw_handle(), null_mut(), 0, null_mut(), &mut waiting, null_mut()) };
             result == 0 || waiting > 0
         };
-        if !patience.is_zero() && !is_readable() {
-            // A read of nothing ends when there is something.
-            let _ = self.receive(&mut [0][..0], Some(patience));
+        if timeout == Some(Duration::ZERO) || is_readable() {
+            return Ok(is_readable());
         }
-        is_readable()
+        // A read of nothing ends when there is something, and is aborted at the timeout.
+        match self.receive(&mut [0][..0], timeout) {
+            Err(cause) if !has_code(&cause, ERROR_OPERATION_ABORTED) && !is_readable() => Err(cause),
+            _ => Ok(is_readable()),
+        }
     }
 
     fn receive(&self, buffer: &mut [u8], patience: Option<Duration>) -> io::Result<usize> {

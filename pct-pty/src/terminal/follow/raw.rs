@@ -109,7 +109,7 @@ impl RawFollow {
             return Ok(false);
         }
         let watch = Watch { id: None, seen, secrets_known: usize::MAX, questions: false, patience_ms: Some(HOLD_MS) };
-        let answer = follow.terminal.call(&Request::Watch(watch), follow.wait.cancel.as_ref())?;
+        let answer = follow.terminal.call(Request::Watch(watch), follow.wait.cancel.as_ref())?;
         Ok(matches!(answer, Response::Progress(progress) if progress.available <= seen))
     }
 }

@@ -81,5 +81,6 @@ fn every_verb_works_against_the_first_releases_server() {
 fn an_option_that_an_old_server_lacks_is_refused_and_not_ignored() {
     let lab = with_old_server(&["queueMs"]);
     assert!(refused("unsupported", lab.run(&["--queue"], "x=2")).contains("another version"));
-    lab.gives("echo $x", "1\n", 0);
+    refused("unsupported", lab.run(&["--subshell"], "echo ran >file"));
+    lab.gives("echo $x; ls", "1\n", 0);
 }
