@@ -14,7 +14,7 @@ use std::time::Duration;
 use anyhow::Result;
 use axum::extract::{DefaultBodyLimit, Request, State};
 use axum::http::{Method, StatusCode, header};
-use axum::middleware::{Next, from_fn_with_state};
+use axum::middleware::{Next, from_fn, from_fn_with_state};
 use axum::response::{IntoResponse, Response};
 use axum::{Json, Router};
 use pct_pty::{Console, ConsoleEvent, Error, ErrorCode};
@@ -28,7 +28,7 @@ use self::fresh::Shells;
 use self::listener::{Listener, Peer};
 use crate::exit::Exit;
 use crate::guard::Guard;
-use crate::mcp::Server;
+use crate::mcp::{Server, unreadable};
 use crate::print;
 
 /// Room for the longest command, with its escapes.
@@ -78,7 +78,21 @@ fn mcp_router(guard: Arc<Guard>, start_dir: PathBuf) -> Router {
     // `access` checks Host and Origin, for every route alike.
     let config = StreamableHttpServerConfig::default().disable_allowed_hosts().with_max_request_body_bytes(MAX_BODY);
     let service = StreamableHttpService::new(Server::http_factory(guard, start_dir), connections.clone(), config);
-    Router::new().route_service("/mcp", service).route_layer(from_fn_with_state(connections, limit_connections))
+    Router::new()
+        .route_service("/mcp", service)
+        .route_layer(from_fn(refuse_unreadable))
+        .route_layer(from_fn_with_state(connections, limit_connections))
+}
+
+async fn refuse_unreadable(request: Request, next: Next) -> Response {
+    let (head, body) = request.into_parts();
+    let Ok(body) = axum::body::to_bytes(body, MAX_BODY).await else {
+        return refuse(StatusCode::PAYLOAD_TOO_LARGE, format!("the body is over {MAX_BODY} bytes, or was cut off"));
+    };
+    match unreadable::refusal(&body) {
+        Some(reply) => (StatusCode::BAD_REQUEST, Json(reply)).into_response(),
+        None => next.run(Request::from_parts(head, body.into())).await,
+    }
 }
 
 async fn limit_connections(State(open): State<Arc<LocalSessionManager>>, request: Request, next: Next) -> Response {

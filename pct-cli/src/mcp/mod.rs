@@ -7,6 +7,7 @@ mod prompts;
 mod reply;
 mod shells;
 mod tools;
+pub mod unreadable;
 
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -18,7 +19,6 @@ use rmcp::model::{
     ListPromptsResult, ListToolsResult, PaginatedRequestParams, ProtocolVersion, ServerCapabilities, ServerConfig,
 };
 use rmcp::service::{RequestContext, ServerInitializeError};
-use rmcp::transport::async_rw::AsyncRwTransport;
 use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
 
 use self::connection::Connection;
@@ -46,10 +46,7 @@ pub struct Server {
 enum Transport {
     Stdio(Arc<Forms>),
     /// It never shows forms: whoever holds the token could fill them in, and that may be the model.
-    Http {
-        /// What the requests that belong to no connection have in common.
-        stateless: Arc<Connection>,
-    },
+    Http,
 }
 
 impl Server {
@@ -58,8 +55,7 @@ impl Server {
         let connection = Arc::new(Connection::new(start_dir));
         let server = Self { guard, connection, transport: Transport::Stdio(Arc::default()) };
         let (input, output) = rmcp::transport::io::stdio_pipes();
-        let streams = AsyncRwTransport::new_server(input, output).with_max_line_length(pct_core::limits::FRAME);
-        match server.serve(streams).await {
+        match server.serve(unreadable::Streams::new(input, output)).await {
             Ok(service) => drop(service.waiting().await?),
             Err(ServerInitializeError::ConnectionClosed(_)) => {}
             Err(error) => return Err(error.into()),
@@ -69,10 +65,9 @@ impl Server {
 
     /// Makes a server for each HTTP client.
     pub fn http_factory(guard: Arc<Guard>, start_dir: PathBuf) -> impl Fn() -> std::io::Result<Self> + use<> {
-        let transport = Transport::Http { stateless: Arc::new(Connection::new(start_dir.clone())) };
         move || {
             let connection = Arc::new(Connection::new(start_dir.clone()));
-            Ok(Self { guard: guard.clone(), connection, transport: transport.clone() })
+            Ok(Self { guard: guard.clone(), connection, transport: Transport::Http })
         }
     }
 
@@ -85,9 +80,9 @@ impl Server {
     ) -> Result<CallToolResponse, Error> {
         let _place = self.guard.admit()?;
         let (connection, forms, via) = match &self.transport {
-            Transport::Stdio(forms) => (&self.connection, Some(forms), "stdio"),
-            Transport::Http { stateless } if is_stateless(request) => (stateless, None, "http"),
-            Transport::Http { .. } => (&self.connection, None, "http"),
+            Transport::Stdio(forms) => (self.connection.clone(), Some(forms), "stdio"),
+            Transport::Http if is_stateless(request) => (Arc::new(self.connection.for_one_request()), None, "http"),
+            Transport::Http => (self.connection.clone(), None, "http"),
         };
         let mut asked = forms.and_then(|forms| forms.returned(&params));
         let arguments = Arc::new(serde_json::Value::Object(params.arguments.unwrap_or_default()));

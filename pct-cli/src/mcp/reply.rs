@@ -42,6 +42,7 @@ pub fn outcome(outcome: Outcome, notes: &[String], mask: &Mask) -> CallToolResul
 /// A command's output, for a call that succeeded whatever the command's code.
 pub fn output(mut outcome: Outcome, notes: &[String], mask: &Mask) -> CallToolResult {
     let texts = [&mut outcome.output, &mut outcome.summary.command].into_iter().chain(&mut outcome.summary.prompt);
+    let texts = texts.chain(&mut outcome.summary.notes);
     texts.for_each(|text| mask.apply(text));
     let mut text = outcome.output.clone();
     if !text.is_empty() && !text.ends_with('\n') {
@@ -55,7 +56,8 @@ pub fn output(mut outcome: Outcome, notes: &[String], mask: &Mask) -> CallToolRe
         (outcome.shell_restarted, "the shell restarted, and kept only its directory and exported variables".into()),
     ];
     let warnings = warnings.into_iter().filter_map(|(applies, warning)| applies.then_some(warning));
-    let mut notes: Vec<_> = notes.iter().cloned().chain(warnings).chain([standing(&outcome, &which)]).collect();
+    let mut notes: Vec<_> =
+        notes.iter().chain(&outcome.notes).cloned().chain(warnings).chain([standing(&outcome, &which)]).collect();
     text += &notes.iter().map(|note| format!("[{note}]")).collect::<Vec<_>>().join("\n");
     // Some clients show a model only the structured content, which says all that there is to say of an exit.
     notes.pop_if(|_| outcome.exit_code.is_some());

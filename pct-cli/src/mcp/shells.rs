@@ -48,22 +48,17 @@ impl Call {
         })
     }
 
-    /// The session, started if it is missing. `default` is the connection's, which the caller has locked.
-    pub fn start(
-        &self,
-        name: Option<&SessionName>,
-        default: &mut Option<Client>,
-        config: &Config,
-    ) -> Result<Shell, Error> {
+    /// The session, started if it is missing.
+    pub fn start(&self, name: Option<&SessionName>, config: &Config) -> Result<Shell, Error> {
         if let Some(name) = name {
             return self.start_named(name, config);
         }
-        if let Some(shell) = default.take().and_then(|client| Shell::of(client).ok()).filter(Shell::is_live) {
-            *default = Some(shell.client.clone());
+        let default = self.connection.default.lock().clone();
+        if let Some(shell) = default.and_then(|client| Shell::of(client).ok()).filter(Shell::is_live) {
             return Ok(shell);
         }
         let shell = self.start_named(&self.default_name()?, config)?;
-        *default = Some(shell.client.clone());
+        *self.connection.default.lock() = Some(shell.client.clone());
         Ok(shell)
     }
 
@@ -78,8 +73,12 @@ impl Call {
         Ok(shells.filter(Shell::is_live).collect())
     }
 
-    /// Those of this connection's sessions in which a command runs.
+    /// Those of this connection's sessions in which a command runs. A stateless client may have used any.
     pub fn busy(&self) -> Vec<Shell> {
+        if self.connection.is_one_request {
+            let all = self.all().unwrap_or_default();
+            return all.into_iter().filter(|shell| shell.status.running().is_some()).collect();
+        }
         let used = self.connection.used.lock().clone();
         let default = self.open(None).ok().filter(|shell| !used.contains(shell.client.name()));
         let others = used.iter().filter_map(|name| self.open(Some(name)).ok());
@@ -132,17 +131,19 @@ impl Call {
         if self.guard.sessions.list()?.len() < MAX_SESSIONS {
             return Ok(());
         }
-        let all = self.all()?;
-        let is_spare = |status: &Status| {
-            status.session.as_str().contains("-fork-") && status.running().is_none() && status.viewers == 0
-        };
-        match all.iter().filter(|shell| is_spare(&shell.status)).min_by_key(|shell| shell.status.active_at) {
-            _ if all.len() < MAX_SESSIONS => Ok(()),
-            Some(spare) => spare.client.kill().map(drop),
-            None => {
-                let hint = "end one from list_sessions, with stop_command and close";
-                Err(Error::new(ErrorCode::TooLarge, format!("there are {MAX_SESSIONS} sessions already"), hint))
+        let mut all = self.all()?;
+        if all.len() < MAX_SESSIONS {
+            return Ok(());
+        }
+        all.retain(|shell| shell.status.session.as_str().contains("-fork-"));
+        all.sort_by_key(|shell| shell.status.active_at);
+        for fork in all {
+            // Its server refuses while it has a command, a job or a viewer.
+            if fork.client.end_if_idle(Duration::ZERO)? {
+                return Ok(());
             }
         }
+        let hint = "end one from list_sessions, with stop_command and close";
+        Err(Error::new(ErrorCode::TooLarge, format!("there are {MAX_SESSIONS} sessions already"), hint))
     }
 }

@@ -132,10 +132,10 @@ fn start(
     wait: &Wait,
     mut admit: impl FnMut(&Shell) -> Result<Run, Halt>,
 ) -> Result<Started, Halt> {
-    let mut default = call.connection.default.lock();
+    let _choosing = name.is_none().then(|| call.connection.choosing.lock());
     let (mut note, mut refused_after) = (None, None);
     for _ in 0..ATTEMPTS {
-        let shell = call.start(name, &mut default, &rules.config)?;
+        let shell = call.start(name, &rules.config)?;
         check_syntax(&shell.status, rules)?;
         let run = admit(&shell)?;
         let latest = shell.status.latest.as_ref().map(|latest| latest.id);
@@ -145,9 +145,14 @@ fn start(
         if has_just_ended(&shell) {
             continue;
         } else if is_taken && name.is_none() {
-            *default = Some(call.fork(&shell, &rules.config)?);
-            note =
-                Some(format!("{} is busy, so this ran in a copy of it, which is now the default", shell.client.name()));
+            let fork = call.fork(&shell, &rules.config)?;
+            *call.connection.default.lock() = Some(fork);
+            let sequel = if call.connection.is_one_request {
+                "; name it as session to go on there"
+            } else {
+                ", which is now the default"
+            };
+            note = Some(format!("{} is busy, so this ran in a copy of it{sequel}", shell.client.name()));
             continue;
         }
         match shell.client.stream(run.only_after(latest), wait) {
@@ -205,7 +210,10 @@ pub fn change_directory(call: &Call, arguments: &Value) -> Reply {
     if path.as_os_str().is_empty() {
         return Err(Error::usage("the path is empty", "name a directory").into());
     }
-    let Started { client, follow, note } = start(call, &rules, None, &call.wait(None, None)?, |shell| {
+    // A stateless client would not come back to a fork, so for it only the default session itself will do.
+    let name = call.connection.is_one_request.then(|| call.start(None, &rules.config)).transpose()?;
+    let name = name.as_ref().map(|shell| shell.client.name());
+    let Started { client, follow, note } = start(call, &rules, name, &call.wait(None, None)?, |shell| {
         let dir = rules.policy.check_directory(&path, Path::new(&shell.status.cwd)).map_err(|refused| {
             call.audit("refused", [json!({ "directory": path, "reason": refused.to_string() })]);
             directory_error(&refused, "get_permission_status lists the allowed directories")
@@ -229,6 +237,6 @@ pub fn change_directory(call: &Call, arguments: &Value) -> Reply {
 
 pub fn get_current_directory(call: &Call, arguments: &Value) -> Reply {
     let (NoArguments {}, config) = (parse(arguments)?, call.guard.config()?);
-    let Status { session, cwd, .. } = call.start(None, &mut call.connection.default.lock(), &config)?.status;
+    let Status { session, cwd, .. } = call.start(None, &config)?.status;
     Ok(reply::success(&cwd, json!({ "session": session, "cwd": cwd })))
 }

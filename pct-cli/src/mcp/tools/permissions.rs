@@ -59,6 +59,10 @@ struct SetMode {
 pub fn set_permission_mode(call: &Call, arguments: &Value) -> Reply {
     let (SetMode { mode, persist }, Rules { config, policy }) = (parse(arguments)?, call.rules()?);
     let (previous, persist) = (policy.mode(), persist.unwrap_or(false));
+    if call.connection.is_one_request && !persist {
+        let message = "a stateless request belongs to no connection that could keep a mode";
+        return Err(Error::usage(message, "add persist, which saves it for every client").into());
+    }
     let change = json!({ "mode": mode, "previous": previous, "persist": persist });
     // `--mode` may be looser than the file, and writing that to the file loosens every other client.
     let is_looser = mode > previous || (persist && mode > config.permission_mode);
@@ -66,8 +70,15 @@ pub fn set_permission_mode(call: &Call, arguments: &Value) -> Reply {
     if persist {
         call.guard.file.edit(Edit::SetMode(mode)).map_err(Error::from)?;
     }
-    call.connection.grants.lock().mode = Some(mode);
+    if !call.connection.is_one_request {
+        call.connection.grants.lock().mode = Some(mode);
+    }
     call.audit("mode", [change.clone(), json!({ "approvedBy": approval.map(|(approver, _)| approver) })]);
+    let current = call.rules()?.policy.mode();
+    if current != mode {
+        let text = format!("The mode {mode} is saved in the config, but this server's --mode keeps it at {current}.");
+        return Ok(reply::success(text, change));
+    }
     let scope = if persist { "and is saved in the config" } else { "for this connection" };
     Ok(reply::success(format!("The mode is now {mode} {scope}."), change))
 }

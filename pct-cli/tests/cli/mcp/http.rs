@@ -6,7 +6,7 @@ use std::process::{Child, Stdio};
 
 use serde_json::{Value, json};
 
-use super::client::{STATELESS, flat, refusal, stateless_meta};
+use super::client::{HALF_A_PAIR, STATELESS, flat, refusal, stateless_meta};
 use super::{approve, audit_log, configure};
 use crate::lab::{GATE, Lab, eventually, has, refused, text};
 
@@ -58,8 +58,13 @@ impl Http {
 
     /// `execute_command`, from a client that offers to fill in forms.
     fn tool(&self, command: &str) -> Value {
+        self.call_tool("execute_command", json!({ "command": command }))
+    }
+
+    /// A tool, in a stateless request.
+    fn call_tool(&self, name: &str, arguments: Value) -> Value {
         let meta = stateless_meta(&json!({ "elicitation": {} }));
-        let params = json!({ "name": "execute_command", "arguments": { "command": command }, "_meta": meta });
+        let params = json!({ "name": name, "arguments": arguments, "_meta": meta });
         let body = json!({ "jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": params });
         let headers = [
             &self.authorization,
@@ -67,7 +72,7 @@ impl Http {
             "Content-Type: application/json",
             "Accept: application/json, text/event-stream",
             "Mcp-Method: tools/call",
-            "Mcp-Name: execute_command",
+            &format!("Mcp-Name: {name}"),
         ];
         flat(&self.raw("/mcp", &headers, &body.to_string())["result"])
     }
@@ -243,4 +248,33 @@ fn thirty_two_mcp_callers_each_get_their_own_answer() {
     let lab = Lab::new();
     let http = Http::new(&lab, "allow_all");
     side_by_side(&lab, 32, |command| http.tool(command)["output"].take(), || ());
+}
+
+#[test]
+fn a_stateless_request_leaves_nothing_for_the_next() {
+    let lab = Lab::new();
+    let http = Http::new(&lab, "allow_all");
+    assert!(
+        refusal("usage", http.call_tool("set_permission_mode", json!({ "mode": "allowlist" }))).contains("persist")
+    );
+    has(http.call_tool("get_permission_status", json!({})), json!({ "mode": "allow_all" }));
+    let saved = http.call_tool("set_permission_mode", json!({ "mode": "allowlist", "persist": true }));
+    assert!(text(&saved["text"]).contains("--mode keeps it at allow_all"), "{saved}");
+
+    let begin = || http.call_tool("execute_command", json!({ "command": format!("echo up; {GATE}"), "until": "up" }));
+    let default = begin()["session"].clone();
+    assert_ne!(begin()["session"], default);
+    refusal("usage", http.call_tool("stop_command", json!({})));
+    refusal("busy", http.call_tool("change_directory", json!({ "path": "demo" })));
+    lab.open_gate();
+    has(http.call_tool("wait_for", json!({ "session": default })), json!({ "exitCode": 0 }));
+    has(http.tool("true"), json!({ "session": default }));
+}
+
+#[test]
+fn a_request_with_half_a_surrogate_pair_is_refused_by_its_id() {
+    let lab = Lab::new();
+    let http = Http::new(&lab, "allow_all");
+    let reply = has(http.raw("/mcp", &[&http.authorization], HALF_A_PAIR), json!({ "http": 400, "id": 99 }));
+    assert_eq!(reply["error"]["code"], -32700);
 }

@@ -1,6 +1,7 @@
 //! `pct mcp`, `pct approve` and `pct setup`.
 
 mod approvals;
+mod calls;
 mod client;
 mod guard;
 mod http;
