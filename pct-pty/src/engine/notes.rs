@@ -1,5 +1,7 @@
 //! What has happened beside a command. The next result of a program's command tells it.
 
+use std::time::{Duration, Instant};
+
 use pct_core::output::printable;
 use pct_core::redact::redact;
 
@@ -7,12 +9,15 @@ use super::State;
 use crate::sys::{self, Pid, StoppedJob};
 
 const MAX_NOTES: usize = 16;
+/// Reading the process table would be a part of each round trip in a burst of short commands.
+const JOB_CHECK_INTERVAL: Duration = Duration::from_millis(10);
 
 #[derive(Default)]
 pub(super) struct Notes {
     lines: Vec<String>,
     /// The stopped jobs that need no further note.
     known_jobs: Vec<Pid>,
+    jobs_checked_at: Option<Instant>,
 }
 
 impl Notes {
@@ -41,6 +46,11 @@ impl State {
 
     /// A background job that uses the terminal is stopped by the system, and the shell does not say so to a program.
     pub(super) fn note_stopped_jobs(&mut self) {
+        let is_due = self.notes.jobs_checked_at.is_none_or(|at| at.elapsed() >= JOB_CHECK_INTERVAL);
+        if !is_due && !self.keyboard.has_suspended() {
+            return;
+        }
+        self.notes.jobs_checked_at = Some(Instant::now());
         let jobs = self.shell.stopped_jobs();
         for job in &jobs {
             // Whoever pressed Ctrl-Z knows.

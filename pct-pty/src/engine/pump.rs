@@ -119,7 +119,21 @@ impl Engine {
 
 #[cfg(test)]
 mod tests {
+    use std::time::Duration;
+
+    use super::{Engine, Life};
     use crate::{ErrorCode, Options, Session, State, Wait};
+
+    /// A pump that has panicked reads no more, so the session's own must be gone before the test's takes its place.
+    fn retire_pump(engine: &Engine) {
+        let state = &mut engine.state.lock();
+        state.life = Life::Closed;
+        // The pump overwrites this in the round in which it sees that the session is closed.
+        state.syncs_done = u64::MAX;
+        engine.pty.wake();
+        engine.wait_until(state, Duration::from_secs(90), |state| state.syncs_done != u64::MAX);
+        state.life = Life::Open;
+    }
 
     #[test]
     fn a_panic_of_the_pump_ends_the_session_and_loses_its_command() {
@@ -128,6 +142,7 @@ mod tests {
         let session = Session::open_with(&options).unwrap();
         let id = session.send("sleep 600").unwrap();
 
+        retire_pump(&session.engine);
         session.engine.supervise(|_| panic!("a fault in the pump"));
 
         let result = session.wait(id, &Wait::new()).unwrap();

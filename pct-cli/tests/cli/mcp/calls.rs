@@ -40,7 +40,7 @@ fn a_call_for_a_named_session_does_not_wait_while_another_starts_one() {
 fn a_result_has_the_sessions_notes() {
     let lab = Lab::new();
     let mut mcp = Mcp::new(&lab, "allow_all");
-    let result = mcp.execute("cat & wait $!");
+    let result = mcp.execute("cat & wait $!; sleep 0.02");
     assert!(text(&result["notes"][0]).contains("(cat) is stopped"), "{result}");
     assert!(text(&result["text"]).contains("(cat) is stopped"), "{result}");
 }

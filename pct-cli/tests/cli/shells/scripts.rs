@@ -78,7 +78,7 @@ pub fn exit_and_exec_are_not_refused_for_jobs(shell: Shell) {
 
 /// Starts `cat` in the background, and waits until the system has stopped it.
 const STOPPED_READER: &str = "sh -c 'echo $$ >pid; exec cat' &
-    sh -c 'until [ -s pid ] && ps -o stat= -p $(cat pid) | grep -q T; do sleep 0.02; done'";
+    sh -c 'sleep 0.02; until [ -s pid ] && ps -o stat= -p $(cat pid) | grep -q T; do sleep 0.02; done'";
 
 pub fn a_job_that_reads_the_terminal_is_noted_once(shell: Shell) {
     let lab = shell.lab();

@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# shellcheck disable=SC1090,SC1091,SC2016,SC2034,SC2154,SC2164
+# shellcheck disable=SC1090,SC1091,SC2016,SC2034,SC2064,SC2128,SC2154,SC2164,SC2178
 #
 # pct's hooks for bash 3.2 and later. The settings (__pct_nonce and so on) are put above this text.
 #
@@ -10,7 +10,7 @@
 # the user's functions out, and every name starts with __pct_, since even a local variable fails on a read-only name.
 # The functions' output goes to /dev/null, which also swallows traces and what a DEBUG trap prints.
 #
-# bash copies a function's body at each call, so what is seldom needed is kept out of the ones that run for each command.
+# bash copies a function's body at each call, so what is seldom needed stays out of those that run for each command.
 
 __pct_had_aliases=''
 ! \builtin shopt -q expand_aliases || __pct_had_aliases=1
@@ -98,18 +98,22 @@ __pct_lend() {
 
 __pct_accept() {
   __pct_done=$__pct_id __pct_open=1
-  [[ -z ${TMOUT-} ]] || __pct_cancel_logout
-  [[ -z $__pct_dir ]] || __pct_visit
+  [[ -z ${TMOUT-}$__pct_dir$__pct_piped && $__pct_text != *'wait -'* ]] || __pct_prepare
   if [[ ${PAGER+1}${GIT_PAGER+1}${MANPAGER+1}${SYSTEMD_PAGER+1}${AWS_PAGER+1}${GH_PAGER+1}${BAT_PAGER+1}${DELTA_PAGER+1}${PSQL_PAGER+1} ]]; then
     __pct_pagers_off
   else
     __pct_pagers=('')
     builtin export PAGER=cat GIT_PAGER=cat
   fi
-  [[ $__pct_text != *'wait -'* ]] || __pct_quieten_wait
-  [[ -z $__pct_piped ]] || __pct_drain
   __pct_script='{ '${__pct_jobs:+$__pct_job_watch}'__pct_begin && ((1)); } >|/dev/null 2>&1'$'\n'$__pct_text
   __pct_text='' __pct_running=1
+}
+
+__pct_prepare() {
+  [[ -z ${TMOUT-} ]] || __pct_cancel_logout
+  [[ -z $__pct_dir ]] || __pct_visit
+  [[ $__pct_text != *'wait -'* ]] || __pct_quieten_wait
+  [[ -z $__pct_piped ]] || __pct_drain
 }
 
 # bash sets the alarm for TMOUT before it runs PROMPT_COMMAND, so it would log out in the middle of the command. The
@@ -187,27 +191,42 @@ __pct_abort() {
   builtin kill -INT $$
 }
 
-# Second step: tells the server that whatever ran has ended, and leaves the user's hooks in __pct_after.
+# Second step: tells the server that whatever ran has ended, and leaves what is still to do in __pct_after.
 __pct_finish() {
-  [[ -z $__pct_borrowed ]] || builtin return 0
+  if [[ -n $__pct_borrowed ]]; then
+    __pct_borrowed=''
+    builtin return 0
+  fi
   [[ $- != *[ax]* ]] || __pct_hide_options
   [[ -z $__pct_running ]] || __pct_status=$1
   __pct_end
+  if [[ -z $__pct_run_hooks$__pct_options ]]; then
+    __pct_seen=1 __pct_after=''
+    __pct_mark R
+  else
+    __pct_after=$__pct_run_hooks$'\n''{ __pct_ready; } >|/dev/null 2>&1'
+  fi
+  builtin return 0
 }
 
 __pct_end() {
   builtin set +e
-  __pct_script='' __pct_running='' __pct_last=$__pct_status
+  __pct_script='' __pct_running='' __pct_piped='' __pct_last=$__pct_status
   [[ -z $__pct_open ]] || __pct_close
   __pct_rearm
   # The shell keeps its own streams from descriptor 10 up while those of this function go to /dev/null.
-  __pct_piped=''
-  [[ -p /dev/fd/10 || -p /dev/fd/11 || -p /dev/fd/12 || -p /dev/fd/13 ]] && __pct_piped=1 && __pct_drain
+  [[ -t 10 && -t 11 && ! -e /dev/fd/12 ]] || __pct_look_for_pipe
   __pct_report
   __pct_mark "E;$__pct_last"
   # The server answers with the code of the last command, which an empty line or a new shell would not know.
   [[ -n $__pct_printed || ! -p $__pct_release ]] || IFS='' builtin read -r __pct_answer <"$__pct_release"
-  __pct_last=${__pct_answer:-$__pct_last} __pct_answer='' __pct_after=$__pct_run_hooks
+  __pct_last=${__pct_answer:-$__pct_last} __pct_answer=''
+}
+
+__pct_look_for_pipe() {
+  [[ -p /dev/fd/10 || -p /dev/fd/11 || -p /dev/fd/12 || -p /dev/fd/13 ]] || builtin return 0
+  __pct_piped=1
+  __pct_drain
 }
 
 # Undoes what was set up for a program's command.
@@ -217,24 +236,23 @@ __pct_close() {
   else
     __pct_pagers_back
   fi
+  [[ -z ${__pct_back-}$__pct_stopped$__pct_has_wait ]] || __pct_undo
+  __pct_open=''
+}
+
+__pct_undo() {
   [[ -z ${__pct_back-} ]] || __pct_come_back
   [[ -z $__pct_int_trap ]] || builtin eval "builtin $__pct_int_trap"
   [[ -z $__pct_has_wait ]] || builtin unset -f wait
   [[ -z $__pct_stopped ]] || __pct_last=130
-  __pct_open='' __pct_stopped='' __pct_has_wait='' __pct_int_trap=''
+  __pct_stopped='' __pct_has_wait='' __pct_int_trap=''
 }
 
 # Last step: the user's hooks may have changed PROMPT_COMMAND, or the environment, as direnv does.
 __pct_ready() {
-  if [[ -n $__pct_borrowed || -n $__pct_open ]]; then
-    __pct_borrowed=''
-    builtin return 0
-  fi
   [[ $- != *[ax]* ]] || __pct_hide_options
-  if [[ -n $__pct_after ]]; then
-    __pct_rearm
-    __pct_report
-  fi
+  __pct_rearm
+  __pct_report
   __pct_seen=1
   __pct_mark R
   [[ -z $__pct_options ]] || __pct_show_options
@@ -451,9 +469,8 @@ __pct_hooks_then_collect='\builtin eval -- "$__pct_hooks"; { __pct_collect_hooks
 # The offset is 0, and assigning it makes the command's first line number 1.
 # With `&&` an ERR trap does not fire again for `eval` itself; behind `builtin` it still applies to the command.
 __pct_prompt='{ __pct_take "$?"; } >|/dev/null 2>&1; '
-__pct_prompt+='\builtin eval -- "${__pct_script:LINENO=0}" && { ((1)); } >|/dev/null 2>&1; '
-__pct_prompt+='{ __pct_finish "$?"; } >|/dev/null 2>&1; '
-__pct_prompt+='\builtin eval -- "$__pct_after" && { ((1)); } >|/dev/null 2>&1; { __pct_ready; } >|/dev/null 2>&1'
+__pct_prompt+='\builtin eval -- "${__pct_script:LINENO=0}" && { __pct_finish 0; } >|/dev/null 2>&1 || '
+__pct_prompt+='{ __pct_finish "$?"; } >|/dev/null 2>&1; \builtin eval -- "$__pct_after"'
 
 # The shell reads all of this block before it runs any, so the aliases that it turns on again do not reach into it.
 {

@@ -13,11 +13,9 @@ function __pct_tell
     # Without the test, a deleted pipe would become a file that holds the environment.
     builtin test -p $__pct_report; or return 0
     set -l __pct_dirs $__pct_back $PWD
-    set -l __pct_fields cwd $__pct_dirs[1] editor on
-    for __pct_name in (set --names --export | string match -r '^\w+$')
-        set -a __pct_fields var "$__pct_name=$$__pct_name"
-    end
-    builtin printf '%s\0' $__pct_fields $argv end '' >$__pct_report
+    # One `eval` of the words `var "NAME=$NAME"` is several times as fast as a loop.
+    set -l __pct_words (set --names --export | string replace -rf '^\w+$' 'var "$0=$$$0"')
+    eval "builtin printf '%s\0' cwd \$__pct_dirs[1] editor on $__pct_words \$argv end ''" >$__pct_report
 end
 
 # The trigger key runs this. Typed text would mean something else in vi command mode, and to abbreviations.

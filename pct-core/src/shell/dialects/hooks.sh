@@ -42,9 +42,12 @@ __pct_wait() {
 # Waits until what was written to a pipe has reached the terminal, as it must after `exec >fifo`. The shell keeps its
 # own streams from descriptor 10 up while those of these functions go to /dev/null.
 __pct_drain() {
+  __pct_piped=''
+  \command test ! -t 11 -o ! -t 12 -o -e /dev/fd/13 || \return 0
   for __pct_name in 10 11 12 13; do
     if \command test -p "/dev/fd/$__pct_name" && \command test -p "$__pct_report"; then
       \command printf 'drain\0\0end\0\0' >|"$__pct_report"
+      __pct_piped=1
       __pct_wait
       \return
     fi
@@ -80,7 +83,7 @@ __pct_take() {
   # All is on one line, so that the command's first line has the number 1.
   __pct_script="{ __pct_show_options; __pct_return $__pct_last && \\:; } >|/dev/null 2>&1; $__pct_text"
   \unset __pct_text
-  __pct_drain
+  \command test -z "$__pct_piped" || __pct_drain
   __pct_mark "S;$__pct_id"
 }
 
@@ -88,6 +91,7 @@ __pct_take() {
 __pct_exit() {
   { __pct_code=$?; \set +x; } 2>|/dev/null
   \exit "${1-$__pct_code}" 2>|/dev/null
+  # shellcheck disable=SC2317
   \exit "${1-$__pct_code}"
 }
 
@@ -98,6 +102,7 @@ __pct_abort() {
   \command test -z "${__pct_idle-}" || \return 0
   __pct_stopped=1 __pct_idle=1
   \: "${BASH_VERSION?}"
+  # shellcheck disable=SC3045
   __pct_int_trap=$(\trap -p INT)
   \trap - INT
   \command kill -INT $$
@@ -150,6 +155,12 @@ __pct_arm() {
 # git prefers its config to PAGER, so GIT_PAGER is needed too. The others only matter where they are set.
 __pct_pagers_off() {
   __pct_pagers=''
+  __pct_name=${PAGER+1}${GIT_PAGER+1}${MANPAGER+1}${SYSTEMD_PAGER+1}${AWS_PAGER+1}${GH_PAGER+1}${BAT_PAGER+1}
+  if \command test -z "$__pct_name${DELTA_PAGER+1}${PSQL_PAGER+1}"; then
+    __pct_pagers='__pct_pager_back PAGER "${PAGER-}" ""; __pct_pager_back GIT_PAGER "${GIT_PAGER-}" "";'
+    \command export PAGER=cat GIT_PAGER=cat
+    \return
+  fi
   for __pct_name in 'PAGER' 'GIT_PAGER' ${MANPAGER+"MANPAGER"} ${SYSTEMD_PAGER+"SYSTEMD_PAGER"} \
     ${AWS_PAGER+"AWS_PAGER"} ${GH_PAGER+"GH_PAGER"} ${BAT_PAGER+"BAT_PAGER"} ${DELTA_PAGER+"DELTA_PAGER"} \
     ${PSQL_PAGER+"PSQL_PAGER"}; do
@@ -167,7 +178,7 @@ __pct_pager_back() {
   esac
 }
 
-__pct_idle=1 __pct_id='' __pct_done='' __pct_open='' __pct_back='' __pct_stopped='' __pct_aliased='' __pct_options=''
+__pct_idle=1 __pct_piped='' __pct_id='' __pct_done='' __pct_open='' __pct_back='' __pct_stopped='' __pct_aliased='' __pct_options=''
 # In a child shell that inherits PS1, this expands to nothing.
 __pct_hook='${__pct_nonce:+$({ __pct_prompt; } >/dev/null 2>&1)}'
 # The command gets variables of its own, so that Ctrl-C brings back a PS1 that has the hook, and __pct_idle.

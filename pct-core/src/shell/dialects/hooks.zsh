@@ -28,8 +28,11 @@ __pct_tell() {
 # Waits until what was written to a pipe has reached the terminal, as it must after `exec > >(tee log)`. The shell
 # keeps its own streams from descriptor 11 up while those of these functions go to /dev/null.
 __pct_drain() {
+  __pct_piped=''
+  [[ ! -t 11 || ! -t 12 || -e /dev/fd/13 ]] || builtin return 0
   [[ -p /dev/fd/11 || -p /dev/fd/12 || -p /dev/fd/13 || -p /dev/fd/14 || -p /dev/fd/15 ]] || builtin return 0
   [[ -p $__pct_report && -p $__pct_release ]] || builtin return 0
+  __pct_piped=1
   builtin printf '%s\0' drain '' end '' >|"$__pct_report"
   builtin read -r __pct_answer <"$__pct_release"
 }
@@ -76,7 +79,7 @@ __pct_take() {
   __pct_script='{ '${__pct_trace:+'\builtin \set \-x; '}'__pct_begin && ((1)); } >|/dev/null 2>&1; '$__pct_text
   [[ -z $__pct_at_top ]] || __pct_prepare_top_level
   __pct_text='' __pct_trace=''
-  __pct_drain
+  [[ -z $__pct_piped ]] || __pct_drain
   __pct_mark "S;$__pct_id"
 }
 
@@ -205,7 +208,8 @@ __pct_ready() {
   {
     __pct_end_at_prompt "$?"
     __pct_arm
-    __pct_tell
+    __pct_bind
+    ((${#precmd_functions[@]} == 2 && !${+functions[precmd]})) || __pct_tell
     __pct_ended='' __pct_due=''
     __pct_mark R
   } >|/dev/null 2>&1
@@ -243,10 +247,14 @@ __pct_arm() {
   precmd_functions=(__pct_precmd ${precmd_functions:#__pct_*} __pct_ready)
   preexec_functions=(${preexec_functions:#__pct_*} __pct_preexec)
   zshaddhistory_functions=(__pct_history ${zshaddhistory_functions:#__pct_*})
+}
+
+# Plugins replace whole keymaps, also from their hooks.
+__pct_bind() {
   [[ -o zle ]] || builtin return 0
   builtin zle -N __pct_trigger
-  for __pct_name in main emacs viins vicmd; do
-    builtin bindkey -M $__pct_name '^^^]' __pct_trigger
+  for __pct_name in main viins vicmd; do
+    builtin bindkey -M "$__pct_name" '^^^]' __pct_trigger
   done
 }
 
@@ -285,7 +293,7 @@ __pct_start() {
 }
 
 __pct_id='' __pct_done='' __pct_open='' __pct_running='' __pct_stopped='' __pct_ended='' __pct_due='' __pct_trace=''
-__pct_at_top='' __pct_back='' __pct_last=0
+__pct_at_top='' __pct_piped='' __pct_back='' __pct_last=0
 __pct_options=()
 # The trigger expands to this. A function could not turn tracing off, since zsh undoes that when it returns.
 __pct_run=(builtin eval '
