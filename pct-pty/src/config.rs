@@ -1,17 +1,16 @@
 //! The config file on disk.
 
-use std::fs::{self, File};
+use std::fs::File;
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
-use std::io::{self, Read, Write};
+use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
 pub use pct_core::config::*;
-use tempfile::NamedTempFile;
 
+use crate::atomic_write::{AtomicWrite, follow_links};
 use crate::sys;
 
 const MAX_SIZE: u64 = 16 << 20;
-const MAX_LINKS: usize = 40;
 
 /// Why the config cannot be used or changed. Until it can, nothing is allowed.
 #[derive(Debug, thiserror::Error)]
@@ -106,8 +105,7 @@ impl ConfigFile {
         if target.exists() {
             return Ok(false);
         }
-        let draft = draft_beside(&target, TEMPLATE.as_bytes()).map_err(unusable(&target))?;
-        draft.persist_noclobber(&target).map_err(|failed| unusable(&target)(failed.error))?;
+        AtomicWrite::users_file().create_new().write(&target, TEMPLATE.as_bytes()).map_err(unusable(&target))?;
         Ok(true)
     }
 
@@ -119,7 +117,10 @@ impl ConfigFile {
         let target = follow_links(&self.path);
         let old = read_if_present(&target)?.unwrap_or_else(|| TEMPLATE.into());
         let new = edit.apply(&old).map_err(invalid(&self.path))?;
-        replace(&target, &new).map_err(unusable(&target))
+        if new.len() as u64 > MAX_SIZE {
+            return Err(unusable(&target)(io::Error::other("it would grow too large")));
+        }
+        AtomicWrite::users_file().write(&target, &new).map_err(unusable(&target))
     }
 
     /// The lock is a file of its own because the config is replaced, not rewritten.
@@ -151,32 +152,6 @@ fn read_if_present(path: &Path) -> Result<Option<Vec<u8>>, ConfigError> {
 
 fn is_absent(error: &io::Error) -> bool {
     matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory)
-}
-
-fn follow_links(path: &Path) -> PathBuf {
-    let links = std::iter::successors(Some(path.to_owned()), |link| Some(link.parent()?.join(link.read_link().ok()?)));
-    links.take(MAX_LINKS).last().unwrap_or_else(|| path.into())
-}
-
-fn replace(target: &Path, content: &[u8]) -> io::Result<()> {
-    let permissions = target.metadata().ok().map(|metadata| metadata.permissions());
-    if permissions.as_ref().is_some_and(fs::Permissions::readonly) || content.len() as u64 > MAX_SIZE {
-        return Err(io::Error::other("it is read-only, or would grow too large"));
-    }
-    let draft = draft_beside(target, content)?;
-    if let Some(permissions) = permissions {
-        draft.as_file().set_permissions(permissions)?;
-    }
-    draft.persist(target)?;
-    Ok(())
-}
-
-/// A private file, on disk, that can be renamed to `target`.
-fn draft_beside(target: &Path, content: &[u8]) -> io::Result<NamedTempFile> {
-    let mut draft = NamedTempFile::new_in(target.parent().unwrap_or(target))?;
-    draft.write_all(content)?;
-    draft.as_file().sync_all()?;
-    Ok(draft)
 }
 
 fn invalid(path: &Path) -> impl FnOnce(BadConfig) -> ConfigError {

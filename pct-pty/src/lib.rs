@@ -12,6 +12,7 @@
 //! which outlives your process and which the `pct` command sees too; [`Sessions`] finds and starts those. Both
 //! dereference to a [`Terminal`], which has the calls, and [`Terminal::to_async`] has them for async code.
 
+mod atomic_write;
 mod cancel;
 #[cfg(feature = "config")]
 pub mod config;

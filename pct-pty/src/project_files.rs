@@ -4,15 +4,13 @@ use std::fs;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
+use crate::atomic_write::{AtomicWrite, TEMPORARY_FILES};
 use crate::sessions::project_root;
 
 /// Gives the file `name` in `project` new content all at once. If it cannot be hidden, it is not written.
 pub(crate) fn write_hidden(project: &Path, name: &str, content: &[u8]) -> io::Result<()> {
     exclude(project, name)?;
-    let mut draft = tempfile::Builder::new().prefix(".pct-").suffix(".tmp").tempfile_in(project)?;
-    draft.write_all(content)?;
-    draft.persist(project.join(name))?;
-    Ok(())
+    AtomicWrite::private().write(&project.join(name), content)
 }
 
 /// Adds to the file `name` in `project`, which is hidden through the repository's `info/exclude`.
@@ -42,7 +40,7 @@ fn exclude(project: &Path, name: &str) -> io::Result<()> {
     let path = info.join("exclude");
     let bytes = fs::read(&path).unwrap_or_default();
     let present = String::from_utf8_lossy(&bytes);
-    let missing = [name, ".pct-*.tmp"].into_iter().filter(|pattern| present.lines().all(|line| line != *pattern));
+    let missing = [name, TEMPORARY_FILES].into_iter().filter(|pattern| present.lines().all(|line| line != *pattern));
     let lines: String = missing.flat_map(|pattern| [pattern, "\n"]).collect();
     if lines.is_empty() {
         return Ok(());

@@ -4,6 +4,7 @@ use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
+pub use crate::atomic_write::AtomicWrite;
 pub use crate::project_files::append_hidden;
 use crate::sys;
 
@@ -34,16 +35,12 @@ pub fn run_in_foreground(command: &mut Command) -> io::Result<i32> {
 
 /// Gives a file new content all at once. It and its missing folders are private, and a `#!` script can be run.
 pub fn write_private(path: &Path, content: &[u8]) -> io::Result<()> {
-    let folder = path.parent().unwrap_or(path);
-    sys::create_private_dir(folder)?;
-    let mut draft = tempfile::NamedTempFile::new_in(folder)?;
-    draft.write_all(content)?;
-    // A script that is still open for writing cannot be run.
-    let draft = draft.into_temp_path();
+    sys::create_private_dir(path.parent().unwrap_or(path))?;
+    let mut file = AtomicWrite::private();
     if content.starts_with(b"#!") {
-        sys::foreground::make_executable(&draft)?;
+        file = file.executable();
     }
-    Ok(draft.persist(path)?)
+    file.write(path, content)
 }
 
 /// Opens a private file for its lock, and creates it and its folders if they are missing.
