@@ -82,6 +82,7 @@ fn report(failure: &anyhow::Error, common: &Common) -> Exit {
         Error::new(ErrorCode::Other, format!("{failure:#}"), "fix that and try again; `pct doctor` checks the set-up")
     });
     error.hint = common.aim(&error.hint);
+    error.remedy = None;
     refuse(&error, common.json)
 }
 

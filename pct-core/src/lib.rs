@@ -23,6 +23,6 @@ mod size;
 pub mod transcript;
 pub mod wire;
 
-pub use error::{Error, ErrorCode};
+pub use error::{Error, ErrorCode, Remedy};
 pub use name::SessionName;
 pub use size::{BadSize, Size};

@@ -44,7 +44,7 @@ pub use pct_core::command::{CommandId, Cursor, Origin, State, Timestamp};
 pub use pct_core::keys::Key;
 pub use pct_core::screen::Snapshot;
 pub use pct_core::shell::Dialect;
-pub use pct_core::{Error, ErrorCode, SessionName, Size};
+pub use pct_core::{Error, ErrorCode, Remedy, SessionName, Size};
 pub use places::Places;
 pub use server::serve_if_asked;
 pub use session::Session;

@@ -16,6 +16,7 @@ pub fn success(text: impl Into<String>, structured: Value) -> CallToolResult {
 pub fn refusal(mut error: Error, mask: &Mask) -> CallToolResult {
     mask.apply(&mut error.message);
     mask.apply(&mut error.hint);
+    error.remedy = None;
     // The library's hints name verbs of the command line, which a model has no use for.
     if error.hint.contains("`pct ") {
         match error.code {
