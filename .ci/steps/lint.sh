@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Formatting, lints and API docs.
+# Formatting, lints, API docs, and that no top-level modules of a crate import each other in a circle.
 . .ci/lib.sh
 
 apt_install shellcheck
@@ -9,3 +9,4 @@ cargo clippy --locked --workspace --all-targets -- -D warnings
 # An embedder gets the library without the features that the command turns on.
 cargo clippy -p pct-pty -- -D warnings
 RUSTDOCFLAGS="-D warnings" cargo doc --workspace --lib --no-deps
+cargo run --quiet -p pct-circles -- pct-core/src/lib.rs pct-pty/src/lib.rs pct-cli/src/main.rs
