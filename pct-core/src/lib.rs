@@ -3,6 +3,7 @@
 //! Bytes and events go in, text and actions come out. `pct-pty` connects them to real shells.
 
 pub mod command;
+mod command_id;
 #[cfg(feature = "config")]
 pub mod config;
 mod error;
@@ -21,6 +22,7 @@ pub mod screen;
 pub mod shell;
 mod size;
 pub mod transcript;
+mod vt;
 pub mod wire;
 
 pub use error::{Error, ErrorCode, Remedy};

@@ -9,17 +9,18 @@
 //! # Ok::<(), pct_core::keys::UnknownKey>(())
 //! ```
 
+mod bytes;
 mod names;
 mod text;
 
 use serde::{Deserialize, Serialize};
 
+pub use bytes::{CTRL_BACKSLASH, CTRL_C, CTRL_D, CTRL_L, CTRL_U, CTRL_Z, FOCUS_REPORTS, PASTE_END, PASTE_START};
 pub use names::UnknownKey;
 pub use text::encode_text;
 
 use crate::screen::Modes;
-
-const ESC: u8 = 0x1b;
+pub use crate::vt::ascii::{BEL, BS, DEL, ESC};
 
 /// A key with its modifiers. It is parsed from, shown as and serialized as its name in tmux, such as `C-c` or `F5`.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -74,7 +75,7 @@ impl Key {
 /// What a character becomes with Ctrl held, if a terminal can send that.
 fn with_control(character: char) -> Option<char> {
     match character {
-        '@'..='_' | 'a'..='z' => Some(char::from(character as u8 & 0x1f)),
+        '@'..='_' | 'a'..='z' => Some(char::from(bytes::with_control(character as u8))),
         ' ' | '2' | '`' => Some('\0'),
         '3'..='7' => Some(char::from(character as u8 - b'3' + ESC)),
         '/' | '-' => Some('\x1f'),

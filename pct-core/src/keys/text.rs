@@ -1,9 +1,7 @@
 //! Typing and pasting text.
 
+use super::{PASTE_END, PASTE_START};
 use crate::screen::Modes;
-
-const PASTE_START: &[u8] = b"\x1b[200~";
-const PASTE_END: &[u8] = b"\x1b[201~";
 
 /// The bytes that type `text`, and then Enter if `enter` is set. Line ends become carriage returns, as Enter sends.
 ///

@@ -5,6 +5,7 @@
 //!
 //! A terminal that repaints its screen gets [marks that are printed](Scanner::printed) instead.
 
+pub(crate) mod nested;
 mod printed;
 
 pub(crate) use printed::OPENING as PRINTED_OPENING;
@@ -13,8 +14,8 @@ use std::fmt;
 
 use memchr::memmem::Finder;
 
-use crate::command::CommandId;
-use crate::shell::nested::Signal;
+use crate::command_id::CommandId;
+use nested::Signal;
 
 /// Nothing that a shell writes in a mark is longer.
 const MAX_BODY: usize = 32;

@@ -8,56 +8,12 @@ use std::fmt::Write;
 use super::Dialect;
 use crate::command::Discipline;
 use crate::marks::Nonce;
+pub use crate::marks::nested::{Signal, Syntax};
 
 /// A terminal on macOS drops what makes a line longer than 1,023 bytes.
 const LINE: usize = 900;
 /// Prints the script. An answer to a query may precede a line's colon.
 const READ_SCRIPT: &str = r#"while IFS= read -r l && l=${l#*:} && [ -n "$l" ]; do \printf %b "$l"; done"#;
-
-/// The language of a nested shell.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Syntax {
-    /// That of sh, bash and zsh.
-    Posix,
-    /// That of fish.
-    Fish,
-}
-
-/// What a nested shell says, in a mark that starts with `N;`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Signal {
-    /// The answer to the [`probe`].
-    Here(Syntax),
-    /// `L`: the [`loader`] reads the [`script`].
-    Listening,
-    /// `S`: the command's output starts here.
-    Start,
-    /// `O`: its output is over, and the shell throws input away up to the [`sentinel`].
-    Over,
-    /// `E;SERIAL;CODE`: the shell goes back to its prompt.
-    End {
-        /// The number that the script was given.
-        serial: u64,
-        /// The command's exit code.
-        code: i32,
-    },
-}
-
-impl Signal {
-    pub(crate) fn parse(body: &str) -> Option<Self> {
-        Some(match body {
-            r"\\" => Self::Here(Syntax::Posix),
-            r"\" => Self::Here(Syntax::Fish),
-            "L" => Self::Listening,
-            "S" => Self::Start,
-            "O" => Self::Over,
-            _ => {
-                let (serial, code) = body.strip_prefix("E;")?.split_once(';')?;
-                Self::End { serial: serial.parse().ok()?, code: code.parse().ok()? }
-            }
-        })
-    }
-}
 
 /// Whether the probe may be typed at this line. It must never be taken for a password or for the answer to a question.
 pub fn may_be_a_prompt(line: &str, discipline: Option<Discipline>) -> bool {

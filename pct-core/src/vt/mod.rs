@@ -1,0 +1,3 @@
+//! The language of terminals: control characters and escape sequences.
+
+pub mod ascii;
