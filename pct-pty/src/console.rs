@@ -14,7 +14,7 @@ use crate::sys;
 /// Output is shown in pieces of this size, so that closing need not wait for all of it.
 const PIECE: usize = 8 << 10;
 /// A frozen terminal must not keep the process from ending.
-const FAREWELL_PATIENCE: Duration = Duration::from_secs(3);
+const RESTORE_TIMEOUT: Duration = Duration::from_secs(3);
 
 static IS_OPEN: AtomicBool = AtomicBool::new(false);
 
@@ -40,11 +40,11 @@ pub struct Console(Display);
 
 /// Shows output on a [`Console`], from any thread.
 #[derive(Clone)]
-pub struct Display(Arc<Shared>);
+pub struct Display(Arc<ConsoleState>);
 
-struct Shared {
+struct ConsoleState {
     /// None once the console is closed.
-    device: Mutex<Option<Arc<sys::Console>>>,
+    device: Mutex<Option<Arc<sys::ConsoleDevice>>>,
     /// None until something has been shown.
     relay: Mutex<Option<Relay>>,
 }
@@ -52,7 +52,7 @@ struct Shared {
 impl Console {
     /// Whether standard input is a terminal that this process may read.
     pub fn has_keyboard() -> bool {
-        sys::Console::has_keyboard()
+        sys::ConsoleDevice::has_keyboard()
     }
 
     /// Whether a person is at the keyboard: there is one, and it is not a session's, into which programs can type.
@@ -62,7 +62,7 @@ impl Console {
 
     /// The terminal's size, if it knows one.
     pub fn size() -> Option<Size> {
-        sys::Console::size()
+        sys::ConsoleDevice::size()
     }
 
     /// Opens the terminal of standard output, else of standard error. The keyboard is left alone.
@@ -70,8 +70,12 @@ impl Console {
         if IS_OPEN.swap(true, Ordering::SeqCst) {
             return Err(Error::new(ErrorCode::Busy, "the console is already open", "drop the other Console first"));
         }
-        let device = sys::Console::open().inspect_err(|_| IS_OPEN.store(false, Ordering::SeqCst)).map_err(unusable)?;
-        Ok(Self(Display(Arc::new(Shared { device: Mutex::new(Some(Arc::new(device))), relay: Mutex::default() }))))
+        let device =
+            sys::ConsoleDevice::open().inspect_err(|_| IS_OPEN.store(false, Ordering::SeqCst)).map_err(unusable)?;
+        Ok(Self(Display(Arc::new(ConsoleState {
+            device: Mutex::new(Some(Arc::new(device))),
+            relay: Mutex::default(),
+        }))))
     }
 
     /// Takes the keyboard, so that every key is an event and none is echoed, or gives it back.
@@ -79,9 +83,9 @@ impl Console {
         self.0.device().and_then(|device| device.set_raw(take)).map_err(unusable)
     }
 
-    /// The next event. None comes after `patience`, or after a [`Display::wake`].
-    pub fn next_event(&self, patience: Option<Duration>) -> Option<ConsoleEvent> {
-        self.0.device().ok()?.wait(patience)
+    /// The next event. None comes after `timeout`, or after a [`Display::wake`].
+    pub fn next_event(&self, timeout: Option<Duration>) -> Option<ConsoleEvent> {
+        self.0.device().ok()?.wait(timeout)
     }
 
     /// A handle for showing output.
@@ -108,7 +112,7 @@ impl Display {
         self.device().iter().for_each(|device| device.wake());
     }
 
-    fn device(&self) -> io::Result<Arc<sys::Console>> {
+    fn device(&self) -> io::Result<Arc<sys::ConsoleDevice>> {
         self.0.device.lock().clone().ok_or_else(|| io::ErrorKind::BrokenPipe.into())
     }
 }
@@ -117,11 +121,11 @@ impl Drop for Console {
     fn drop(&mut self) {
         let Some(device) = self.0.0.device.lock().take() else { return };
         let (shared, writer, (done, finished)) = (Arc::clone(&self.0.0), Arc::clone(&device), mpsc::channel::<()>());
-        let _ = std::thread::Builder::new().name("pct-farewell".into()).spawn(move || {
+        let _ = std::thread::Builder::new().name("pct-restore".into()).spawn(move || {
             shared.relay.lock().take().map(|relay| writer.write(&relay.restore()));
             drop((writer, done));
         });
-        let _ = finished.recv_timeout(FAREWELL_PATIENCE);
+        let _ = finished.recv_timeout(RESTORE_TIMEOUT);
         let _ = device.set_raw(false);
         drop(device);
         IS_OPEN.store(false, Ordering::SeqCst);

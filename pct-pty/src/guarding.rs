@@ -6,7 +6,7 @@ use std::process::{Command, ExitStatus, Stdio};
 use std::sync::mpsc;
 use std::time::{Duration, Instant};
 
-use crate::sys::{self, Family, Pid};
+use crate::sys::{self, Pid, ProcessTree};
 use crate::{Cancel, Error, Sessions};
 
 /// Whether a TCP connection comes over loopback from a process of this user, or `None` if the system does not tell.
@@ -49,7 +49,7 @@ pub fn run_once(command: &mut Command, timeout: Duration, keep: usize, cancel: &
     let began = Instant::now();
     let marker = format!("pct-once-{:x}", getrandom::u64().map_err(|cause| io::Error::other(cause.to_string()))?);
     command.env(sys::MARKER_VARIABLE, &marker).stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
-    let (mut child, _tie) = sys::spawn_family(command, &marker)?;
+    let (mut child, _tie) = sys::spawn_process_tree(command, &marker)?;
     let streams = [collect(child.stdout.take(), keep), collect(child.stderr.take(), keep)];
     let left = || if cancel.is_cancelled() { Duration::ZERO } else { timeout.saturating_sub(began.elapsed()) };
     let mut texts = streams.each_ref().map(|stream| {
@@ -71,7 +71,7 @@ pub fn run_once(command: &mut Command, timeout: Duration, keep: usize, cancel: &
         pause = (pause * 2).min(LONGEST_PAUSE);
     }
     if status.is_none() {
-        sys::end_family(&Family { marker, shell: Some(Pid(child.id())), includes_own_descendants: false });
+        sys::end_process_tree(&ProcessTree { marker, shell: Some(Pid(child.id())), includes_own_descendants: false });
         let _ = child.kill().and_then(|()| child.wait());
         for (text, stream) in texts.iter_mut().zip(&streams) {
             *text = text.take().or_else(|| stream.recv_timeout(LAST_WORDS).ok());

@@ -137,7 +137,7 @@ impl Remote {
                 Ok(stream) => return Ok(Some(Connection::new(stream))),
                 Err(cause) => cause,
             };
-            if let Ok(stream) = sys::connect_beacon(&self.folder.marker()) {
+            if let Ok(stream) = sys::connect_fallback(&self.folder.marker()) {
                 return Ok(Some(Connection::new(stream)));
             } else if !self.folder.is_claimed() {
                 return Ok(None);

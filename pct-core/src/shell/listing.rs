@@ -35,13 +35,13 @@ pub(super) fn to_fields(bytes: &[u8]) -> Vec<u8> {
 
 #[cfg(test)]
 mod tests {
-    use crate::shell::Report;
+    use crate::shell::ShellReport;
 
     #[test]
     fn a_listing_is_a_report() {
         let whole = b":cwd\r\nC:\\a b\r\nA=1=2\r\n__pct_line=dir /w\r\n__pct_count=3\r\n:end\r\n";
-        assert_eq!(Report::complete_length(&[whole, &b":cwd\r\nD:"[..]].concat()), whole.len());
-        let report = Report::parse(whole);
+        assert_eq!(ShellReport::complete_length(&[whole, &b":cwd\r\nD:"[..]].concat()), whole.len());
+        let report = ShellReport::parse(whole);
         assert_eq!((report.cwd.unwrap(), report.typed.unwrap()), (br"C:\a b".to_vec(), "dir /w".into()));
         assert_eq!(report.variables.unwrap(), [(b"A".to_vec(), b"1=2".to_vec())]);
     }

@@ -12,5 +12,9 @@ mod takeover;
 pub use dialects::{Dialect, HookSettings, Launch};
 pub use echo::{show_command, show_command_at_prompt, show_in_row_above};
 pub use notices::{JobNotices, may_use_jobs};
-pub use report::{Report, ReportExtras, Variable};
+pub use report::{ReportExtras, ShellReport, Variable};
 pub use takeover::takes_over_terminal;
+
+/// The earlier name of [`ShellReport`].
+#[deprecated = "renamed to `ShellReport`"]
+pub type Report = ShellReport;

@@ -19,7 +19,7 @@ pub type Variable = (Vec<u8>, Vec<u8>);
 /// | `editor`, `drain`, `fault` | See [`ReportExtras`]. |
 /// | `end` | Nothing. It closes every report. |
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Report {
+pub struct ShellReport {
     /// The shell's directory.
     pub cwd: Option<Vec<u8>>,
     /// All of its exported variables.
@@ -46,7 +46,7 @@ pub struct ReportExtras {
 const KEYS: [&[u8]; 11] =
     [b"cwd", b"pwd", b"exports", b"functions", b"var", b"typed", b"history", b"editor", b"drain", b"fault", b"end"];
 
-impl Report {
+impl ShellReport {
     /// Whether `bytes` may hold a report that no mark follows, and that must be read as it comes.
     pub fn may_be_urgent(bytes: &[u8]) -> bool {
         [b"drain\0", b"fault\0"].iter().any(|key| memchr::memmem::find(bytes, *key).is_some())
@@ -125,20 +125,20 @@ mod tests {
 
     #[test]
     fn a_report_gives_the_directory_and_the_users_variables() {
-        let report = Report::parse(b"cwd\0/a b\0var\0A=1=2\0var\0__pct_id=3\0exports\0export B='x'\n\0end\0\0");
+        let report = ShellReport::parse(b"cwd\0/a b\0var\0A=1=2\0var\0__pct_id=3\0exports\0export B='x'\n\0end\0\0");
         assert_eq!(report.cwd.unwrap(), b"/a b");
         assert_eq!(report.variables.unwrap(), [(b"A".to_vec(), b"1=2".to_vec()), (b"B".to_vec(), b"x".to_vec())]);
     }
 
     #[test]
     fn only_a_new_history_entry_is_the_persons_command() {
-        let report = Report::parse(b"history\0   12  7z x a\n\0");
+        let report = ShellReport::parse(b"history\0   12  7z x a\n\0");
         assert_eq!(report.typed_command(Some("   11  ls\n")).unwrap(), "7z x a");
         assert_eq!(report.typed_command(Some("   12  7z x a\n")), None);
     }
 
     #[test]
     fn a_torn_list_does_not_count() {
-        assert_eq!(Report::parse(b"cwd\0/\0var\0A=1\0").variables, None);
+        assert_eq!(ShellReport::parse(b"cwd\0/\0var\0A=1\0").variables, None);
     }
 }

@@ -8,7 +8,7 @@ use pct_core::marks::{Mark, Piece};
 use pct_core::shell::Dialect;
 
 use super::{Engine, Guard, State};
-use crate::sys::Modes;
+use crate::sys::TerminalModes;
 
 /// A question usually follows output, so the first look comes soon after it.
 const FIRST_LOOK: Duration = Duration::from_millis(20);
@@ -111,7 +111,7 @@ impl Engine {
         clues.cursor_hidden = screen.cursor_hidden;
         clues.bracketed_paste = screen.bracketed_paste;
         clues.has_timer = probe.has_timer;
-        clues.translates_output = probe.modes.as_ref().is_some_and(Modes::translates_output);
+        clues.translates_output = probe.modes.as_ref().is_some_and(TerminalModes::translates_output);
         // A relay that pct does not know by name always polls, whatever the nested shell behind it does.
         let may_be_relay = state.lifecycle.inner().is_some() && !clues.translates_output;
         let observation = Observation {
@@ -120,7 +120,7 @@ impl Engine {
             } else {
                 probe.kernel
             },
-            discipline: probe.modes.as_ref().map(Modes::discipline),
+            discipline: probe.modes.as_ref().map(TerminalModes::discipline),
             cursor_line: &state.capture.screen.cursor_line(),
             alternate_screen: screen.alternate_screen,
             quiet: state.asking.quiet(),

@@ -7,14 +7,14 @@ use std::sync::Arc;
 
 use parking_lot::Mutex;
 use pct_core::marks::{Nonce, Scanner};
-use pct_core::shell::{Dialect, HookSettings, Launch, Report, Variable};
+use pct_core::shell::{Dialect, HookSettings, Launch, ShellReport, Variable};
 use pct_core::wire::Heritage;
 use pct_core::{Error, ErrorCode, SessionName, limits, screen};
 
 use crate::options::{Blueprint, Role};
 use crate::places::storage_error;
 use crate::store::Folder;
-use crate::sys::{self, Child, Fallback, Family, Modes, Pid, Pipes, Program, Pty, StoppedJob};
+use crate::sys::{self, Child, Fallback, Pid, Pipes, ProcessTree, Program, Pty, StoppedJob, TerminalModes};
 
 /// These describe the terminal that the caller was in, and not the session's.
 const CALLERS_TERMINAL: [&str; 9] = [
@@ -38,7 +38,7 @@ pub(super) struct Shell {
     /// The exported variables after the last finished command. They are never written to disk.
     pub variables: Vec<(OsString, OsString)>,
     /// The shell's last report.
-    pub report: Report,
+    pub report: ShellReport,
     /// The identity of the program that loaded the hooks, once it has.
     pub hooked_image: Option<u64>,
     /// Whether the shell died since the last command ended.
@@ -67,7 +67,7 @@ pub(super) struct Shell {
     owns_process: bool,
     cwd: PathBuf,
     /// The terminal's modes for commands.
-    modes: Option<Modes>,
+    modes: Option<TerminalModes>,
     incoming: Vec<u8>,
     last_report: Vec<u8>,
     /// Whether the directory and variables are a shell's own, and so outrank the start-up files.
@@ -87,7 +87,7 @@ impl Shell {
         Ok(Self {
             nonce: new_nonce()?,
             printed: Fallback::Marks.is_on().then_some(0),
-            report: Report::default(),
+            report: ShellReport::default(),
             hooked_image: None,
             restarted: false,
             last_code: 0,
@@ -229,16 +229,16 @@ impl Shell {
             }
             self.incoming.extend_from_slice(bytes);
         });
-        Report::may_be_urgent(&self.incoming)
+        ShellReport::may_be_urgent(&self.incoming)
     }
 
     /// Takes in the reports that have arrived. Returns whether they said anything new.
     pub(super) fn apply_reports(&mut self) -> bool {
-        let complete: Vec<u8> = self.incoming.drain(..Report::complete_length(&self.incoming)).collect();
+        let complete: Vec<u8> = self.incoming.drain(..ShellReport::complete_length(&self.incoming)).collect();
         if complete.is_empty() || complete == self.last_report {
             return false;
         }
-        let (mut report, extras) = Report::parse_with_extras(&complete);
+        let (mut report, extras) = ShellReport::parse_with_extras(&complete);
         self.awaits_drain = extras.awaits_drain;
         self.has_trigger_key = extras.has_trigger_key.unwrap_or(self.has_trigger_key);
         self.fault = extras.fault.or(self.fault.take());
@@ -269,7 +269,7 @@ impl Shell {
 
     /// Puts the terminal's modes back, unless `may_change` and a command could run with the new ones.
     pub(super) fn settle_modes(&mut self, may_change: bool) {
-        match may_change.then(|| self.pty.modes()).flatten().filter(Modes::is_usable) {
+        match may_change.then(|| self.pty.modes()).flatten().filter(TerminalModes::is_usable) {
             Some(modes) => self.modes = Some(modes),
             None => self.modes.iter().for_each(|modes| self.pty.set_modes(modes)),
         }
@@ -338,8 +338,8 @@ impl Shell {
         self.cwd.to_string_lossy().into_owned()
     }
 
-    pub(super) fn family(&self) -> Family {
-        Family { marker: self.marker.clone(), shell: self.pid(), includes_own_descendants: self.owns_process }
+    pub(super) fn family(&self) -> ProcessTree {
+        ProcessTree { marker: self.marker.clone(), shell: self.pid(), includes_own_descendants: self.owns_process }
     }
 
     pub(super) fn heritage(&self) -> Heritage {

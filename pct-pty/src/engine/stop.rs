@@ -95,7 +95,7 @@ impl Engine {
         state.life = Life::Closing;
         let family = state.shell.family();
         self.pty.resume_output();
-        Guard::unlocked(state, || sys::end_family(&family));
+        Guard::unlocked(state, || sys::end_process_tree(&family));
         self.wait_until(state, PATIENCE, |state| state.shell.child.is_none());
         for id in state.ledger.unfinished() {
             state.shell.failure = Some("the session was ended".into());
@@ -127,7 +127,7 @@ impl Engine {
         // A server's exit hangs up on its shell, as its death would. An embedder's process goes on.
         let family = state.shell.family();
         if !family.includes_own_descendants {
-            Guard::unlocked(state, || sys::end_family(&family));
+            Guard::unlocked(state, || sys::end_process_tree(&family));
         }
         self.announce_end(state);
     }

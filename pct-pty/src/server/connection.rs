@@ -7,10 +7,10 @@ use pct_core::{Error, limits, wire};
 use serde::Serialize;
 
 use crate::engine::Caller;
-use crate::sys::Stream;
+use crate::sys::LocalStream;
 
 pub(crate) struct Connection {
-    reader: BufReader<Stream>,
+    reader: BufReader<LocalStream>,
     /// Set by an oversized message, whose rest must not be taken for the next.
     is_derailed: bool,
 }
@@ -23,7 +23,7 @@ pub(crate) enum Failure {
 }
 
 impl Connection {
-    pub(crate) fn new(stream: Stream) -> Self {
+    pub(crate) fn new(stream: LocalStream) -> Self {
         Self { reader: BufReader::new(stream), is_derailed: false }
     }
 

@@ -20,7 +20,7 @@ use crate::engine::{Engine, Setup};
 use crate::message::{Answer, Call};
 use crate::places::storage_error;
 use crate::store::Folder;
-use crate::sys::{self, Listener};
+use crate::sys::{self, LocalListener};
 
 /// Serves a session if this process was started for that, and then returns the code to exit with.
 ///
@@ -41,16 +41,16 @@ pub fn serve_if_asked() -> Option<ExitCode> {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Door {
+enum Endpoint {
     Socket,
-    Beacon,
+    FallbackSocket,
 }
 
 struct Server {
     engine: Arc<Engine>,
     folder: Folder,
-    /// By [`Door`].
-    listeners: Mutex<[Option<Arc<Listener>>; 2]>,
+    /// By [`Endpoint`].
+    listeners: Mutex<[Option<Arc<LocalListener>>; 2]>,
     connections: AtomicUsize,
 }
 
@@ -63,7 +63,7 @@ impl Server {
         let engine = Engine::start(setup)?;
         let server = Arc::new(Self { engine, folder, listeners: Mutex::default(), connections: AtomicUsize::new(0) });
         // Either door is enough: a path may be too long for a socket, and another user may have taken the beacon.
-        if let (Err(cause), Err(_)) = (server.open(Door::Socket), server.open(Door::Beacon)) {
+        if let (Err(cause), Err(_)) = (server.open(Endpoint::Socket), server.open(Endpoint::FallbackSocket)) {
             server.engine.close();
             return Err(storage_error(server.folder.path())(cause));
         }
@@ -71,21 +71,21 @@ impl Server {
     }
 
     /// Listens at `door`, unless callers can already find it.
-    fn open(self: &Arc<Self>, door: Door) -> io::Result<()> {
+    fn open(self: &Arc<Self>, door: Endpoint) -> io::Result<()> {
         let slot = &mut self.listeners.lock()[door as usize];
         if slot.as_ref().is_some_and(|listener| listener.is_reachable()) {
             return Ok(());
         }
         slot.take().inspect(|deleted| deleted.close());
         let listener = match door {
-            Door::Socket => Listener::bind(self.folder.path())?,
-            Door::Beacon => Listener::bind_beacon(&self.folder.marker())?,
+            Endpoint::Socket => LocalListener::bind(self.folder.path())?,
+            Endpoint::FallbackSocket => LocalListener::bind_fallback(&self.folder.marker())?,
         };
         let (server, listener) = (Arc::clone(self), Arc::clone(slot.insert(Arc::new(listener))));
         std::thread::Builder::new().name("pct-accept".into()).spawn(move || server.accept(&listener, door)).map(drop)
     }
 
-    fn accept(self: Arc<Self>, listener: &Listener, door: Door) {
+    fn accept(self: Arc<Self>, listener: &LocalListener, door: Endpoint) {
         loop {
             match listener.accept() {
                 Ok(stream) => self.admit(Connection::new(stream), door),
@@ -96,10 +96,10 @@ impl Server {
         }
     }
 
-    fn admit(self: &Arc<Self>, mut connection: Connection, door: Door) {
+    fn admit(self: &Arc<Self>, mut connection: Connection, door: Endpoint) {
         // A caller comes to the beacon when something in the folder is gone.
-        if door == Door::Beacon && self.engine.repair() {
-            let _ = self.open(Door::Socket);
+        if door == Endpoint::FallbackSocket && self.engine.repair() {
+            let _ = self.open(Endpoint::Socket);
         }
         if self.connections.load(Ordering::Relaxed) >= limits::CONNECTIONS {
             let message = format!("the session already has {} callers", limits::CONNECTIONS);

@@ -10,7 +10,7 @@ use pct_core::{Error, ErrorCode};
 use super::{Selector, Sessions};
 use crate::options::Options;
 use crate::store::{self, Meta};
-use crate::sys::{self, Family};
+use crate::sys::{self, ProcessTree};
 use crate::terminal::Terminal;
 
 /// A session that lives in a server process of its own. Dropping this leaves it running.
@@ -94,7 +94,11 @@ impl Client {
         let meta = Meta::read(folder);
         if folder.path().exists() && !folder.is_claimed() && meta.as_ref().is_none_or(|meta| meta.ended_at.is_none()) {
             let _ = meta.map(|meta| Meta { ended_at: Some(killed_at), ..meta }.write(folder));
-            sys::end_family(&Family { marker: folder.marker(), shell: None, includes_own_descendants: false });
+            sys::end_process_tree(&ProcessTree {
+                marker: folder.marker(),
+                shell: None,
+                includes_own_descendants: false,
+            });
         }
         Ok(was_open)
     }

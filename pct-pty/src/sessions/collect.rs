@@ -10,7 +10,7 @@ use pct_core::{Error, ErrorCode};
 use super::{Client, ssh_agent};
 use crate::places::storage_error;
 use crate::store::{self, Meta};
-use crate::sys::{self, Family};
+use crate::sys::{self, ProcessTree};
 
 /// No session's folder starts with a dot.
 const DOOMED: &str = ".removed-";
@@ -28,7 +28,7 @@ impl Client {
         }
         // `kill` finds a dead server's processes by its folder.
         let has_orphans =
-            sys::has_jobs(&Family { marker: folder.marker(), shell: None, includes_own_descendants: false });
+            sys::has_jobs(&ProcessTree { marker: folder.marker(), shell: None, includes_own_descendants: false });
         let written_at = measure(folder.path()).1.filter(|_| !has_orphans)?;
         Some(written_at.elapsed().unwrap_or_default())
     }

@@ -113,7 +113,7 @@ impl Sessions {
     pub fn all(&self) -> Result<Vec<Client>, Error> {
         let registry = self.registry();
         let mut names = self.names()?;
-        let mut stranded = sys::beacons(&Folder::marker_prefix(&registry));
+        let mut stranded = sys::fallback_sockets(&Folder::marker_prefix(&registry));
         let claimed: std::collections::HashSet<String> = names
             .iter()
             .map(|name| self.folder(name))
@@ -242,7 +242,7 @@ impl Sessions {
 
 /// Makes the server with this marker, if there is one, repair its folder. It has once it answers anything.
 fn recall(marker: &str) {
-    if let Ok(mut connection) = sys::connect_beacon(marker).map(Connection::new)
+    if let Ok(mut connection) = sys::connect_fallback(marker).map(Connection::new)
         && connection.send(&pct_core::wire::Request::Find { id: None }).is_ok()
     {
         // The caller looks for the files next, and finds out that way if this has failed.

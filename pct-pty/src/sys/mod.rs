@@ -83,7 +83,7 @@ pub(crate) struct InputProbe {
     /// Whether a process that polls the terminal does so with a short timeout.
     pub has_timer: bool,
     /// The terminal's modes. Behind a local relay, such as sudo, they and the wait are the inner terminal's.
-    pub modes: Option<Modes>,
+    pub modes: Option<TerminalModes>,
 }
 
 /// A background job that is stopped.
@@ -100,7 +100,7 @@ pub(crate) struct EnvironmentLimits {
 }
 
 /// What identifies the processes of a session.
-pub(crate) struct Family {
+pub(crate) struct ProcessTree {
     /// The value of [`MARKER_VARIABLE`] that they inherited.
     pub marker: String,
     /// The session's shell, if it has not been reaped.

@@ -11,5 +11,5 @@ pub(crate) use processes::image;
 pub(super) use processes::{
     adopt_orphans, children, close_inherited_on_exec, has_variable, newest_pid, process, processes, signal,
 };
-pub(super) use sockets::{beacon_address, beacons, connect_beacon, peer_user, through_short_path};
+pub(super) use sockets::{connect_fallback, fallback_address, fallback_sockets, peer_user, through_short_path};
 pub(super) use waiting::{wait_of, was_using_terminal};

@@ -1,4 +1,4 @@
-//! Beacons in the abstract namespace, which no deletion of files can reach, and who is at the other end of a socket.
+//! Fallback sockets in the abstract namespace, which no deletion of files can reach, and who is at the other end of a socket.
 
 use std::fs::{self, File};
 use std::io;
@@ -9,12 +9,12 @@ use std::path::Path;
 
 use rustix::net::{AddressFamily, SocketAddrUnix, SocketFlags, SocketType};
 
-pub(in crate::sys) fn beacon_address(name: &str) -> io::Result<SocketAddr> {
+pub(in crate::sys) fn fallback_address(name: &str) -> io::Result<SocketAddr> {
     SocketAddr::from_abstract_name(name)
 }
 
 /// Anyone can take an abstract name, so this never waits for whoever listens there.
-pub(in crate::sys) fn connect_beacon(address: &SocketAddr) -> io::Result<UnixStream> {
+pub(in crate::sys) fn connect_fallback(address: &SocketAddr) -> io::Result<UnixStream> {
     let address = SocketAddrUnix::new_abstract_name(address.as_abstract_name().unwrap_or_default())?;
     let flags = SocketFlags::CLOEXEC | SocketFlags::NONBLOCK;
     let stream = UnixStream::from(rustix::net::socket_with(AddressFamily::UNIX, SocketType::STREAM, flags, None)?);
@@ -23,8 +23,8 @@ pub(in crate::sys) fn connect_beacon(address: &SocketAddr) -> io::Result<UnixStr
     Ok(stream)
 }
 
-/// The names of the beacons that start with `prefix`.
-pub(in crate::sys) fn beacons(prefix: &str) -> Vec<String> {
+/// The names of the fallback sockets that start with `prefix`.
+pub(in crate::sys) fn fallback_sockets(prefix: &str) -> Vec<String> {
     let table = fs::read("/proc/net/unix").unwrap_or_default();
     let table = String::from_utf8_lossy(&table);
     let names = table.lines().filter_map(|line| line.rsplit_once(" @")).map(|(_, name)| name);

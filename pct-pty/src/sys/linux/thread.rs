@@ -9,7 +9,7 @@ use pct_core::command::KernelWait;
 use super::processes::{numbered_entries, stat_fields};
 use crate::sys::Pid;
 
-/// Bounds the cost of one look, whatever a command opens.
+/// Bounds the cost of one probe, whatever a command opens.
 pub(super) const MAX_DESCRIPTORS: u64 = 1024;
 
 /// The system calls that wait, by how they name their descriptors.
@@ -34,7 +34,7 @@ mod calls {
 
 /// The terminal that a thread may be waiting for.
 #[derive(Clone, Copy)]
-pub(super) struct Terminal {
+pub(super) struct TerminalDevice {
     pub device: u64,
     /// Whether it is the thread's controlling terminal, so that `/dev/tty` means it too.
     pub is_controlling: bool,
@@ -45,7 +45,7 @@ pub(super) struct Thread {
 }
 
 /// The system call that a thread sleeps in, with its arguments.
-struct Call {
+struct SystemCall {
     number: libc::c_long,
     arguments: [u64; 6],
 }
@@ -67,12 +67,12 @@ impl Thread {
 
     /// The call that it sleeps in, or none if it is at work. Setuid programs hide their calls, as all do where ptrace
     /// is restricted.
-    fn call(&self) -> io::Result<Option<Call>> {
+    fn call(&self) -> io::Result<Option<SystemCall>> {
         let line = self.read("syscall")?;
         let mut words = line.split_whitespace();
         let Some(number) = words.next().and_then(|word| word.parse().ok()) else { return Ok(None) };
         let mut argument = || words.next().and_then(|word| u64::from_str_radix(word.strip_prefix("0x")?, 16).ok());
-        Ok(Some(Call { number, arguments: std::array::from_fn(|_| argument().unwrap_or(0)) }))
+        Ok(Some(SystemCall { number, arguments: std::array::from_fn(|_| argument().unwrap_or(0)) }))
     }
 
     /// The letter that `ps` shows for it.
@@ -90,8 +90,8 @@ impl Thread {
     }
 
     /// Whether it is in a call that reads, writes or sets up `terminal`, if the kernel tells.
-    pub(super) fn is_using(&self, terminal: Terminal) -> Option<bool> {
-        let Some(Call { number, arguments: [first, ..] }) = self.call().ok()? else { return Some(false) };
+    pub(super) fn is_using(&self, terminal: TerminalDevice) -> Option<bool> {
+        let Some(SystemCall { number, arguments: [first, ..] }) = self.call().ok()? else { return Some(false) };
         let takes_descriptor = calls::READ.contains(&number) || calls::WRITE.contains(&number);
         Some((takes_descriptor || number == libc::SYS_ioctl) && self.is_terminal(first, terminal))
     }
@@ -99,7 +99,7 @@ impl Thread {
     /// Whether it polls with a timeout of no more than a few seconds. Runtimes keep longer ones for their housekeeping.
     pub(super) fn has_short_timeout(&self) -> bool {
         const MAX_SECONDS: u64 = 2;
-        let Ok(Some(Call { number, arguments })) = self.call() else { return false };
+        let Ok(Some(SystemCall { number, arguments })) = self.call() else { return false };
         // Some calls take milliseconds, which are negative for none. The others point to a structure that starts with
         // the seconds, or to nothing.
         let in_milliseconds = |index: usize| u64::try_from(arguments[index] as i32).ok().map(|time| time / 1000);
@@ -119,7 +119,7 @@ impl Thread {
     }
 
     /// How it waits for `terminal`, or none if it is at work.
-    pub(super) fn wait(&self, terminal: Terminal) -> Option<KernelWait> {
+    pub(super) fn wait(&self, terminal: TerminalDevice) -> Option<KernelWait> {
         let Ok(call) = self.call() else {
             return match self.state() {
                 Some('S') => Some(KernelWait::Unknown),
@@ -127,7 +127,7 @@ impl Thread {
                 _ => Some(KernelWait::Elsewhere),
             };
         };
-        let Call { number: call, arguments: [first, second, ..] } = call?;
+        let SystemCall { number: call, arguments: [first, second, ..] } = call?;
         let (descriptors, wait) = if calls::READ.contains(&call) {
             (Ok(vec![first]), KernelWait::Reading)
         } else if calls::POLL.contains(&call) {
@@ -183,7 +183,7 @@ impl Thread {
         Ok(watched)
     }
 
-    fn is_terminal(&self, fd: u64, terminal: Terminal) -> bool {
+    fn is_terminal(&self, fd: u64, terminal: TerminalDevice) -> bool {
         let controlling_terminal = libc::makedev(5, 0);
         let link = format!("{}/fd/{fd}", self.folder);
         // Asking about a file on a dead network share would block, so the link's text is checked first.

@@ -5,11 +5,11 @@ use std::fs;
 use pct_core::command::KernelWait;
 
 use super::processes::{controlling_terminal, numbered_entries, process, tree};
-use super::thread::{MAX_DESCRIPTORS, Terminal, Thread};
+use super::thread::{MAX_DESCRIPTORS, TerminalDevice, Thread};
 use crate::sys::Pid;
-use crate::sys::unix::{InnerTerminal, Wait};
+use crate::sys::unix::{ForegroundWait, InnerTerminal};
 
-/// Bounds the cost of one look, whatever a command starts.
+/// Bounds the cost of one probe, whatever a command starts.
 const MAX_THREADS: usize = 2048;
 /// Programs that pass the terminal on to another machine, a container or their own server. They read it whatever runs
 /// there.
@@ -18,7 +18,7 @@ const REMOTE_CLIENTS: &str =
 
 /// The strongest wait for the terminal `device` among the descendants of `leader` that are in the process `group`, or
 /// that it has started in a session of their own, as `su -c` does. `reads_keys` says that the terminal collects no lines.
-pub(in crate::sys) fn wait_of(leader: Pid, group: Pid, device: u64, reads_keys: bool) -> Wait {
+pub(in crate::sys) fn wait_of(leader: Pid, group: Pid, device: u64, reads_keys: bool) -> ForegroundWait {
     let mut strongest = KernelWait::Elsewhere;
     let mut is_working = false;
     let mut has_timer = false;
@@ -27,7 +27,7 @@ pub(in crate::sys) fn wait_of(leader: Pid, group: Pid, device: u64, reads_keys: 
     let mut threads_left = MAX_THREADS;
     while let Some((pid, is_jobs_child)) = pending.pop() {
         let Some(process) = process(pid) else { continue };
-        let terminal = Terminal { device, is_controlling: process.session == leader };
+        let terminal = TerminalDevice { device, is_controlling: process.session == leader };
         let in_foreground = process.group == group;
         let is_job = is_jobs_child || (in_foreground && pid != leader);
         let may_read = in_foreground || (is_job && !terminal.is_controlling);
@@ -62,17 +62,17 @@ pub(in crate::sys) fn wait_of(leader: Pid, group: Pid, device: u64, reads_keys: 
         strongest = strongest.max(wait);
     }
     match inner {
-        _ if strongest == KernelWait::Reading => Wait::Own { kernel: strongest, has_timer },
-        _ if is_working => Wait::Own { kernel: KernelWait::Elsewhere, has_timer },
-        Some(inner) => Wait::Relayed(inner),
-        None => Wait::Own { kernel: strongest, has_timer },
+        _ if strongest == KernelWait::Reading => ForegroundWait::Own { kernel: strongest, has_timer },
+        _ if is_working => ForegroundWait::Own { kernel: KernelWait::Elsewhere, has_timer },
+        Some(inner) => ForegroundWait::Relayed(inner),
+        None => ForegroundWait::Own { kernel: strongest, has_timer },
     }
 }
 
 /// Whether a process of the stopped `group` under `shell` was using the terminal `device`, if the kernel tells.
 pub(in crate::sys) fn was_using_terminal(shell: Pid, group: Pid, device: u64) -> Option<bool> {
     let members = tree(shell).into_iter().filter(|&pid| process(pid).is_some_and(|process| process.group == group));
-    let terminal = Terminal { device, is_controlling: true };
+    let terminal = TerminalDevice { device, is_controlling: true };
     let mut answer = Some(false);
     for thread in members.flat_map(Thread::all_of).take(MAX_THREADS) {
         match thread.is_using(terminal) {

@@ -10,7 +10,7 @@ pub(crate) use processes::image;
 pub(super) use processes::{children, has_variable, process, processes, signal, wait_of};
 
 use super::Pid;
-pub(super) use super::unix::file_sockets::{beacon_address, beacons, connect_beacon, through_short_path};
+pub(super) use super::unix::file_sockets::{connect_fallback, fallback_address, fallback_sockets, through_short_path};
 
 /// Orphans go to launchd. They are found again by their terminal session, or by the marker in their environment.
 pub(super) fn adopt_orphans() {}

@@ -8,7 +8,7 @@ use pct_core::command::KernelWait;
 use rustix::process::Signal;
 
 use crate::sys::unix::start_block::StartBlock;
-use crate::sys::unix::{Process, Wait};
+use crate::sys::unix::{ForegroundWait, Process};
 use crate::sys::{Image, Pid};
 
 /// `proc_uniqidentifierinfo` and its selector, which the kernel has and the SDK's headers leave out.
@@ -73,13 +73,16 @@ pub(in crate::sys) fn signal(target: &Process, signal: Signal) {
 }
 
 /// libproc tells whether the process `group` is at work, and not what it sleeps on.
-pub(in crate::sys) fn wait_of(_shell: Pid, group: Pid, _device: u64, _reads_keys: bool) -> Wait {
+pub(in crate::sys) fn wait_of(_shell: Pid, group: Pid, _device: u64, _reads_keys: bool) -> ForegroundWait {
     // SAFETY: `list` gives a buffer with its size.
     let members = list(|buffer, size| unsafe { libc::proc_listpgrppids(group.0.cast_signed(), buffer.cast(), size) });
     // SAFETY: this is the structure for that selector.
     let mut tasks = members.filter_map(|pid| unsafe { facts::<libc::proc_taskinfo>(pid, libc::PROC_PIDTASKINFO) });
     let is_working = tasks.any(|task| task.pti_numrunning > 0);
-    Wait::Own { kernel: if is_working { KernelWait::Elsewhere } else { KernelWait::Unknown }, has_timer: false }
+    ForegroundWait::Own {
+        kernel: if is_working { KernelWait::Elsewhere } else { KernelWait::Unknown },
+        has_timer: false,
+    }
 }
 
 /// The ids that `fill` puts into a buffer of so many bytes. It returns their number, or with no buffer a bound.

@@ -34,7 +34,7 @@ fn ring(byte: u8) {
 }
 
 /// Only one exists at a time. Dropping it puts the line settings and the signal handlers back.
-pub(crate) struct Console {
+pub(crate) struct ConsoleDevice {
     alarm: &'static UnixStream,
     /// The line settings to go back to, while the keyboard is taken.
     cooked: Mutex<Option<Termios>>,
@@ -44,7 +44,7 @@ pub(crate) struct Console {
     handlers: Vec<(libc::c_int, libc::sigaction)>,
 }
 
-impl Console {
+impl ConsoleDevice {
     /// Whether standard input is a terminal that this process may read. A background job may not.
     pub(crate) fn has_keyboard() -> bool {
         io::stdin().is_terminal()
@@ -81,12 +81,12 @@ impl Console {
         Ok(())
     }
 
-    /// The next event. None comes after `patience`, or after a [`wake`](Self::wake).
-    pub(crate) fn wait(&self, patience: Option<Duration>) -> Option<ConsoleEvent> {
+    /// The next event. None comes after `timeout`, or after a [`wake`](Self::wake).
+    pub(crate) fn wait(&self, timeout: Option<Duration>) -> Option<ConsoleEvent> {
         let is_raw = self.cooked.lock().is_some();
         let alarm = self.alarm.as_fd();
         let wanted = [alarm, if is_raw { stdin() } else { alarm }].map(|fd| (fd, PollFlags::IN));
-        let Ok([_, keyboard]) = ready(wanted, patience) else { return Some(TERMINAL_GONE) };
+        let Ok([_, keyboard]) = ready(wanted, timeout) else { return Some(TERMINAL_GONE) };
         let mut signal = [WAKE];
         if rustix::io::read(self.alarm, &mut signal).is_ok() {
             return match libc::c_int::from(signal[0]) {
@@ -132,7 +132,7 @@ impl Console {
     }
 }
 
-impl Drop for Console {
+impl Drop for ConsoleDevice {
     fn drop(&mut self) {
         let _ = self.set_raw(false);
         if let Some(modes) = self.found.as_ref().filter(|_| Self::has_keyboard()) {
@@ -193,7 +193,7 @@ mod tests {
         swap_action(Some(&own));
         let before = swap_action(None);
 
-        let console = Console::open().unwrap();
+        let console = ConsoleDevice::open().unwrap();
         assert_ne!(swap_action(None).sa_sigaction, before.sa_sigaction);
         drop(console);
 

@@ -1,4 +1,4 @@
-//! Beacons and short paths with nothing but files, for systems without abstract sockets and `/proc`.
+//! Fallback sockets and short paths with nothing but files, for systems without abstract sockets and `/proc`.
 
 use std::os::unix::net::{SocketAddr, UnixStream};
 use std::path::{Path, PathBuf};
@@ -15,16 +15,16 @@ pub(super) fn short_folder() -> io::Result<PathBuf> {
     create_private_dir(&folder).and_then(|()| ensure_private(&folder)).map(|()| folder)
 }
 
-pub(in crate::sys) fn beacon_address(name: &str) -> io::Result<SocketAddr> {
+pub(in crate::sys) fn fallback_address(name: &str) -> io::Result<SocketAddr> {
     SocketAddr::from_pathname(short_folder()?.join(name))
 }
 
-pub(in crate::sys) fn connect_beacon(address: &SocketAddr) -> io::Result<UnixStream> {
+pub(in crate::sys) fn connect_fallback(address: &SocketAddr) -> io::Result<UnixStream> {
     UnixStream::connect_addr(address)
 }
 
-/// The names of the beacons that start with `prefix`. One that a dead server left is among them.
-pub(in crate::sys) fn beacons(prefix: &str) -> Vec<String> {
+/// The names of the fallback sockets that start with `prefix`. One that a dead server left is among them.
+pub(in crate::sys) fn fallback_sockets(prefix: &str) -> Vec<String> {
     let entries = short_folder().and_then(fs::read_dir).into_iter().flatten();
     entries
         .filter_map(|entry| entry.ok()?.file_name().into_string().ok())

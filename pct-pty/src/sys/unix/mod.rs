@@ -1,21 +1,19 @@
 //! What Linux and macOS share.
 
 mod console;
-mod family;
 pub(super) mod file_sockets;
 mod files;
 mod links;
 mod pipes;
 mod process;
+mod process_tree;
 mod pty;
 mod readiness;
 mod socket;
 #[cfg(any(test, not(target_os = "linux")))]
 pub(super) mod start_block;
 
-pub(crate) use console::Console;
-pub(super) use family::Process;
-pub(crate) use family::{end_family, has_jobs};
+pub(crate) use console::ConsoleDevice;
 pub(crate) use files::{
     create_private_dir, ensure_private, find_program, is_same_file, os_string, private_file, read_at, real_path,
     write_at,
@@ -23,15 +21,17 @@ pub(crate) use files::{
 pub(crate) use links::{point_link, socket_link};
 pub(crate) use pipes::Pipes;
 #[cfg(feature = "policy")]
-pub(crate) use process::spawn_family;
+pub(crate) use process::spawn_process_tree;
 pub(crate) use process::{
     Child, become_server, environment_limits, release_standard_streams, server_copy, spawn_detached,
 };
+pub(super) use process_tree::Process;
+pub(crate) use process_tree::{end_process_tree, has_jobs};
+pub(super) use pty::ForegroundWait;
 #[cfg(target_os = "linux")]
 pub(super) use pty::InnerTerminal;
-pub(super) use pty::Wait;
-pub(crate) use pty::{Modes, Pty};
-pub(crate) use socket::{Listener, Stream, beacons, connect, connect_beacon};
+pub(crate) use pty::{Pty, TerminalModes};
+pub(crate) use socket::{LocalListener, LocalStream, connect, connect_fallback, fallback_sockets};
 
 pub(crate) use super::kernel::image;
 

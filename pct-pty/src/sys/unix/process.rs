@@ -100,9 +100,9 @@ pub(crate) fn spawn_detached(command: &mut Command) -> io::Result<std::process::
     command.spawn()
 }
 
-/// Starts a process with no terminal, whose [`Family`](crate::sys::Family) can be ended while the second value lives.
+/// Starts a process with no terminal, whose [`ProcessTree`](crate::sys::ProcessTree) can be ended while the second value lives.
 #[cfg(feature = "policy")]
-pub(crate) fn spawn_family(
+pub(crate) fn spawn_process_tree(
     command: &mut Command,
     _marker: &str,
 ) -> io::Result<(std::process::Child, impl Sized + use<>)> {

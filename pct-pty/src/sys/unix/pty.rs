@@ -19,7 +19,7 @@ use rustix::termios::{self, InputModes, LocalModes, OptionalActions, OutputModes
 
 use super::process::detach;
 use super::readiness::ready;
-use super::{Child, Pipes, family};
+use super::{Child, Pipes, process_tree};
 use crate::sys::{Fallback, Force, Image, InputProbe, Pid, Program, StoppedJob, kernel};
 
 /// A terminal that outlives the shells started on it, so that background jobs keep their output.
@@ -35,7 +35,7 @@ pub(crate) struct Pty {
 
 /// What the kernel says of a terminal's foreground processes.
 #[cfg_attr(not(target_os = "linux"), expect(dead_code, reason = "only Linux shows what a relay has opened"))]
-pub(in crate::sys) enum Wait {
+pub(in crate::sys) enum ForegroundWait {
     Own {
         kernel: KernelWait,
         has_timer: bool,
@@ -56,9 +56,9 @@ pub(in crate::sys) struct InnerTerminal {
 
 /// A terminal's line settings.
 #[derive(Clone)]
-pub(crate) struct Modes(termios::Termios);
+pub(crate) struct TerminalModes(termios::Termios);
 
-impl Modes {
+impl TerminalModes {
     pub(crate) fn discipline(&self) -> Discipline {
         let has = |mode| self.0.local_modes.contains(mode);
         Discipline { canonical: has(LocalModes::ICANON), echo: has(LocalModes::ECHO) }
@@ -149,14 +149,14 @@ impl Pty {
 
     /// Sleeps until there is output, room for input if that is wanted, a report, or a [`wake`](Self::wake).
     /// Returns whether there may be more to attend to than output.
-    pub(crate) fn wait(&self, pipes: &Pipes, wants_room: bool, patience: Option<Duration>) -> io::Result<bool> {
+    pub(crate) fn wait(&self, pipes: &Pipes, wants_room: bool, timeout: Option<Duration>) -> io::Result<bool> {
         let room = if wants_room { PollFlags::OUT } else { PollFlags::empty() };
         let wanted = [
             (self.master.as_fd(), PollFlags::IN | room),
             (self.alarm.0.as_fd(), PollFlags::IN),
             (pipes.report_fd(), PollFlags::IN),
         ];
-        let [mut master, mut alarm, report] = ready(wanted, patience)?;
+        let [mut master, mut alarm, report] = ready(wanted, timeout)?;
         // A shell writes its report a line at a time and then a mark, which is worth one wake-up and not one a line.
         if !report.is_empty() && master.is_empty() && alarm.is_empty() {
             [master, alarm] = ready([wanted[0], wanted[1]], Some(Duration::from_millis(1)))?;
@@ -177,11 +177,11 @@ impl Pty {
         let _ = termios::tcsetwinsize(&self.master, size);
     }
 
-    pub(crate) fn modes(&self) -> Option<Modes> {
-        termios::tcgetattr(&self.master).ok().map(Modes)
+    pub(crate) fn modes(&self) -> Option<TerminalModes> {
+        termios::tcgetattr(&self.master).ok().map(TerminalModes)
     }
 
-    pub(crate) fn set_modes(&self, modes: &Modes) {
+    pub(crate) fn set_modes(&self, modes: &TerminalModes) {
         let _ = termios::tcsetattr(&self.master, OptionalActions::Now, &modes.0);
     }
 
@@ -201,7 +201,7 @@ impl Pty {
         let mut bytewise = modes.clone();
         bytewise.0.local_modes -= LocalModes::ICANON;
         bytewise.0.special_codes[SpecialCodeIndex::VMIN] = 1;
-        // The first look also makes the terminal take in what is on its way, while it still has its own modes.
+        // The first check also makes the terminal take in what is on its way, while it still has its own modes.
         self.has_input_ready() || {
             self.set_modes(&bytewise);
             let has_part_of_a_line = self.has_input_ready();
@@ -228,14 +228,14 @@ impl Pty {
             let Some((leader, group, device)) = terminal.filter(|_| !Fallback::Waiting.is_on()) else { break };
             let reads_keys = modes.as_ref().is_some_and(|modes| !modes.discipline().canonical);
             let inner = match kernel::wait_of(leader, group, device, reads_keys) {
-                Wait::Own { kernel, has_timer } => return InputProbe { kernel, has_timer, modes },
-                Wait::Relayed(inner) => inner,
+                ForegroundWait::Own { kernel, has_timer } => return InputProbe { kernel, has_timer, modes },
+                ForegroundWait::Relayed(inner) => inner,
             };
             let Ok(slave) = open_slave(&inner.path) else { break };
             if has_input_ready(&slave) {
                 return InputProbe { kernel: KernelWait::Elsewhere, has_timer: false, modes };
             }
-            modes = termios::tcgetattr(&slave).ok().map(Modes);
+            modes = termios::tcgetattr(&slave).ok().map(TerminalModes);
             terminal = Some((inner.leader, inner.group, inner.device));
         }
         InputProbe { kernel: KernelWait::Unknown, has_timer: false, modes }
@@ -253,7 +253,7 @@ impl Pty {
         let mut stopped: Vec<_> = kernel::children(shell).into_iter().filter_map(kernel::process).collect();
         stopped.retain(|process| process.is_stopped);
         stopped.dedup_by_key(|process| process.group);
-        let describe = |job: &family::Process| {
+        let describe = |job: &process_tree::Process| {
             let device = self.device().filter(|_| !Fallback::Waiting.is_on());
             let wants_terminal = device.and_then(|device| kernel::was_using_terminal(shell, job.group, device));
             StoppedJob { pid: job.pid, wants_terminal }
@@ -285,13 +285,13 @@ impl Pty {
     /// Signals the job in the foreground, and spares `shell` itself.
     pub(crate) fn signal_foreground(&self, shell: Pid, force: Force) {
         if let Some(group) = self.foreground() {
-            family::signal_all(&family::group_members(group, shell), family::signal_for(force));
+            process_tree::signal_all(&process_tree::group_members(group, shell), process_tree::signal_for(force));
         }
     }
 
     /// Signals the shell alone.
     pub(crate) fn signal_shell(&self, shell: &Child, force: Force) {
-        shell.signal(family::signal_for(force));
+        shell.signal(process_tree::signal_for(force));
     }
 
     /// Signals the job in the foreground, and interrupts `shell`. Both also get the SIGURG on which the hooks end a
@@ -301,16 +301,16 @@ impl Pty {
         // While the shell is stopped it starts nothing: neither the script's next command, nor its prompt's hooks.
         shell.signal(Signal::STOP);
         let group = self.foreground();
-        let mut members = group.map(|group| family::group_members(group, shell.pid())).unwrap_or_default();
+        let mut members = group.map(|group| process_tree::group_members(group, shell.pid())).unwrap_or_default();
         let has_child = members.iter().any(|member| Some(member.parent) == group);
         let spared = group.filter(|_| spare_leader && has_child && force == Force::Interrupt);
         if spared != Some(shell.pid()) {
             shell.signal(Signal::INT);
         }
         shell.signal(Signal::URG);
-        family::signal_all(&members, Signal::URG);
+        process_tree::signal_all(&members, Signal::URG);
         members.retain(|member| Some(member.pid) != spared);
-        family::signal_all(&members, family::signal_for(force));
+        process_tree::signal_all(&members, process_tree::signal_for(force));
         shell.signal(Signal::CONT);
     }
 

@@ -1,6 +1,6 @@
 //! The sockets of a session's server. Each end checks that the other is the same user.
 //!
-//! A server listens in its session's folder, and on a beacon outside it, by which it is found again when the folder
+//! A server listens in its session's folder, and on a fallback socket outside it, by which it is found again when the folder
 //! or the socket has been deleted.
 
 use std::fs::{self, Permissions};
@@ -21,12 +21,12 @@ const SOCKET: &str = "socket";
 /// macOS has the shorter limit on a socket's path.
 pub(super) const MAX_PATH: usize = 103;
 
-pub(crate) struct Listener {
+pub(crate) struct LocalListener {
     socket: UnixListener,
     path: Option<PathBuf>,
 }
 
-impl Listener {
+impl LocalListener {
     /// Listens in a session's folder. The caller holds the session's lock, so a socket that is there is stale.
     pub(crate) fn bind(folder: &Path) -> io::Result<Self> {
         let path = folder.join(SOCKET);
@@ -36,18 +36,21 @@ impl Listener {
         Ok(Self { socket, path: Some(path) })
     }
 
-    pub(crate) fn bind_beacon(name: &str) -> io::Result<Self> {
-        let address =
-            if Fallback::Sockets.is_on() { file_sockets::beacon_address(name) } else { kernel::beacon_address(name) }?;
+    pub(crate) fn bind_fallback(name: &str) -> io::Result<Self> {
+        let address = if Fallback::Sockets.is_on() {
+            file_sockets::fallback_address(name)
+        } else {
+            kernel::fallback_address(name)
+        }?;
         let path = address.as_pathname().map(Path::to_owned);
         path.iter().for_each(|stale| drop(fs::remove_file(stale)));
         Ok(Self { socket: UnixListener::bind_addr(&address)?, path })
     }
 
     /// Waits for a caller. Fails with `InvalidInput` once this is closed.
-    pub(crate) fn accept(&self) -> io::Result<Stream> {
+    pub(crate) fn accept(&self) -> io::Result<LocalStream> {
         loop {
-            if let Ok(stream) = Stream::of_same_user(self.socket.accept()?.0) {
+            if let Ok(stream) = LocalStream::of_same_user(self.socket.accept()?.0) {
                 return Ok(stream);
             }
         }
@@ -65,20 +68,20 @@ impl Listener {
 }
 
 /// Connects to the server of the session in `folder`.
-pub(crate) fn connect(folder: &Path) -> io::Result<Stream> {
-    Stream::of_same_user(with_short_path(folder, |path| UnixStream::connect(path))?)
+pub(crate) fn connect(folder: &Path) -> io::Result<LocalStream> {
+    LocalStream::of_same_user(with_short_path(folder, |path| UnixStream::connect(path))?)
 }
 
-pub(crate) fn connect_beacon(name: &str) -> io::Result<Stream> {
-    Stream::of_same_user(match Fallback::Sockets.is_on() {
-        true => file_sockets::connect_beacon(&file_sockets::beacon_address(name)?)?,
-        false => kernel::connect_beacon(&kernel::beacon_address(name)?)?,
+pub(crate) fn connect_fallback(name: &str) -> io::Result<LocalStream> {
+    LocalStream::of_same_user(match Fallback::Sockets.is_on() {
+        true => file_sockets::connect_fallback(&file_sockets::fallback_address(name)?)?,
+        false => kernel::connect_fallback(&kernel::fallback_address(name)?)?,
     })
 }
 
-/// The names of the beacons that start with `prefix`.
-pub(crate) fn beacons(prefix: &str) -> Vec<String> {
-    if Fallback::Sockets.is_on() { file_sockets::beacons(prefix) } else { kernel::beacons(prefix) }
+/// The names of the fallback sockets that start with `prefix`.
+pub(crate) fn fallback_sockets(prefix: &str) -> Vec<String> {
+    if Fallback::Sockets.is_on() { file_sockets::fallback_sockets(prefix) } else { kernel::fallback_sockets(prefix) }
 }
 
 fn with_short_path<T>(folder: &Path, action: impl FnOnce(&Path) -> io::Result<T>) -> io::Result<T> {
@@ -94,9 +97,9 @@ fn with_short_path<T>(folder: &Path, action: impl FnOnce(&Path) -> io::Result<T>
 }
 
 /// A connection between a client and a server.
-pub(crate) struct Stream(UnixStream);
+pub(crate) struct LocalStream(UnixStream);
 
-impl Stream {
+impl LocalStream {
     fn of_same_user(stream: UnixStream) -> io::Result<Self> {
         if kernel::peer_user(&stream)? != rustix::process::geteuid().as_raw() {
             return Err(io::Error::new(io::ErrorKind::PermissionDenied, "the other end belongs to another user"));
@@ -113,13 +116,13 @@ impl Stream {
     }
 }
 
-impl io::Read for Stream {
+impl io::Read for LocalStream {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         self.0.read(buffer)
     }
 }
 
-impl io::Write for Stream {
+impl io::Write for LocalStream {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
         self.0.write(bytes)
     }

@@ -18,7 +18,7 @@ use windows_sys::Win32::System::Console::{
     WINDOW_BUFFER_SIZE_EVENT, WriteConsoleW,
 };
 
-use super::handles::{Event, check, wait_for_any};
+use super::handles::{EventObject, check, wait_for_any};
 use crate::console::ConsoleEvent;
 
 const NONE: u32 = u32::MAX;
@@ -26,7 +26,7 @@ const NONE: u32 = u32::MAX;
 const HUNG_UP: i32 = 129;
 
 /// Set by a control event or a wake-up. It is never closed, since a handler may run at any time.
-static ALARM: OnceLock<Event> = OnceLock::new();
+static ALARM: OnceLock<EventObject> = OnceLock::new();
 static CONTROL_EVENT: AtomicU32 = AtomicU32::new(NONE);
 
 extern "system" fn on_control_event(event: u32) -> i32 {
@@ -40,8 +40,8 @@ extern "system" fn on_control_event(event: u32) -> i32 {
 }
 
 /// Only one exists at a time. Dropping it puts the console's modes and handlers back.
-pub(crate) struct Console {
-    alarm: &'static Event,
+pub(crate) struct ConsoleDevice {
+    alarm: &'static EventObject,
     input: File,
     output: File,
     output_mode: CONSOLE_MODE,
@@ -52,7 +52,7 @@ pub(crate) struct Console {
     half_shown: Mutex<Vec<u8>>,
 }
 
-impl Console {
+impl ConsoleDevice {
     /// Whether standard input is a console. mintty's pipes pass for a terminal, and are none.
     pub(crate) fn has_keyboard() -> bool {
         io::stdin().is_terminal() && mode_of(&io::stdin()).is_ok()
@@ -71,7 +71,7 @@ impl Console {
 
     /// Starts to catch control events, and makes the console follow escape sequences.
     pub(crate) fn open() -> io::Result<Self> {
-        let (input, output, alarm) = (open("CONIN$")?, open("CONOUT$")?, Event::new()?);
+        let (input, output, alarm) = (open("CONIN$")?, open("CONOUT$")?, EventObject::new()?);
         let (alarm, output_mode) = (ALARM.get_or_init(|| alarm), mode_of(&output)?);
         alarm.reset();
         CONTROL_EVENT.store(NONE, Ordering::SeqCst);
@@ -98,13 +98,13 @@ impl Console {
         set_mode(&self.output, self.output_mode | sequences | bare_line_feeds)
     }
 
-    /// The next event. None comes after `patience`, or after a [`wake`](Self::wake).
-    pub(crate) fn wait(&self, patience: Option<Duration>) -> Option<ConsoleEvent> {
+    /// The next event. None comes after `timeout`, or after a [`wake`](Self::wake).
+    pub(crate) fn wait(&self, timeout: Option<Duration>) -> Option<ConsoleEvent> {
         let began = Instant::now();
         loop {
             let objects: [&dyn AsRawHandle; 2] = [&self.alarm.0, &self.input];
             let watched = &objects[..1 + usize::from(self.cooked.lock().is_some())];
-            if wait_for_any(watched, patience.map(|time| time.saturating_sub(began.elapsed())))? == 0 {
+            if wait_for_any(watched, timeout.map(|time| time.saturating_sub(began.elapsed())))? == 0 {
                 self.alarm.reset();
                 return match CONTROL_EVENT.swap(NONE, Ordering::SeqCst) {
                     NONE => None,
@@ -167,7 +167,7 @@ impl Console {
     }
 }
 
-impl Drop for Console {
+impl Drop for ConsoleDevice {
     fn drop(&mut self) {
         let _ = self.set_raw(false);
         let _ = set_mode(&self.output, self.output_mode);

@@ -42,19 +42,19 @@ pub(super) unsafe fn own(handle: HANDLE) -> io::Result<OwnedHandle> {
     Ok(unsafe { OwnedHandle::from_raw_handle(handle) })
 }
 
-/// The index of the first of `objects` that is signalled within `patience`.
-pub(super) fn wait_for_any(objects: &[&dyn AsRawHandle], patience: Option<Duration>) -> Option<usize> {
+/// The index of the first of `objects` that is signalled within `timeout`.
+pub(super) fn wait_for_any(objects: &[&dyn AsRawHandle], timeout: Option<Duration>) -> Option<usize> {
     let handles: Vec<HANDLE> = objects.iter().map(|object| object.as_raw_handle()).collect();
-    let time = patience.map_or(INFINITE, |time| time.as_micros().div_ceil(1000).min((INFINITE - 1).into()) as u32);
+    let time = timeout.map_or(INFINITE, |time| time.as_micros().div_ceil(1000).min((INFINITE - 1).into()) as u32);
     // SAFETY: the array has the length given, and its handles are borrowed for the call.
     let result = unsafe { WaitForMultipleObjects(handles.len() as u32, handles.as_ptr(), 0, time) };
     Some(result.wrapping_sub(WAIT_OBJECT_0) as usize).filter(|&index| index < handles.len())
 }
 
 /// An event that stays set until it is reset.
-pub(super) struct Event(pub OwnedHandle);
+pub(super) struct EventObject(pub OwnedHandle);
 
-impl Event {
+impl EventObject {
     pub(super) fn new() -> io::Result<Self> {
         // SAFETY: both pointers may be null, and the new handle is ours.
         unsafe { own(CreateEventW(null(), 1, 0, null())) }.map(Self)

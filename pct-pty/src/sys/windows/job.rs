@@ -21,7 +21,7 @@ use windows_sys::Win32::System::Threading::{
 };
 
 use super::handles::{check, own};
-use crate::sys::{Family, Pid};
+use crate::sys::{Pid, ProcessTree};
 
 /// The codes that the same ends have on Unix.
 pub(super) const TERMINATED: u32 = 143;
@@ -34,12 +34,12 @@ static JOBS: Mutex<Vec<(String, Weak<Job>)>> = Mutex::new(Vec::new());
 
 pub(super) struct Job {
     handle: OwnedHandle,
-    census: Mutex<Census>,
+    membership: Mutex<Membership>,
 }
 
 /// Windows has no foreground group, so a command's processes are told by when they appeared.
 #[derive(Default)]
-struct Census {
+struct Membership {
     /// Those that were there at the shell's first prompt: it, and the launcher that some shells have.
     shell: Option<HashSet<Pid>>,
     /// Those that earlier commands left running.
@@ -58,7 +58,7 @@ impl Job {
         unsafe {
             let handle = own(CreateJobObjectW(null(), null()))?;
             check(SetInformationJobObject(handle.as_raw_handle(), class, (&raw const limits).cast(), size))?;
-            Ok(Arc::new(Self { handle, census: Mutex::default() }))
+            Ok(Arc::new(Self { handle, membership: Mutex::default() }))
         }
     }
 
@@ -67,29 +67,29 @@ impl Job {
         let mut jobs = JOBS.lock();
         jobs.retain(|(other, job)| *other != marker && job.strong_count() > 0);
         jobs.push((marker, Arc::downgrade(self)));
-        *self.census.lock() = Census { shell: None, background: self.members() };
+        *self.membership.lock() = Membership { shell: None, background: self.members() };
         // SAFETY: the call checks both handles.
         check(unsafe { AssignProcessToJobObject(self.handle.as_raw_handle(), shell) })
     }
 
-    fn of(family: &Family) -> Option<Arc<Self>> {
-        JOBS.lock().iter().find(|(marker, _)| *marker == family.marker)?.1.upgrade()
+    fn of(tree: &ProcessTree) -> Option<Arc<Self>> {
+        JOBS.lock().iter().find(|(marker, _)| *marker == tree.marker)?.1.upgrade()
     }
 
     /// Notes that no command runs, so that whatever lives is not the next one's.
     pub(super) fn note_prompt(&self) {
-        let (members, Census { shell, background }) = (self.members(), &mut *self.census.lock());
+        let (members, Membership { shell, background }) = (self.members(), &mut *self.membership.lock());
         *background = &members - shell.get_or_insert_with(|| &members - &*background);
     }
 
     /// Ends what the running command has started.
     pub(super) fn end_foreground(&self, shell: Pid, code: u32) {
-        let (census, parents) = (self.census.lock(), parents());
-        let is_shell = |pid: &Pid| *pid == shell || census.shell.as_ref().is_some_and(|own| own.contains(pid));
+        let (membership, parents) = (self.membership.lock(), parents());
+        let is_shell = |pid: &Pid| *pid == shell || membership.shell.as_ref().is_some_and(|own| own.contains(pid));
         for pid in self.members().into_iter().filter(|pid| !is_shell(pid)) {
             // A parent's id may have been given out again, which could make a loop.
             let mut line = std::iter::successors(Some(pid), |pid| parents.get(pid).copied()).take(64);
-            if !line.any(|pid| census.background.contains(&pid)) {
+            if !line.any(|pid| membership.background.contains(&pid)) {
                 self.end(pid, code);
             }
         }
@@ -97,7 +97,7 @@ impl Job {
 
     /// Ends the shell, and leaves its background jobs.
     pub(super) fn end_shell(&self, shell: Pid, code: u32) {
-        self.census.lock().shell.iter().flatten().chain([&shell]).for_each(|&pid| self.end(pid, code));
+        self.membership.lock().shell.iter().flatten().chain([&shell]).for_each(|&pid| self.end(pid, code));
     }
 
     /// Ends a process if it is a member, so that one which has got a member's id since is safe.
@@ -148,9 +148,9 @@ fn parents() -> HashMap<Pid, Pid> {
     parents
 }
 
-/// Ends every process of the family.
-pub(crate) fn end_family(family: &Family) {
-    let Some(job) = Job::of(family) else { return };
+/// Ends every process of the tree.
+pub(crate) fn end_process_tree(tree: &ProcessTree) {
+    let Some(job) = Job::of(tree) else { return };
     // SAFETY: the handle is open.
     unsafe { TerminateJobObject(job.handle.as_raw_handle(), HUNG_UP) };
     let began = Instant::now();
@@ -160,9 +160,9 @@ pub(crate) fn end_family(family: &Family) {
 }
 
 /// Whether anything but the shell is alive.
-pub(crate) fn has_jobs(family: &Family) -> bool {
-    Job::of(family).is_some_and(|job| {
-        let shell = job.census.lock().shell.clone().unwrap_or_default();
-        job.members().difference(&shell).any(|&pid| Some(pid) != family.shell)
+pub(crate) fn has_jobs(tree: &ProcessTree) -> bool {
+    Job::of(tree).is_some_and(|job| {
+        let shell = job.membership.lock().shell.clone().unwrap_or_default();
+        job.members().difference(&shell).any(|&pid| Some(pid) != tree.shell)
     })
 }

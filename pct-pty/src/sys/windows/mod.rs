@@ -1,5 +1,6 @@
 //! Windows 10 1809 and later: ConPTY, named pipes and job objects.
 
+mod buffers;
 mod console;
 mod files;
 mod handles;
@@ -10,21 +11,20 @@ mod programs;
 mod pty;
 mod security;
 mod socket;
-mod traffic;
 
-pub(crate) use console::Console;
+pub(crate) use console::ConsoleDevice;
 pub(crate) use files::{
     create_private_dir, ensure_private, is_same_file, os_string, point_link, private_file, read_at, real_path,
     socket_link, write_at,
 };
-pub(crate) use job::{end_family, has_jobs};
+pub(crate) use job::{end_process_tree, has_jobs};
 pub(crate) use pipes::Pipes;
 #[cfg(feature = "policy")]
-pub(crate) use process::spawn_family;
+pub(crate) use process::spawn_process_tree;
 pub(crate) use process::{become_server, image, release_standard_streams, spawn_detached};
 pub(crate) use programs::{find_program, server_copy};
-pub(crate) use pty::{Child, Modes, Pty};
-pub(crate) use socket::{Listener, Stream, beacons, connect, connect_beacon};
+pub(crate) use pty::{Child, Pty, TerminalModes};
+pub(crate) use socket::{LocalListener, LocalStream, connect, connect_fallback, fallback_sockets};
 
 /// A shell here cannot set a variable that it could not pass on.
 pub(crate) fn environment_limits() -> super::EnvironmentLimits {

@@ -33,7 +33,7 @@ struct Pipe {
 }
 
 #[derive(PartialEq, Eq)]
-enum Client {
+enum PipeState {
     Absent,
     Present,
     Gone,
@@ -55,22 +55,22 @@ impl Pipe {
     }
 
     /// Hands each instance that was opened to `serve`, which says whether its client still needs it.
-    fn serve(&self, mut serve: impl FnMut(&File, Client) -> bool) {
+    fn serve(&self, mut serve: impl FnMut(&File, PipeState) -> bool) {
         let mut instances = self.instances.lock();
         instances.retain(|instance| match client_of(instance) {
-            Client::Absent => true,
+            PipeState::Absent => true,
             client => serve(instance, client),
         });
         let _ = self.replenish(&mut instances);
     }
 }
 
-fn client_of(instance: &File) -> Client {
+fn client_of(instance: &File) -> PipeState {
     // SAFETY: the handle is open and does not block, so the call only reports.
     match check(unsafe { ConnectNamedPipe(instance.as_raw_handle(), null_mut()) }) {
-        Err(state) if has_code(&state, ERROR_PIPE_CONNECTED) => Client::Present,
-        Err(state) if has_code(&state, ERROR_NO_DATA) => Client::Gone,
-        _ => Client::Absent,
+        Err(state) if has_code(&state, ERROR_PIPE_CONNECTED) => PipeState::Present,
+        Err(state) if has_code(&state, ERROR_NO_DATA) => PipeState::Gone,
+        _ => PipeState::Absent,
     }
 }
 
@@ -103,7 +103,7 @@ impl Pipes {
             while unsafe { ReadFile(handle, buffer.as_mut_ptr(), room, &mut length, null_mut()) } != 0 && length > 0 {
                 sink(&buffer[..length as usize]);
             }
-            client == Client::Present
+            client == PipeState::Present
         });
     }
 

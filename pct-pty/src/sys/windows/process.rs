@@ -117,9 +117,9 @@ fn create(command: &Command, streams: &[HANDLE; 2], flags: u32) -> io::Result<Ow
     }
 }
 
-/// Starts a process with no window, whose [`Family`](crate::sys::Family) can be ended while the second value lives.
+/// Starts a process with no window, whose [`ProcessTree`](crate::sys::ProcessTree) can be ended while the second value lives.
 #[cfg(feature = "policy")]
-pub(crate) fn spawn_family(
+pub(crate) fn spawn_process_tree(
     command: &mut Command,
     marker: &str,
 ) -> io::Result<(std::process::Child, impl Sized + use<>)> {

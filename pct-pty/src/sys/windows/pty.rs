@@ -18,10 +18,10 @@ use windows_sys::Win32::System::Console::{
 use windows_sys::Win32::System::Threading::GetExitCodeProcess;
 
 use super::Pipes;
+use super::buffers::ConsoleBuffers;
 use super::handles::{check, wait_for_any};
 use super::job::{Job, KILLED, TERMINATED};
 use super::process::{environment, is_server};
-use super::traffic::Traffic;
 use crate::sys::{Force, Image, InputProbe, MARKER_VARIABLE, Pid, Program, StoppedJob};
 
 /// A console that outlives the shells started on it, so that background jobs keep their output.
@@ -29,7 +29,7 @@ pub(crate) struct Pty {
     /// First, since closing the console waits for its processes, which dropping this ends.
     job: Arc<Job>,
     pair: Mutex<PtyPair>,
-    traffic: Arc<Traffic>,
+    buffers: Arc<ConsoleBuffers>,
     shell: Mutex<Option<Pid>>,
     /// The console's own input queue. Only a process with no other console can reach it, which a server is.
     input: OnceLock<File>,
@@ -37,9 +37,9 @@ pub(crate) struct Pty {
 
 /// A console's input settings.
 #[derive(Clone)]
-pub(crate) struct Modes(CONSOLE_MODE);
+pub(crate) struct TerminalModes(CONSOLE_MODE);
 
-impl Modes {
+impl TerminalModes {
     pub(crate) fn discipline(&self) -> Discipline {
         Discipline { canonical: self.0 & ENABLE_LINE_INPUT != 0, echo: self.0 & ENABLE_ECHO_INPUT != 0 }
     }
@@ -70,7 +70,7 @@ impl Modes {
 pub(crate) struct Child {
     pid: Pid,
     process: Arc<OwnedHandle>,
-    traffic: Arc<Traffic>,
+    buffers: Arc<ConsoleBuffers>,
 }
 
 impl Child {
@@ -80,13 +80,13 @@ impl Child {
 
     /// A call that blocks until the process has ended and its output has come, and gives its code.
     pub(crate) fn waiter(&self, _reap_others: bool) -> impl FnOnce() -> i32 + Send + use<> {
-        let (process, traffic) = (Arc::clone(&self.process), Arc::clone(&self.traffic));
+        let (process, buffers) = (Arc::clone(&self.process), Arc::clone(&self.buffers));
         move || {
             let mut code = 255;
             wait_for_any(&[&*process], None);
             // SAFETY: the handle is open, and `code` is writable.
             unsafe { GetExitCodeProcess(process.as_raw_handle(), &mut code) };
-            traffic.settle();
+            buffers.settle();
             if code.cast_signed() == STATUS_CONTROL_C_EXIT { 130 } else { code.cast_signed() }
         }
     }
@@ -97,8 +97,8 @@ impl Pty {
         let job = Job::new(true)?;
         let pair = portable_pty::native_pty_system().openpty(pty_size(size)).map_err(io::Error::other)?;
         let reader = pair.master.try_clone_reader().map_err(io::Error::other)?;
-        let traffic = Traffic::start(reader, pair.master.take_writer().map_err(io::Error::other)?)?;
-        Ok(Self { job, pair: Mutex::new(pair), traffic, shell: Mutex::default(), input: OnceLock::new() })
+        let buffers = ConsoleBuffers::start(reader, pair.master.take_writer().map_err(io::Error::other)?)?;
+        Ok(Self { job, pair: Mutex::new(pair), buffers, shell: Mutex::default(), input: OnceLock::new() })
     }
 
     /// Starts `program` on this console.
@@ -123,40 +123,42 @@ impl Pty {
             return Err(cause);
         }
         *self.shell.lock() = Some(pid);
-        Ok(Child { pid, process, traffic: Arc::clone(&self.traffic) })
+        Ok(Child { pid, process, buffers: Arc::clone(&self.buffers) })
     }
 
     /// Reads what has been painted so far, without waiting.
     pub(crate) fn read(&self, buffer: &mut [u8]) -> usize {
-        self.traffic.read(buffer)
+        self.buffers.read(buffer)
     }
 
     /// Types as much as the console takes, without waiting.
     pub(crate) fn write(&self, bytes: &[u8]) -> usize {
-        self.traffic.write(bytes)
+        self.buffers.write(bytes)
     }
 
     /// Sleeps until there is output, room for input if that is wanted, or a [`wake`](Self::wake). A report needs no
     /// attention before its mark. Returns whether there may be more to attend to than output.
-    pub(crate) fn wait(&self, _pipes: &Pipes, wants_room: bool, patience: Option<Duration>) -> io::Result<bool> {
-        Ok(self.traffic.wait(wants_room, patience))
+    pub(crate) fn wait(&self, _pipes: &Pipes, wants_room: bool, timeout: Option<Duration>) -> io::Result<bool> {
+        Ok(self.buffers.wait(wants_room, timeout))
     }
 
     pub(crate) fn wake(&self) {
-        self.traffic.wake();
+        self.buffers.wake();
     }
 
     pub(crate) fn resize(&self, size: Size) {
         let _ = self.pair.lock().master.resize(pty_size(size));
     }
 
-    pub(crate) fn modes(&self) -> Option<Modes> {
+    pub(crate) fn modes(&self) -> Option<TerminalModes> {
         let mut mode = 0;
         // SAFETY: the handle is open, and `mode` is writable.
-        check(unsafe { GetConsoleMode(self.input.get()?.as_raw_handle(), &mut mode) }).ok().map(|()| Modes(mode))
+        check(unsafe { GetConsoleMode(self.input.get()?.as_raw_handle(), &mut mode) })
+            .ok()
+            .map(|()| TerminalModes(mode))
     }
 
-    pub(crate) fn set_modes(&self, modes: &Modes) {
+    pub(crate) fn set_modes(&self, modes: &TerminalModes) {
         // SAFETY: the handle is open.
         self.input.get().map(|input| unsafe { SetConsoleMode(input.as_raw_handle(), modes.0) });
     }
@@ -164,7 +166,7 @@ impl Pty {
     /// Throws away what was typed and not read. It is called between commands.
     pub(crate) fn discard_input(&self) {
         self.job.note_prompt();
-        self.traffic.discard_input();
+        self.buffers.discard_input();
         // SAFETY: the handle is open.
         self.join().map(|input| unsafe { FlushConsoleInputBuffer(input.as_raw_handle()) });
     }
@@ -187,7 +189,7 @@ impl Pty {
 
     /// Whether typed keys are still on their way to the console.
     pub(crate) fn has_input_ready(&self) -> bool {
-        self.traffic.has_input()
+        self.buffers.has_input()
     }
 
     /// The console's queue does not tell keys from other events, so typing ahead is not kept.
@@ -251,8 +253,8 @@ impl Pty {
         match exit_code(force) {
             Some(code) => self.job.end_shell(shell.pid, code),
             None => {
-                self.traffic.discard_input();
-                self.traffic.write(b"\x03");
+                self.buffers.discard_input();
+                self.buffers.write(b"\x03");
             }
         }
     }
@@ -260,7 +262,7 @@ impl Pty {
 
 impl Drop for Pty {
     fn drop(&mut self) {
-        self.traffic.close();
+        self.buffers.close();
         if self.input.take().is_some() {
             // SAFETY: nothing uses the console any more. Closing it would end this process with its other clients.
             unsafe { FreeConsole() };

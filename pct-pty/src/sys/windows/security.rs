@@ -22,7 +22,7 @@ use windows_sys::Win32::System::Threading::{GetCurrentProcess, OpenProcessToken}
 use super::handles::{check, check_code, own, wide};
 
 /// The system and the administrators, who can take any file, as root can.
-const ALMIGHTY: [&str; 2] = ["S-1-5-18", "S-1-5-32-544"];
+const PRIVILEGED: [&str; 2] = ["S-1-5-18", "S-1-5-32-544"];
 const ALLOWING_ENTRY: u8 = 0;
 
 /// This process's security identifiers, as text.
@@ -145,7 +145,7 @@ pub(super) struct Access {
 impl Access {
     pub(super) fn of(object: &impl AsRawHandle) -> io::Result<Self> {
         let user = &Identity::own()?.user;
-        let is_trusted = |sid: String| sid == *user || ALMIGHTY.contains(&sid.as_str());
+        let is_trusted = |sid: String| sid == *user || PRIVILEGED.contains(&sid.as_str());
         let (mut owner, mut list, mut descriptor): (_, *mut ACL, _) = (null_mut(), null_mut(), null_mut());
         let parts = OWNER_SECURITY_INFORMATION | DACL_SECURITY_INFORMATION;
         // SAFETY: the owner, the list and its entries point into the descriptor, which lives to the end of the block.

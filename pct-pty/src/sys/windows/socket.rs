@@ -1,7 +1,7 @@
 //! The named pipes of a session's server. Only the same user can open one, a client checks who owns it, and a server
 //! can never act as its client.
 //!
-//! A server listens on a pipe whose random name is in its session's folder, and on a beacon with a fixed name, by
+//! A server listens on a pipe whose random name is in its session's folder, and on a fallback socket with a fixed name, by
 //! which it is found again when the folder has been deleted.
 
 use std::fs::{self, File};
@@ -26,7 +26,7 @@ use windows_sys::Win32::System::Pipes::{
     WaitNamedPipeW,
 };
 
-use super::handles::{Event, check, has_code, own, wait_for_any, wide};
+use super::handles::{EventObject, check, has_code, own, wait_for_any, wide};
 use super::security::{Access, Descriptor};
 
 const PIPES: &str = r"\\.\pipe\";
@@ -34,7 +34,7 @@ const PIPES: &str = r"\\.\pipe\";
 const SOCKET: &str = "socket";
 const CAPACITY: u32 = 64 << 10;
 /// A stopped process at the other end must not hold a large message up for ever.
-const WRITE_PATIENCE: Duration = Duration::from_secs(30);
+const WRITE_TIMEOUT: Duration = Duration::from_secs(30);
 
 /// The path of a pipe that nobody can have taken in advance.
 pub(super) fn random_pipe_path() -> io::Result<PathBuf> {
@@ -51,34 +51,34 @@ pub(super) fn create_pipe(path: &Path, flags: u32, mode: u32, capacity: u32) -> 
     unsafe { own(CreateNamedPipeW(path.as_ptr(), flags, mode, instances, capacity, capacity, 0, &attributes)) }
 }
 
-pub(crate) struct Listener {
+pub(crate) struct LocalListener {
     pipe: PathBuf,
     /// The instance that the next caller gets. There always is one, so that the name stays ours.
     next: Mutex<OwnedHandle>,
-    signpost: Option<PathBuf>,
-    closed: Event,
+    name_file: Option<PathBuf>,
+    closed: EventObject,
 }
 
-impl Listener {
+impl LocalListener {
     /// Listens for a session's folder. The caller holds the session's lock, so a name that is there is stale.
     pub(crate) fn bind(folder: &Path) -> io::Result<Self> {
         let mut listener = Self::at(random_pipe_path()?)?;
         let name = &listener.pipe.as_os_str().as_encoded_bytes()[PIPES.len()..];
-        fs::write(listener.signpost.insert(folder.join(SOCKET)), name)?;
+        fs::write(listener.name_file.insert(folder.join(SOCKET)), name)?;
         Ok(listener)
     }
 
-    pub(crate) fn bind_beacon(name: &str) -> io::Result<Self> {
+    pub(crate) fn bind_fallback(name: &str) -> io::Result<Self> {
         Self::at(format!("{PIPES}{name}").into())
     }
 
     fn at(pipe: PathBuf) -> io::Result<Self> {
         let first = create_pipe(&pipe, FILE_FLAG_OVERLAPPED | FILE_FLAG_FIRST_PIPE_INSTANCE, 0, CAPACITY)?;
-        Ok(Self { pipe, next: Mutex::new(first), signpost: None, closed: Event::new()? })
+        Ok(Self { pipe, next: Mutex::new(first), name_file: None, closed: EventObject::new()? })
     }
 
     /// Waits for a caller. Fails with `InvalidInput` once this is closed.
-    pub(crate) fn accept(&self) -> io::Result<Stream> {
+    pub(crate) fn accept(&self) -> io::Result<LocalStream> {
         let mut next = self.next.lock();
         // SAFETY: `complete` keeps the request alive until it is over.
         let connect = |request| unsafe { ConnectNamedPipe(next.as_raw_handle(), request) };
@@ -88,55 +88,55 @@ impl Listener {
             _ => Ok(()),
         };
         let pipe = std::mem::replace(&mut *next, create_pipe(&self.pipe, FILE_FLAG_OVERLAPPED, 0, CAPACITY)?);
-        connected.map(|()| Stream(pipe))
+        connected.map(|()| LocalStream(pipe))
     }
 
     /// Whether callers can still find it.
     pub(crate) fn is_reachable(&self) -> bool {
-        self.signpost.as_ref().is_none_or(|path| path.exists())
+        self.name_file.as_ref().is_none_or(|path| path.exists())
     }
 
     pub(crate) fn close(&self) {
-        self.signpost.iter().for_each(|path| drop(fs::remove_file(path)));
+        self.name_file.iter().for_each(|path| drop(fs::remove_file(path)));
         self.closed.set();
     }
 }
 
 /// Connects to the server of the session in `folder`.
-pub(crate) fn connect(folder: &Path) -> io::Result<Stream> {
+pub(crate) fn connect(folder: &Path) -> io::Result<LocalStream> {
     let name = fs::read_to_string(folder.join(SOCKET))?;
     if name.is_empty() || !name.chars().all(|c| c.is_ascii_alphanumeric() || c == '.') {
         return Err(io::ErrorKind::NotFound.into());
     }
-    connect_beacon(&name)
+    connect_fallback(&name)
 }
 
-pub(crate) fn connect_beacon(name: &str) -> io::Result<Stream> {
-    const BUSY_PATIENCE_MS: u32 = 200;
+pub(crate) fn connect_fallback(name: &str) -> io::Result<LocalStream> {
+    const BUSY_TIMEOUT_MS: u32 = 200;
     let path = format!("{PIPES}{name}");
     let mut options = File::options();
     options.read(true).write(true).custom_flags(FILE_FLAG_OVERLAPPED).security_qos_flags(SECURITY_IDENTIFICATION);
     let pipe = options.open(&path).or_else(|cause| {
         // SAFETY: the path is NUL-terminated.
-        let is_free = || unsafe { WaitNamedPipeW(wide(&path).as_ptr(), BUSY_PATIENCE_MS) } != 0;
+        let is_free = || unsafe { WaitNamedPipeW(wide(&path).as_ptr(), BUSY_TIMEOUT_MS) } != 0;
         if has_code(&cause, ERROR_PIPE_BUSY) && is_free() { options.open(&path) } else { Err(cause) }
     })?;
     if !Access::of(&pipe)?.is_ours {
         return Err(io::Error::new(io::ErrorKind::PermissionDenied, "the other end belongs to another user"));
     }
-    Ok(Stream(pipe.into()))
+    Ok(LocalStream(pipe.into()))
 }
 
-/// The names of the beacons that start with `prefix`.
-pub(crate) fn beacons(prefix: &str) -> Vec<String> {
+/// The names of the fallback sockets that start with `prefix`.
+pub(crate) fn fallback_sockets(prefix: &str) -> Vec<String> {
     let entries = fs::read_dir(PIPES).into_iter().flatten().map_while(Result::ok);
     entries.filter_map(|entry| entry.file_name().into_string().ok()).filter(|name| name.starts_with(prefix)).collect()
 }
 
 /// A connection between a client and a server.
-pub(crate) struct Stream(OwnedHandle);
+pub(crate) struct LocalStream(OwnedHandle);
 
-impl Stream {
+impl LocalStream {
     /// Waits until a read would not block, which is also so when the other end has gone.
     pub(crate) fn is_readable_within(&self, timeout: Option<Duration>) -> io::Result<bool> {
         let is_readable = || {
@@ -156,16 +156,16 @@ impl Stream {
         }
     }
 
-    fn receive(&self, buffer: &mut [u8], patience: Option<Duration>) -> io::Result<usize> {
+    fn receive(&self, buffer: &mut [u8], timeout: Option<Duration>) -> io::Result<usize> {
         let length = buffer.len().min(CAPACITY as usize) as u32;
         // SAFETY: `buffer` has that length, and `complete` returns only when the request is over.
         let read =
             |request| unsafe { ReadFile(self.0.as_raw_handle(), buffer.as_mut_ptr(), length, null_mut(), request) };
-        complete(&self.0, patience, None, read)
+        complete(&self.0, timeout, None, read)
     }
 }
 
-impl io::Read for Stream {
+impl io::Read for LocalStream {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         self.receive(buffer, None).or_else(|cause| match cause.kind() {
             io::ErrorKind::BrokenPipe => Ok(0),
@@ -174,12 +174,12 @@ impl io::Read for Stream {
     }
 }
 
-impl io::Write for Stream {
+impl io::Write for LocalStream {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
         let length = bytes.len().min(CAPACITY as usize) as u32;
         // SAFETY: `bytes` has that length, and `complete` returns only when the request is over.
         let write = |request| unsafe { WriteFile(self.0.as_raw_handle(), bytes.as_ptr(), length, null_mut(), request) };
-        complete(&self.0, Some(WRITE_PATIENCE), None, write)
+        complete(&self.0, Some(WRITE_TIMEOUT), None, write)
     }
 
     fn flush(&mut self) -> io::Result<()> {
@@ -187,20 +187,20 @@ impl io::Write for Stream {
     }
 }
 
-/// Runs the overlapped request that `begin` makes to its end. It is cancelled after `patience`, or by `stop`.
+/// Runs the overlapped request that `begin` makes to its end. It is cancelled after `timeout`, or by `stop`.
 fn complete(
     pipe: &OwnedHandle,
-    patience: Option<Duration>,
-    stop: Option<&Event>,
+    timeout: Option<Duration>,
+    stop: Option<&EventObject>,
     begin: impl FnOnce(*mut OVERLAPPED) -> i32,
 ) -> io::Result<usize> {
-    let done = Event::new()?;
+    let done = EventObject::new()?;
     let (mut request, mut length) = (OVERLAPPED { hEvent: done.0.as_raw_handle(), ..OVERLAPPED::default() }, 0);
     let request = &raw mut request;
     check(begin(request)).or_else(|cause| if has_code(&cause, ERROR_IO_PENDING) { Ok(()) } else { Err(cause) })?;
     let woken_by = match stop {
-        Some(stop) => wait_for_any(&[&done.0, &stop.0], patience),
-        None => wait_for_any(&[&done.0], patience),
+        Some(stop) => wait_for_any(&[&done.0, &stop.0], timeout),
+        None => wait_for_any(&[&done.0], timeout),
     };
     // SAFETY: the request is live, and the second call waits until the system has let go of it.
     unsafe {

@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use rustix::process::Signal;
 
-use crate::sys::{Family, Force, MARKER_VARIABLE, Pid, SERVE_ARGUMENT, kernel};
+use crate::sys::{Force, MARKER_VARIABLE, Pid, ProcessTree, SERVE_ARGUMENT, kernel};
 
 /// How long processes get to end by themselves, and then to die.
 const GRACE: Duration = Duration::from_secs(1);
@@ -23,9 +23,9 @@ pub(in crate::sys) struct Process {
     pub is_stopped: bool,
 }
 
-/// Hangs up on every process of the family, then kills those that stay.
-pub(crate) fn end_family(family: &Family) {
-    let mut left = members(family);
+/// Hangs up on every process of the tree, then kills those that stay.
+pub(crate) fn end_process_tree(tree: &ProcessTree) {
+    let mut left = members(tree);
     for process in &left {
         // A shell saves its history on a hang-up, and a stopped job only hears once it continues.
         for signal in [Signal::HUP, Signal::TERM, Signal::CONT] {
@@ -42,7 +42,7 @@ pub(crate) fn end_family(family: &Family) {
         let is_late = began.elapsed() >= GRACE;
         if left.is_empty() || is_late {
             let found: Vec<_> =
-                members(family).into_iter().filter(|new| left.iter().all(|old| old.pid != new.pid)).collect();
+                members(tree).into_iter().filter(|new| left.iter().all(|old| old.pid != new.pid)).collect();
             left.extend(found);
         }
         if is_late {
@@ -52,8 +52,8 @@ pub(crate) fn end_family(family: &Family) {
 }
 
 /// Whether anything but the shell is alive.
-pub(crate) fn has_jobs(family: &Family) -> bool {
-    members(family).iter().any(|process| Some(process.pid) != family.shell)
+pub(crate) fn has_jobs(tree: &ProcessTree) -> bool {
+    members(tree).iter().any(|process| Some(process.pid) != tree.shell)
 }
 
 /// The processes of `group` but `shell`. The oldest come first, so that a script has a signal before its child.
@@ -80,13 +80,13 @@ pub(super) fn signal_for(force: Force) -> Signal {
     }
 }
 
-fn members(family: &Family) -> Vec<Process> {
+fn members(tree: &ProcessTree) -> Vec<Process> {
     let own = Pid(std::process::id());
-    let marker = format!("{MARKER_VARIABLE}={}", family.marker);
+    let marker = format!("{MARKER_VARIABLE}={}", tree.marker);
     let (mut members, mut others): (Vec<_>, Vec<_>) =
         kernel::processes().into_iter().filter(|process| process.pid != own).partition(|process| {
-            Some(process.session) == family.shell
-                || (family.includes_own_descendants && process.parent == own)
+            Some(process.session) == tree.shell
+                || (tree.includes_own_descendants && process.parent == own)
                 || kernel::has_variable(process.pid, marker.as_bytes())
         });
     members.retain(|process| !is_server(process));

@@ -11,7 +11,7 @@ const OUTPUT_LIMIT: usize = 64 << 10;
 const INPUT_LIMIT: usize = 4 << 10;
 
 #[derive(Default)]
-pub(super) struct Traffic {
+pub(super) struct ConsoleBuffers {
     queues: Mutex<Queues>,
     changed: Condvar,
 }
@@ -26,13 +26,13 @@ struct Queues {
     is_closed: bool,
 }
 
-impl Traffic {
+impl ConsoleBuffers {
     pub(super) fn start(reader: Box<dyn Read + Send>, writer: Box<dyn Write + Send>) -> io::Result<Arc<Self>> {
-        let traffic = Arc::new(Self::default());
-        let (incoming, outgoing) = (Arc::clone(&traffic), Arc::clone(&traffic));
+        let buffers = Arc::new(Self::default());
+        let (incoming, outgoing) = (Arc::clone(&buffers), Arc::clone(&buffers));
         std::thread::Builder::new().name("pct-output".into()).spawn(move || incoming.fetch(reader))?;
         std::thread::Builder::new().name("pct-input".into()).spawn(move || outgoing.deliver(writer))?;
-        Ok(traffic)
+        Ok(buffers)
     }
 
     /// Reads to the end even when closed, because ConPTY cannot close until its last output is taken.
@@ -91,12 +91,12 @@ impl Traffic {
 
     /// Sleeps until there is output, room for input if that is wanted, or a [`wake`](Self::wake). Returns whether
     /// there may be more to attend to than output.
-    pub(super) fn wait(&self, wants_room: bool, patience: Option<Duration>) -> bool {
+    pub(super) fn wait(&self, wants_room: bool, timeout: Option<Duration>) -> bool {
         let has_room = |queues: &Queues| wants_room && queues.input.len() < INPUT_LIMIT;
         let is_idle = |queues: &mut Queues| queues.output.is_empty() && !queues.is_woken && !has_room(queues);
         let mut queues = self.queues.lock();
-        match patience {
-            Some(patience) => drop(self.changed.wait_while_for(&mut queues, is_idle, patience)),
+        match timeout {
+            Some(timeout) => drop(self.changed.wait_while_for(&mut queues, is_idle, timeout)),
             None => self.changed.wait_while(&mut queues, is_idle),
         }
         std::mem::take(&mut queues.is_woken) || queues.output.is_empty() || has_room(&queues)
@@ -109,9 +109,9 @@ impl Traffic {
     /// Waits for the last output of a process that has ended. ConPTY paints it late, and gives no sign of its end.
     pub(super) fn settle(&self) {
         const QUIET: Duration = Duration::from_millis(150);
-        const PATIENCE: Duration = Duration::from_millis(1500);
+        const TIMEOUT: Duration = Duration::from_millis(1500);
         let (began, mut queues) = (Instant::now(), self.queues.lock());
-        while began.elapsed() < PATIENCE {
+        while began.elapsed() < TIMEOUT {
             let seen = queues.arrivals;
             let wait = self.changed.wait_while_for(&mut queues, |queues| queues.arrivals == seen, QUIET);
             if wait.timed_out() && queues.output.is_empty() {
