@@ -50,7 +50,7 @@ pub use server::serve_if_asked;
 pub use session::Session;
 pub use sessions::{Client, Selector, Sessions, Target, project_root};
 pub use terminal::{
-    AsyncFollow, AsyncTerminal, Event, Follow, History, Input, Log, Outcome, ProjectState, RawFollow, Run, Status,
-    Summary, Terminal, Wait,
+    AsyncFollow, AsyncTerminal, Event, Follow, Grant, History, Input, Log, Outcome, ProjectState, RawFollow, Run,
+    Status, Summary, Terminal, Wait,
 };
 pub use viewer::{Attach, Frames, Parting, Viewer};

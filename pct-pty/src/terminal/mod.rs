@@ -2,6 +2,7 @@
 
 mod asynchronous;
 mod follow;
+mod grant;
 mod log;
 mod outcome;
 mod project_state;
@@ -10,6 +11,7 @@ mod until;
 
 pub use asynchronous::{AsyncFollow, AsyncTerminal};
 pub use follow::{Event, Follow, RawFollow};
+pub use grant::Grant;
 pub use log::Log;
 pub use outcome::{History, Outcome, Status, Summary};
 pub use project_state::ProjectState;

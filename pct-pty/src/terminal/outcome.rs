@@ -5,7 +5,7 @@ use pct_core::redact::{Secrets, redact};
 use pct_core::{SessionName, Size, wire};
 use serde::Serialize;
 
-use super::secrets_from;
+use super::{Grant, secrets_from};
 use crate::store::{self, Meta};
 
 /// A command's result: its [`Summary`], to which it dereferences, and its output.
@@ -64,6 +64,9 @@ pub struct Summary {
     pub origin: Origin,
     /// The caller's label for it.
     pub phase: Option<String>,
+    /// Why a permission gate allowed it, if it came through one.
+    #[serde(skip)]
+    pub grant: Option<Grant>,
     /// When it was accepted.
     #[serde(rename = "startedAtMs")]
     pub started_at: Timestamp,
@@ -98,6 +101,7 @@ impl Summary {
             output_missing: ending.is_some_and(|ending| ending.output_missing),
             origin: submission.origin,
             phase: submission.phase.clone(),
+            grant: Grant::of(submission),
             started_at: submission.at,
             note: if is_lost { notes.next() } else { None },
             notes: notes.collect(),
@@ -144,6 +148,8 @@ pub struct Status {
     pub start_dir: String,
     /// The front end that made it. See [`Selector::kind`](crate::Selector::kind).
     pub kind: String,
+    /// The session that it is a fork of.
+    pub parent: Option<SessionName>,
     /// The process that holds it, or none if it has ended.
     pub server_pid: Option<u32>,
     /// Its shell's process.
@@ -173,6 +179,7 @@ impl Status {
             project_dir: meta.project_dir,
             start_dir: meta.dir,
             kind: meta.kind,
+            parent: session.as_str().rsplit_once("-fork-").and_then(|(stem, _)| stem.parse().ok()),
             server_pid: status.server_pid,
             shell_pid: status.shell_pid,
             shell: status.shell,

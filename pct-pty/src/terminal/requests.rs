@@ -8,6 +8,7 @@ use pct_core::keys::Key;
 use pct_core::wire::{Request, Stroke, Submit};
 use pct_core::{Error, limits};
 
+use super::Grant;
 use super::until::Until;
 use crate::cancel::Cancel;
 use crate::message::{Call, LaterRequest};
@@ -44,6 +45,11 @@ impl Run {
     pub fn phase(mut self, phase: impl Into<String>) -> Self {
         self.submit.phase = Some(phase.into());
         self
+    }
+
+    /// Records why a permission gate allowed the command. This takes the place of its [`phase`](Self::phase).
+    pub fn grant(self, grant: Grant) -> Self {
+        self.phase(grant.phase())
     }
 
     /// In a busy session, waits for its turn. It is withdrawn if that has not come by the wait's timeout.

@@ -32,6 +32,10 @@ impl Facts for Bash {
         }
     }
 
+    fn can_lose_all_hooks(&self) -> bool {
+        true
+    }
+
     /// A bare Enter is enough, since the prompt hook runs the command.
     fn trigger(&self) -> &'static str {
         ""

@@ -109,6 +109,36 @@ trait Facts {
         false
     }
 
+    /// Whether it prints a line such as `[1] 4242` for each job that a command starts.
+    fn announces_jobs(&self) -> bool {
+        false
+    }
+
+    /// Whether its line editor waits for the answer when it asks the terminal something. busybox does not.
+    fn waits_for_query_answers(&self) -> bool {
+        true
+    }
+
+    /// Whether its hooks can mark the start of a command that a person has typed.
+    fn marks_persons_commands(&self) -> bool {
+        true
+    }
+
+    /// Whether its prompt is always a line editor's, which the terminal's modes then show.
+    fn always_has_line_editor(&self) -> bool {
+        true
+    }
+
+    /// Whether a command can remove every hook, so that an interrupt brings the prompt with no mark.
+    fn can_lose_all_hooks(&self) -> bool {
+        false
+    }
+
+    /// Whether it draws its questions and progress at absolute places on any terminal.
+    fn draws_at_absolute_places(&self) -> bool {
+        false
+    }
+
     /// `text` as one word that stands for itself.
     fn quote(&self, text: &str) -> String {
         posix::quote(text)
@@ -212,6 +242,36 @@ impl Dialect {
     /// A command that runs `text` as a script, so that nothing which it does to the shell stays. Not all shells have one.
     pub fn in_subshell(self, text: &str) -> Option<String> {
         self.facts().in_subshell(text)
+    }
+
+    /// Whether it prints a line such as `[1] 4242` for each job that a command starts.
+    pub fn announces_jobs(self) -> bool {
+        self.facts().announces_jobs()
+    }
+
+    /// Whether its line editor waits for the answer when it asks the terminal something. busybox does not.
+    pub fn waits_for_query_answers(self) -> bool {
+        self.facts().waits_for_query_answers()
+    }
+
+    /// Whether its hooks can mark the start of a command that a person has typed.
+    pub fn marks_persons_commands(self) -> bool {
+        self.facts().marks_persons_commands()
+    }
+
+    /// Whether its prompt is always a line editor's, which the terminal's modes then show.
+    pub fn always_has_line_editor(self) -> bool {
+        self.facts().always_has_line_editor()
+    }
+
+    /// Whether a command can remove every hook, so that an interrupt brings the prompt with no mark.
+    pub fn can_lose_all_hooks(self) -> bool {
+        self.facts().can_lose_all_hooks()
+    }
+
+    /// Whether it draws its questions and progress at absolute places on any terminal.
+    pub fn draws_at_absolute_places(self) -> bool {
+        self.facts().draws_at_absolute_places()
     }
 
     /// `text` as one word that stands for itself.

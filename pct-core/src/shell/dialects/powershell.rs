@@ -39,6 +39,10 @@ impl Facts for PowerShell {
         }
     }
 
+    fn draws_at_absolute_places(&self) -> bool {
+        true
+    }
+
     /// A bare Enter is enough, since the hooks read the line.
     fn trigger(&self) -> &'static str {
         ""

@@ -20,6 +20,18 @@ impl Facts for Sh {
         }
     }
 
+    fn waits_for_query_answers(&self) -> bool {
+        false
+    }
+
+    fn marks_persons_commands(&self) -> bool {
+        false
+    }
+
+    fn always_has_line_editor(&self) -> bool {
+        false
+    }
+
     fn trigger(&self) -> &'static str {
         r#" \eval "$__pct_run""#
     }

@@ -20,6 +20,10 @@ impl Facts for Zsh {
         }
     }
 
+    fn announces_jobs(&self) -> bool {
+        true
+    }
+
     /// No alias or function can stand in for an expansion.
     fn trigger(&self) -> &'static str {
         r#" "${__pct_run[@]}""#
