@@ -10,7 +10,7 @@ use pct_core::screen::{self, Modes, Screen, Snapshot};
 use pct_pty::Size;
 use portable_pty::{Child, CommandBuilder, PtyPair, PtySize, native_pty_system};
 
-use crate::lab::{HANG, Lab, PCT, eventually};
+use crate::lab::{HANG, Lab, eventually};
 
 pub const DETACH: &str = "\x02d";
 /// A title, which leaves no trace on the screen.
@@ -34,7 +34,7 @@ struct Shared {
 impl<'a> Desk<'a> {
     /// `pct` on a terminal of 80x24.
     pub fn pct(lab: &'a Lab, arguments: &[&str]) -> Self {
-        Self::open(lab, Size::new(80, 24), PCT, arguments)
+        Self::open(lab, Size::new(80, 24), lab.binary.to_str().unwrap(), arguments)
     }
 
     pub fn open(lab: &'a Lab, size: Size, program: &str, arguments: &[&str]) -> Self {

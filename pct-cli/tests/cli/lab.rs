@@ -6,7 +6,7 @@ use std::fs;
 use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
-use std::sync::mpsc;
+use std::sync::{Arc, mpsc};
 use std::time::{Duration, Instant};
 
 use serde_json::Value;
@@ -20,7 +20,10 @@ pub const SLEEPER: &str = "sh -c 'echo up; exec sleep 600'";
 /// A wait that takes this long fails its test, so that a fault cannot hold up the others for ever.
 pub const HANG: Duration = Duration::from_secs(90);
 
+#[derive(Clone)]
 pub struct Lab {
+    /// The pct that calls go to.
+    pub binary: PathBuf,
     pub root: PathBuf,
     pub home: PathBuf,
     /// The project, `demo`, where calls are made.
@@ -28,7 +31,7 @@ pub struct Lab {
     /// `PCT_HOME`.
     pub state: PathBuf,
     pub env: BTreeMap<&'static str, OsString>,
-    _scratch: TempDir,
+    _scratch: Arc<TempDir>,
 }
 
 /// A finished call.
@@ -59,7 +62,7 @@ impl Lab {
         );
         env.extend(["GIT_AUTHOR_NAME", "GIT_COMMITTER_NAME"].map(|name| (name, "test".into())));
         env.extend(["GIT_AUTHOR_EMAIL", "GIT_COMMITTER_EMAIL"].map(|name| (name, "test@example.com".into())));
-        Self { root, home, dir, state, env, _scratch: scratch }
+        Self { binary: PCT.into(), root, home, dir, state, env, _scratch: Arc::new(scratch) }
     }
 
     pub fn with(mut self, name: &'static str, value: impl Into<OsString>) -> Self {
@@ -75,7 +78,7 @@ impl Lab {
     }
 
     pub fn command(&self, arguments: &[&str]) -> Command {
-        let mut command = self.program(PCT);
+        let mut command = self.program(&self.binary);
         command.args(arguments);
         command
     }

@@ -17,3 +17,4 @@ mod people;
 mod projects;
 mod shells;
 mod sshd;
+mod upgrade;

@@ -18,7 +18,7 @@ impl Lab {
         self.state.join("sessions/demo-code-session")
     }
 
-    fn crash_server(&self) {
+    pub fn crash_server(&self) {
         let server = self.json(&["status"])["serverPid"].as_u64().unwrap();
         self.sh(&format!("kill -KILL {server}"));
         eventually("the server dies", || !self.is_alive(server));
@@ -26,6 +26,6 @@ impl Lab {
 }
 
 /// What `seq last` prints.
-fn numbers(last: u64) -> String {
+pub fn numbers(last: u64) -> String {
     (1..=last).map(|number| format!("{number}\n")).collect()
 }

@@ -2,7 +2,7 @@
 
 mod approvals;
 mod calls;
-mod client;
+pub mod client;
 mod guard;
 mod http;
 mod official;
@@ -13,11 +13,11 @@ use serde_json::Value;
 
 use crate::lab::Lab;
 
-fn configure(lab: &Lab, yaml: &str) {
+pub fn configure(lab: &Lab, yaml: &str) {
     lab.write(lab.state.join("config.yaml"), yaml);
 }
 
-fn audit_log(lab: &Lab) -> Vec<Value> {
+pub fn audit_log(lab: &Lab) -> Vec<Value> {
     let log = std::fs::read_to_string(lab.state.join("audit.jsonl")).unwrap();
     log.split_inclusive('\n')
         .filter(|line| line.ends_with('\n'))
@@ -26,10 +26,10 @@ fn audit_log(lab: &Lab) -> Vec<Value> {
 }
 
 /// Runs `pct approve` on a terminal of its own, gives one answer, and returns what it showed.
-fn approve(lab: &Lab, answer: &str) -> String {
+pub fn approve(lab: &Lab, answer: &str) -> String {
     use pct_pty::{Input, Options, Session, Wait};
     let options = lab.env.iter().fold(Options::new().env_clear(), |options, (name, value)| options.env(name, value));
-    let words = ["-u", "PCT_SESSION", "-u", "PCT_SESSION_ID", crate::lab::PCT, "approve"];
+    let words = ["-u", "PCT_SESSION", "-u", "PCT_SESSION_ID", lab.binary.to_str().unwrap(), "approve"];
     let terminal = Session::open_with(&options.program("env", words)).unwrap();
     let asked = terminal.wait(None, &Wait::new().until("later: ").questions(false)).unwrap();
     assert!(asked.matched, "{}", asked.output);
