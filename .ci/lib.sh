@@ -45,6 +45,13 @@ npm_env() {
   echo "${*:2}" >"$TOOLS/$1/.specs"
 }
 
+# cargo_tool NAME ARGUMENT...: what `cargo install ARGUMENT...` builds, in $TOOLS/NAME/bin. It is a debug build.
+cargo_tool() {
+  is_installed "$@" && return
+  cargo install --quiet --force --locked --debug --root "$TOOLS/$1" "${@:2}"
+  echo "${*:2}" >"$TOOLS/$1/.specs"
+}
+
 # install_shells: every shell that the tests name, and starship, in PATH.
 install_shells() {
   apt_install busybox dash fish zsh

@@ -31,6 +31,18 @@ jobs:
         if: ${{ !cancelled() && runner.os == 'macOS' }}
         run: cargo test --locked --workspace --test cli -- --ignored shells::zsh
 
+  compatibility:
+    runs-on: ubuntu-latest
+    timeout-minutes: 40
+    steps:
+      - uses: actions/checkout@v5
+        with:
+          # Both checks build the released commit, which a shallow clone lacks.
+          fetch-depth: 0
+      # cargo-semver-checks reads the rustdoc output of only a few Rust versions.
+      - run: rustup default 1.95.0
+      - run: .ci/run semver upgrade
+
   windows:
     runs-on: windows-latest
     timeout-minutes: 40
