@@ -7,5 +7,5 @@ fn main() -> anyhow::Result<()> {
     if !std::env::args().any(|word| word == "--bench") {
         return Ok(());
     }
-    pct_benches::compare(&pct_benches::Arguments::parse(), env!("CARGO_TARGET_TMPDIR").as_ref())
+    pct_benches::compare(&pct_benches::CompareArguments::parse(), env!("CARGO_TARGET_TMPDIR").as_ref())
 }

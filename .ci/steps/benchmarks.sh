@@ -11,7 +11,7 @@ python_env bench-lint ruff==0.17.8 mypy==2.5.0
   --python-executable "$TOOLS/peers/shell-use/bin/python" benches/src/contenders/drive_shell_use.py
 
 cargo build --workspace
-cargo test --workspace --lib -- workload::tests samples::tests report::tests::a_goal
+cargo test --workspace --lib -- workload::tests samples::tests report::tests::a_goal report::tests::the_baseline
 cargo test --workspace --bench stages
-timeout 600 cargo test --workspace --bench compare -- --bench --quick \
-  --pct "${CARGO_TARGET_DIR:-target}/debug/pct" --peers "$TOOLS/peers"
+pct=${CARGO_TARGET_DIR:-target}/debug/pct
+timeout 600 cargo test --workspace --bench compare -- --bench --quick --pct "$pct" --baseline "$pct" --peers "$TOOLS/peers"

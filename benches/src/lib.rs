@@ -1,8 +1,8 @@
-//! What pct's two benchmarks are made of.
+//! The code of pct's two benchmarks, `compare` and `stages`.
 
 mod chart;
 mod contenders;
-mod lab;
+mod fixture;
 mod measures;
 mod report;
 mod samples;
@@ -11,7 +11,7 @@ mod sys;
 mod workload;
 
 pub use measures::round_trip::{SCRIPTS, default_policy};
-pub use workload::{Sample, Workload};
+pub use workload::{Workload, WorkloadOutput};
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -21,14 +21,14 @@ use std::time::Instant;
 use anyhow::{Context, Result, ensure};
 use clap::ValueEnum;
 
-use lab::Lab;
-use measures::{Measure, Plan};
-use report::Report;
+use fixture::Fixture;
+use measures::{Measure, Scale};
+use report::BenchReport;
 
 /// Measures pct beside the limit of the terminal and every installed peer
 #[derive(clap::Parser)]
 #[command(bin_name = "cargo bench --bench compare --")]
-pub struct Arguments {
+pub struct CompareArguments {
     /// What to measure [default: all]
     measures: Vec<Measure>,
     /// Tiny inputs: shows that the benchmark works, and nothing about speed
@@ -37,12 +37,15 @@ pub struct Arguments {
     /// The size of each capture workload
     #[arg(long, value_name = "MB")]
     megabytes: Option<usize>,
-    /// How often everything takes its turn
+    /// How many turns each contender gets
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..))]
     rounds: Option<u16>,
     /// Measure this pct, and build none
     #[arg(long, value_name = "FILE")]
     pct: Option<PathBuf>,
+    /// Another build of pct, which takes turns with this one in capture, round-trip, mcp and idle
+    #[arg(long, value_name = "FILE")]
+    baseline: Option<PathBuf>,
     /// Where install-peers.sh put the peers [default: target/peers]
     #[arg(long, value_name = "DIR")]
     peers: Option<PathBuf>,
@@ -58,35 +61,67 @@ pub struct Arguments {
 }
 
 /// Takes the measures, prints the report, and writes it with the chart. `scratch` is cargo's `target/tmp`.
-pub fn compare(arguments: &Arguments, scratch: &Path) -> Result<()> {
+pub fn compare(arguments: &CompareArguments, scratch: &Path) -> Result<()> {
     let target = scratch.parent().context("cargo's scratch folder has no parent")?;
-    // cargo runs a benchmark in its package's folder, and paths are meant from the workspace's.
-    let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("..");
-    let place = |given: &Option<PathBuf>, usual| given.as_ref().map_or(target.join(usual), |path| root.join(path));
-    if arguments.pct.is_none() {
-        let mut build = Command::new(env!("CARGO"));
-        ensure!(build.args(["build", "--release", "--bin", "pct"]).current_dir(&root).status()?.success(), "no pct");
-    }
-    let peers = (!arguments.alone).then(|| place(&arguments.peers, "peers"));
-    let lab = Lab::new(place(&arguments.pct, "release/pct"), peers)?;
+    let pct = match &arguments.pct {
+        Some(path) => in_workspace(path),
+        None => build_pct(target)?,
+    };
+    let baseline = arguments.baseline.as_ref().map(in_workspace);
+    let peers = match &arguments.peers {
+        Some(path) => Some(in_workspace(path)),
+        None if arguments.alone => None,
+        None => Some(target.join("peers")),
+    };
+    let fixture = Fixture::new(&pct, baseline.as_deref(), peers)?;
 
-    let mut plan = if arguments.quick { Plan::QUICK } else { Plan::FULL };
-    plan.workload_bytes = arguments.megabytes.map_or(plan.workload_bytes, |megabytes| megabytes * 1_000_000);
-    plan.rounds = arguments.rounds.map_or(plan.rounds, usize::from);
-    let mut report = Report::default();
+    let scale = arguments.scale();
+    let measures = if arguments.measures.is_empty() { Measure::value_variants() } else { &arguments.measures };
     let load = sys::load();
-    for measure in if arguments.measures.is_empty() { Measure::value_variants() } else { &arguments.measures } {
+    let mut report = BenchReport::default();
+    for measure in measures {
         let began = Instant::now();
-        measure.take(&lab, &plan, &mut report).with_context(|| format!("cannot measure {measure:?}"))?;
+        measure.take(&fixture, &scale, &mut report).with_context(|| format!("cannot measure {measure:?}"))?;
         eprintln!("{measure:?} took {:.0?}", began.elapsed());
     }
 
-    let text = report.markdown(&format!("{}; load {load} at the start.\n\n{}.", sys::machine(), lab.versions()));
+    let text = report.markdown(&format!("{}; load {load} at the start.\n\n{}.", sys::machine(), fixture.versions()));
     print!("{text}");
-    let out = place(&arguments.out, "compare");
+    let out = match &arguments.out {
+        Some(path) => in_workspace(path),
+        None => target.join("compare"),
+    };
     fs::create_dir_all(&out)?;
     fs::write(out.join("report.md"), text)?;
-    report.chart.map(|chart| fs::write(out.join("capture.svg"), chart)).transpose()?;
+    if let Some(chart) = report.chart {
+        fs::write(out.join("capture.svg"), chart)?;
+    }
     eprintln!("written to {}", out.display());
     Ok(())
+}
+
+impl CompareArguments {
+    fn scale(&self) -> Scale {
+        let mut scale = if self.quick { Scale::QUICK } else { Scale::FULL };
+        if let Some(megabytes) = self.megabytes {
+            scale.workload_bytes = megabytes * 1_000_000;
+        }
+        if let Some(rounds) = self.rounds {
+            scale.rounds = rounds.into();
+        }
+        scale
+    }
+}
+
+/// cargo runs a benchmark in its package's folder, but the user means a relative path from the workspace's.
+fn in_workspace(path: impl AsRef<Path>) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("..").join(path)
+}
+
+/// Makes a release build of pct, and returns its path.
+fn build_pct(target: &Path) -> Result<PathBuf> {
+    let mut build = Command::new(env!("CARGO"));
+    build.args(["build", "--release", "--bin", "pct"]).current_dir(in_workspace("."));
+    ensure!(build.status()?.success(), "pct does not build");
+    Ok(target.join("release/pct"))
 }

@@ -4,6 +4,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::Result;
 
+/// The readings, in ascending order.
 #[derive(Clone, Default)]
 pub struct Samples(Vec<f64>);
 
@@ -31,7 +32,8 @@ impl Samples {
     fn quantile(&self, share: f64) -> f64 {
         let Some(last) = self.0.len().checked_sub(1) else { return f64::NAN };
         let at = share * last as f64;
-        let (below, above) = (self.0[at.floor() as usize], self.0[at.ceil() as usize]);
+        let below = self.0[at.floor() as usize];
+        let above = self.0[at.ceil() as usize];
         below + (above - below) * at.fract()
     }
 }
@@ -40,12 +42,12 @@ impl Samples {
 impl std::fmt::Display for Samples {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         let (low, high) = self.quartiles();
-        write!(f, "{} ({}–{})", figure(self.median()), figure(low), figure(high))
+        write!(f, "{} ({}–{})", format_number(self.median()), format_number(low), format_number(high))
     }
 }
 
-/// A number with two or three digits that matter.
-pub fn figure(value: f64) -> String {
+/// A number with two or three significant digits.
+pub fn format_number(value: f64) -> String {
     let decimals = [0.1, 10.0, 100.0].into_iter().filter(|&limit| value.abs() < limit).count();
     format!("{value:.decimals$}")
 }
@@ -55,12 +57,20 @@ pub fn geometric_mean(values: impl ExactSizeIterator<Item = f64>) -> f64 {
     (values.map(f64::ln).sum::<f64>() / count).exp()
 }
 
+/// How long `work` takes, and its result.
 pub fn timed<T>(work: impl FnOnce() -> Result<T>) -> Result<(Duration, T)> {
     let began = Instant::now();
-    work().map(|done| (began.elapsed(), done))
+    let result = work()?;
+    Ok((began.elapsed(), result))
 }
 
-pub fn megabytes_a_second(bytes: usize, time: Duration) -> f64 {
+/// How long `work` takes, for a caller that has no use for its result.
+pub fn time_of<T>(work: impl FnOnce() -> Result<T>) -> Result<Duration> {
+    let (time, _) = timed(work)?;
+    Ok(time)
+}
+
+pub fn megabytes_per_second(bytes: usize, time: Duration) -> f64 {
     bytes as f64 / 1e6 / time.as_secs_f64()
 }
 
@@ -71,7 +81,9 @@ mod tests {
     #[test]
     fn samples_show_their_median_and_quartiles() {
         let mut samples = Samples::default();
-        [400.0, 1.0, 20.0, 10.0].into_iter().for_each(|value| samples.push(value));
+        for value in [400.0, 1.0, 20.0, 10.0] {
+            samples.push(value);
+        }
         assert_eq!(samples.to_string(), "15.0 (7.75–115)");
     }
 }

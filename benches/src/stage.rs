@@ -10,12 +10,12 @@ use pct_core::redact::Secrets;
 use pct_core::screen::Screen;
 use pct_core::transcript::Transcript;
 
-use crate::lab::SECRET;
+use crate::fixture::{SECRET_NAME, SECRET_VALUE};
 
 /// About what a session takes in at a time during a flood.
 const BATCH: usize = 64 << 10;
 
-/// Takes a terminal's bytes.
+/// A stage takes a terminal's bytes, and returns the length of what it made of them.
 pub type Stage = fn(&[u8]) -> usize;
 
 /// Every stage, by name.
@@ -29,7 +29,8 @@ pub const ALL: [(&str, Stage); 6] = [
 ];
 
 fn marks(bytes: &[u8]) -> usize {
-    let (mut scanner, mut length) = (Scanner::new(Nonce(0x5eed)), 0);
+    let mut scanner = Scanner::new(Nonce(0x5eed));
+    let mut length = 0;
     for batch in bytes.chunks(BATCH) {
         scanner.feed(batch, |piece| {
             if let Piece::Output(output) = piece {
@@ -41,13 +42,18 @@ fn marks(bytes: &[u8]) -> usize {
 }
 
 fn screen(bytes: &[u8]) -> usize {
-    let (mut screen, mut replies) = (Screen::new(Size::default()), Vec::new());
-    bytes.chunks(BATCH).for_each(|batch| screen.feed(batch, &mut replies));
+    let mut screen = Screen::new(Size::default());
+    let mut replies = Vec::new();
+    for batch in bytes.chunks(BATCH) {
+        screen.feed(batch, &mut replies);
+    }
     screen.snapshot().text().len()
 }
 
 fn transcript(bytes: &[u8]) -> usize {
-    let (mut transcript, mut text, mut length) = (Transcript::new(Size::default()), String::new(), 0);
+    let mut transcript = Transcript::new(Size::default());
+    let mut text = String::new();
+    let mut length = 0;
     for batch in bytes.chunks(BATCH) {
         text.clear();
         transcript.feed(batch, &mut text);
@@ -73,14 +79,17 @@ fn excerpt(bytes: &[u8]) -> usize {
 fn vt100(bytes: &[u8]) -> usize {
     let side = |cells| NonZeroU16::new(cells).unwrap_or(NonZeroU16::MIN);
     let mut parser = vt100::Parser::new(side(Size::default().rows()), side(Size::default().columns()), 0);
-    bytes.chunks(BATCH).for_each(|batch| parser.process(batch));
+    for batch in bytes.chunks(BATCH) {
+        parser.process(batch);
+    }
     parser.screen().contents().len()
 }
 
 fn read(bytes: &[u8], mut visit: impl FnMut(&str)) {
     let mut secrets = Secrets::default();
-    secrets.learn_variable(SECRET.0, SECRET.1);
-    let (mut reader, mut text) = (Reader::new(Size::default(), Some(secrets)), String::new());
+    secrets.learn_variable(SECRET_NAME, SECRET_VALUE);
+    let mut reader = Reader::new(Size::default(), Some(secrets));
+    let mut text = String::new();
     for batch in bytes.chunks(BATCH) {
         text.clear();
         reader.feed(batch, &mut text);

@@ -5,18 +5,25 @@ use std::fs;
 /// `/proc` counts time in these, whatever the kernel's own tick is.
 const TICK_MS: f64 = 10.0;
 
-#[derive(Clone, Copy)]
-pub struct Process(pub u32);
+// The fields of `/proc/PID/stat`, with the names and numbers that proc(5) gives them.
+const UTIME: usize = 14;
+const STIME: usize = 15;
+const CUTIME: usize = 16;
+const CSTIME: usize = 17;
+const NUM_THREADS: usize = 20;
 
-impl Process {
+#[derive(Clone, Copy)]
+pub struct MeasuredProcess(pub u32);
+
+impl MeasuredProcess {
     /// The processor time that it has used, without its children's.
     pub fn cpu_ms(self) -> Option<f64> {
-        Some((self.stat(14)? + self.stat(15)?) * TICK_MS)
+        Some((self.stat(UTIME)? + self.stat(STIME)?) * TICK_MS)
     }
 
     /// The processor time of the children that it has waited for.
     pub fn children_cpu_ms(self) -> Option<f64> {
-        Some((self.stat(16)? + self.stat(17)?) * TICK_MS)
+        Some((self.stat(CUTIME)? + self.stat(CSTIME)?) * TICK_MS)
     }
 
     /// The memory that it can share with no other process: heap, stacks and relocated data.
@@ -39,41 +46,49 @@ impl Process {
     }
 
     pub fn threads(self) -> Option<f64> {
-        self.stat(20)
+        self.stat(NUM_THREADS)
     }
 
     /// How often its threads have gone to sleep.
-    pub fn sleeps(self) -> Option<f64> {
+    pub fn voluntary_switches(self) -> Option<f64> {
         let threads = fs::read_dir(format!("/proc/{}/task", self.0)).ok()?;
         let status = threads.map(|thread| fs::read_to_string(thread.ok()?.path().join("status")).ok());
         status.map(|status| number(&status?, "voluntary_ctxt_switches")).sum()
     }
 
     fn memory(self, key: &str) -> Option<f64> {
-        Some(number(&fs::read_to_string(format!("/proc/{}/status", self.0)).ok()?, key)? * 1024.0 / 1e6)
+        let status = fs::read_to_string(format!("/proc/{}/status", self.0)).ok()?;
+        let kibibytes = number(&status, key)?;
+        Some(kibibytes * 1024.0 / 1e6)
     }
 
-    /// A field as proc(5) numbers them. The second is a name, which may hold spaces.
     fn stat(self, field: usize) -> Option<f64> {
         let stat = fs::read_to_string(format!("/proc/{}/stat", self.0)).ok()?;
-        stat.rsplit_once(") ")?.1.split(' ').nth(field - 3)?.parse().ok()
+        // The second field is a name in brackets, which may hold spaces, so counting starts after it.
+        let (_, from_third_field) = stat.rsplit_once(") ")?;
+        from_third_field.split(' ').nth(field - 3)?.parse().ok()
     }
 }
 
 pub fn machine() -> String {
     let read = |path| fs::read_to_string(path).unwrap_or_default();
-    let (processors, kernel) = (read("/proc/cpuinfo"), read("/proc/sys/kernel/osrelease"));
+    let processors = read("/proc/cpuinfo");
+    let kernel = read("/proc/sys/kernel/osrelease");
     let model = value(&processors, "model name").unwrap_or(std::env::consts::ARCH);
     let cores = std::thread::available_parallelism().map_or(1, usize::from);
     format!("{cores} cores of {model}, {} {}", std::env::consts::OS, kernel.trim())
 }
 
 pub fn load() -> String {
-    fs::read_to_string("/proc/loadavg").unwrap_or_default().split_whitespace().next().unwrap_or("unknown").into()
+    let averages = fs::read_to_string("/proc/loadavg").unwrap_or_default();
+    averages.split_whitespace().next().unwrap_or("unknown").into()
 }
 
+/// The value on the line `KEY: VALUE`.
 fn value<'a>(text: &'a str, key: &str) -> Option<&'a str> {
-    text.lines().filter_map(|line| line.split_once(':')).find(|(name, _)| name.trim() == key).map(|line| line.1.trim())
+    let mut entries = text.lines().filter_map(|line| line.split_once(':'));
+    let (_, value) = entries.find(|(name, _)| name.trim() == key)?;
+    Some(value.trim())
 }
 
 fn number(text: &str, key: &str) -> Option<f64> {

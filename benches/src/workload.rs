@@ -27,9 +27,9 @@ pub enum Workload {
     HugeLine,
 }
 
-/// An amount of a workload.
+/// The output of one run of a workload.
 #[derive(Default)]
-pub struct Sample {
+pub struct WorkloadOutput {
     /// What the program writes.
     pub printed: String,
     /// What a person would have read.
@@ -55,30 +55,33 @@ impl Workload {
     }
 
     /// At least `bytes` of it, the same every time.
-    pub fn generate(self, bytes: usize) -> Sample {
-        let (mut sample, mut dice, mut number) = (Sample::default(), Dice(1), 0);
+    pub fn generate(self, bytes: usize) -> WorkloadOutput {
+        let mut sample = WorkloadOutput::default();
+        let mut random = Random(1);
+        let mut number = 0;
         while sample.printed.len() < bytes {
             number += 1;
             match self {
-                Self::Short => sample.say(&format!("{number}\n")),
-                Self::Log => sample.say(&log_line(number, &mut dice)),
-                Self::Colour => sample.diagnostic(number, &mut dice),
-                Self::Cjk => sample.say(&cjk_line(number, &mut dice)),
-                Self::Redraws => sample.download(number, &mut dice),
+                Self::Short => sample.print(&format!("{number}\n")),
+                Self::Log => sample.print(&log_line(number, &mut random)),
+                Self::Colour => sample.diagnostic(number, &mut random),
+                Self::Cjk => sample.print(&cjk_line(number, &mut random)),
+                Self::Redraws => sample.download(number, &mut random),
                 Self::HugeLine => {
-                    let (name, size) = (dice.word(), dice.below(100_000));
-                    sample.say(&format!(r#"{{"id":{number},"name":"{name}","size":{size},"cached":false}},"#));
+                    let name = random.word();
+                    let size = random.below(100_000);
+                    sample.print(&format!(r#"{{"id":{number},"name":"{name}","size":{size},"cached":false}},"#));
                 }
             }
         }
         if self == Self::HugeLine {
-            sample.say("\n");
+            sample.print("\n");
         }
         sample
     }
 }
 
-impl Sample {
+impl WorkloadOutput {
     /// The bytes that come out of the terminal, which turns each line feed into two characters.
     pub fn on_terminal(&self) -> Vec<u8> {
         self.printed.replace('\n', "\r\n").into_bytes()
@@ -86,64 +89,72 @@ impl Sample {
 
     /// Whether a peer's capture holds all of this: every byte, or every line in order, however it is spaced or wrapped.
     pub(crate) fn is_within(&self, captured: &[u8]) -> bool {
-        let squeeze = |bytes: &[u8]| bytes.iter().copied().filter(|byte| !byte.is_ascii_whitespace()).collect();
-        memmem::find(captured, &self.on_terminal()).is_some() || {
-            let captured: Vec<u8> = squeeze(captured);
-            let after = |from: usize, line: &str| {
-                let line: Vec<u8> = squeeze(line.as_bytes());
-                memmem::find(&captured[from..], &line).map(|at| from + at + line.len())
-            };
-            self.text.lines().try_fold(0, after).is_some()
+        if memmem::find(captured, &self.on_terminal()).is_some() {
+            return true;
         }
+        let captured = without_whitespace(captured);
+        let mut rest = &captured[..];
+        for line in self.text.lines() {
+            let line = without_whitespace(line.as_bytes());
+            let Some(start) = memmem::find(rest, &line) else { return false };
+            rest = &rest[start + line.len()..];
+        }
+        true
     }
 
-    fn say(&mut self, text: &str) {
+    fn print(&mut self, text: &str) {
         self.printed.push_str(text);
         self.text.push_str(text);
     }
 
-    fn paint(&mut self, style: &str, text: &str) {
+    fn print_styled(&mut self, style: &str, text: &str) {
         self.printed.push_str(&format!("\x1b[{style}m{text}\x1b[0m"));
         self.text.push_str(text);
     }
 
-    fn diagnostic(&mut self, number: u64, dice: &mut Dice) {
-        let (first, second) = (dice.word(), dice.word());
-        match dice.below(4) {
+    fn diagnostic(&mut self, number: u64, random: &mut Random) {
+        let first = random.word();
+        let second = random.word();
+        match random.below(4) {
             0 => {
-                self.paint("1;32", "    Checking");
-                self.say(&format!(" {first}-{second} v1.{}.{number}", dice.below(40)));
+                self.print_styled("1;32", "    Checking");
+                self.print(&format!(" {first}-{second} v1.{}.{number}", random.below(40)));
             }
             1 => {
-                self.say(&format!("spec {first}/{second}/example_{number} ... "));
-                self.paint("32", "passed");
+                self.print(&format!("spec {first}/{second}/example_{number} ... "));
+                self.print_styled("32", "passed");
             }
             2 => {
-                self.paint("1;33", "note");
-                self.paint("1", &format!(": `{first}` is never read "));
-                self.paint("38;5;33", "at");
-                self.say(&format!(" lib/{second}.rs:{number}"));
+                self.print_styled("1;33", "note");
+                self.print_styled("1", &format!(": `{first}` is never read "));
+                self.print_styled("38;5;33", "at");
+                self.print(&format!(" lib/{second}.rs:{number}"));
             }
             _ => {
-                self.paint(&format!("38;2;{};{};200", dice.below(256), dice.below(256)), &format!("{number} │"));
-                self.say(&format!("   return {first}.into_{second}(); "));
-                self.paint("1;31", "~~~~~");
+                self.print_styled(
+                    &format!("38;2;{};{};200", random.below(256), random.below(256)),
+                    &format!("{number} │"),
+                );
+                self.print(&format!("   return {first}.into_{second}(); "));
+                self.print_styled("1;31", "~~~~~");
             }
         }
-        self.say("\n");
+        self.print("\n");
     }
 
     /// A line that stays, and under it bars that fill up, as `docker pull` draws them.
-    fn download(&mut self, number: u64, dice: &mut Dice) {
-        self.say(&format!("pulling {}:{number}\n", dice.word()));
-        let layers = [(); BARS as usize].map(|()| (dice.below(1 << 48), 10 + dice.below(900)));
+    fn download(&mut self, number: u64, random: &mut Random) {
+        self.print(&format!("pulling {}:{number}\n", random.word()));
+        let layers = [(); BARS as usize].map(|()| (random.below(1 << 48), 10 + random.below(900)));
         for frame in 1..=FRAMES {
             if frame > 1 {
                 self.printed.push_str(&format!("\x1b[{BARS}A"));
             }
             for (layer, size) in layers {
-                let (bar, done) = ("=".repeat((frame * 40 / FRAMES) as usize) + ">", size * frame / FRAMES);
-                let (left, right) = (format!("{layer:012x}: ["), format!("] {done}/{size} MB\n"));
+                let bar = "=".repeat((frame * 40 / FRAMES) as usize) + ">";
+                let done = size * frame / FRAMES;
+                let left = format!("{layer:012x}: [");
+                let right = format!("] {done}/{size} MB\n");
                 self.printed.push_str(&format!("\x1b[2K\r{left}\x1b[36m{bar:41}\x1b[0m{right}"));
                 if frame == FRAMES {
                     self.text.push_str(&format!("{left}{bar:41}{right}"));
@@ -153,24 +164,35 @@ impl Sample {
     }
 }
 
-fn log_line(number: u64, dice: &mut Dice) -> String {
-    let (folder, file, hash, time) = (dice.word(), dice.word(), dice.below(1 << 40), dice.below(5000));
+fn without_whitespace(bytes: &[u8]) -> Vec<u8> {
+    bytes.iter().copied().filter(|byte| !byte.is_ascii_whitespace()).collect()
+}
+
+fn log_line(number: u64, random: &mut Random) -> String {
+    let folder = random.word();
+    let file = random.word();
+    let hash = random.below(1 << 40);
+    let time = random.below(5000);
     format!(
         "[{number:7}] cc -O2 -fPIC -Iinclude -c lib/{folder}/{file}.c -o out/{folder}/{hash:010x}.o took {time} ms\n"
     )
 }
 
-fn cjk_line(number: u64, dice: &mut Dice) -> String {
-    let length = 10 + dice.below(60);
-    let code = |_| if dice.below(8) == 0 { 0x3042 + dice.below(80) } else { 0x4e00 + dice.below(5000) };
-    let text: String = (0..length).map(code).filter_map(|code| char::from_u32(code as u32)).collect();
+fn cjk_line(number: u64, random: &mut Random) -> String {
+    let length = 10 + random.below(60);
+    let mut text = String::new();
+    for _ in 0..length {
+        let is_hiragana = random.below(8) == 0;
+        let code = if is_hiragana { 0x3042 + random.below(80) } else { 0x4e00 + random.below(5000) };
+        text.extend(char::from_u32(code as u32));
+    }
     format!("{number}：{text}。\n")
 }
 
 /// A linear congruential generator, so that no upgrade of a dependency changes a workload.
-struct Dice(u64);
+struct Random(u64);
 
-impl Dice {
+impl Random {
     fn below(&mut self, limit: u64) -> u64 {
         self.0 = self.0.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1_442_695_040_888_963_407);
         (self.0 >> 16) % limit
@@ -198,7 +220,8 @@ mod tests {
         for workload in Workload::ALL {
             let sample = workload.generate(40_000);
             for whole in [sample.on_terminal(), sample.text.clone().into_bytes()] {
-                let (length, middle) = (whole.len(), whole.len() / 2);
+                let length = whole.len();
+                let middle = whole.len() / 2;
                 for gap in [0..20, middle..middle + 200, length - 20..length] {
                     let capture = [&whole[..gap.start], &whole[gap.end..]].concat();
                     assert!(!sample.is_within(&capture), "{workload:?} without {gap:?}");

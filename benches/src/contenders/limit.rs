@@ -7,18 +7,19 @@ use anyhow::{Result, ensure};
 use pct_core::Size;
 use portable_pty::{CommandBuilder, PtySize};
 
-use crate::lab::Lab;
+use crate::fixture::Fixture;
 
 /// Runs a command on a new terminal, and only counts what it prints. The clock starts at the first byte, so that no
 /// start-up counts against the limit.
-pub fn read_and_discard(lab: &Lab, command: &str, expected: usize) -> Result<Duration> {
+pub fn read_and_discard(fixture: &Fixture, command: &str, expected: usize) -> Result<Duration> {
     let size = PtySize { rows: Size::default().rows(), cols: Size::default().columns(), ..PtySize::default() };
     let terminal = portable_pty::native_pty_system().openpty(size)?;
     let mut program = CommandBuilder::from_argv(command.split(' ').map(Into::into).collect());
-    program.cwd(lab.home());
+    program.cwd(fixture.home());
     let mut child = terminal.slave.spawn_command(program)?;
     drop(terminal.slave);
-    let (mut reader, mut buffer) = (terminal.master.try_clone_reader()?, vec![0; 64 << 10]);
+    let mut reader = terminal.master.try_clone_reader()?;
+    let mut buffer = vec![0; 64 << 10];
     let mut total = reader.read(&mut buffer[..1])?;
     let began = Instant::now();
     while let Ok(length @ 1..) = reader.read(&mut buffer) {

@@ -5,36 +5,36 @@ use std::process::{Command, Stdio};
 use anyhow::{Result, ensure};
 use serde_json::{Value, json};
 
-use super::dialogue::Dialogue;
+use super::json_process::JsonProcess;
 
 pub struct McpServer {
-    dialogue: Dialogue,
+    process: JsonProcess,
     calls: u64,
 }
 
 impl McpServer {
     pub fn start(command: &mut Command) -> Result<Self> {
-        let mut server = Self { dialogue: Dialogue::start(command.stderr(Stdio::null()))?, calls: 0 };
+        let mut server = Self { process: JsonProcess::start(command.stderr(Stdio::null()))?, calls: 0 };
         let client = json!({ "name": "pct-benches", "version": env!("CARGO_PKG_VERSION") });
-        server
-            .call("initialize", json!({ "protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": client }))?;
-        server.dialogue.send(&json!({ "jsonrpc": "2.0", "method": "notifications/initialized" }))?;
+        let hello = json!({ "protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": client });
+        server.call("initialize", hello)?;
+        server.process.send(&json!({ "jsonrpc": "2.0", "method": "notifications/initialized" }))?;
         Ok(server)
     }
 
-    /// Gives the text of the result.
+    /// Calls `execute_command`, and returns the text of the result.
     pub fn execute(&mut self, command: &str) -> Result<String> {
-        let result =
-            self.call("tools/call", json!({ "name": "execute_command", "arguments": { "command": command } }))?;
+        let parameters = json!({ "name": "execute_command", "arguments": { "command": command } });
+        let result = self.call("tools/call", parameters)?;
         ensure!(result["isError"] != true, "`{command}` failed: {result}");
         Ok(result["content"][0]["text"].as_str().unwrap_or_default().to_owned())
     }
 
     fn call(&mut self, method: &str, parameters: Value) -> Result<Value> {
         self.calls += 1;
-        self.dialogue.send(&json!({ "jsonrpc": "2.0", "id": self.calls, "method": method, "params": parameters }))?;
+        self.process.send(&json!({ "jsonrpc": "2.0", "id": self.calls, "method": method, "params": parameters }))?;
         loop {
-            let mut answer = self.dialogue.receive()?;
+            let mut answer = self.process.receive()?;
             if answer["id"] == self.calls {
                 ensure!(answer["error"].is_null(), "{method} failed: {}", answer["error"]);
                 return Ok(answer["result"].take());

@@ -1,12 +1,12 @@
 //! The programs that are measured. Each has one bash at 120x40, and is driven in its fastest complete way.
 
-mod dialogue;
+mod gnu_screen;
+mod json_process;
 mod limit;
 mod mcp;
 mod pairmux;
 mod pct;
 mod raw_log;
-mod screen;
 mod shell_use;
 mod tmux;
 
@@ -18,10 +18,10 @@ use std::time::Duration;
 
 use anyhow::Result;
 
-use crate::lab::{Lab, in_path};
-use crate::sys::Process;
+use crate::fixture::{Fixture, find_in_path};
+use crate::sys::MeasuredProcess;
 
-/// How the name of each tmux starts.
+/// The program, and also the start of the name of each version of it in a report.
 pub const TMUX: &str = "tmux";
 
 pub struct Capture {
@@ -34,7 +34,7 @@ pub trait Contender {
     fn name(&self) -> &str;
 
     /// The process that reads the terminal.
-    fn server(&self) -> Process;
+    fn server(&self) -> MeasuredProcess;
 
     /// Runs a command that prints nothing, and learns that it has ended.
     fn round_trip(&mut self) -> Result<Duration>;
@@ -43,24 +43,25 @@ pub trait Contender {
 }
 
 /// Starts every peer that is installed.
-pub fn peers(lab: &Lab) -> Result<Vec<Box<dyn Contender + '_>>> {
+pub fn peers(fixture: &Fixture) -> Result<Vec<Box<dyn Contender + '_>>> {
     let mut peers: Vec<Box<dyn Contender>> = Vec::new();
-    // The newest release is not the fastest at everything, so the system's is measured too.
-    let mut programs: Vec<_> =
-        lab.peer(TMUX).map(|found| [Some(found), in_path(TMUX)]).into_iter().flatten().flatten().collect();
-    programs.dedup();
-    for program in programs {
-        peers.push(Box::new(tmux::Tmux::start(lab, program)?));
+    if let Some(newest) = fixture.peer(TMUX) {
+        // The newest release is not the fastest at everything, so the system's is measured too.
+        let system = find_in_path(TMUX).filter(|system| *system != newest);
+        peers.push(Box::new(tmux::Tmux::start(fixture, newest)?));
+        if let Some(system) = system {
+            peers.push(Box::new(tmux::Tmux::start(fixture, system)?));
+        }
     }
-    if let Some(program) = lab.peer("screen") {
-        peers.push(Box::new(screen::Screen::start(lab, program)?));
+    if let Some(program) = fixture.peer("screen") {
+        peers.push(Box::new(gnu_screen::GnuScreen::start(fixture, program)?));
     }
-    if let Some(program) = lab.peer("pairmux") {
-        peers.push(Box::new(pairmux::Pairmux::start(lab, program)?));
+    if let Some(program) = fixture.peer("pairmux") {
+        peers.push(Box::new(pairmux::Pairmux::start(fixture, program)?));
     }
-    match lab.installed("shell-use", "python") {
-        Some(python) => peers.push(Box::new(shell_use::ShellUse::start(lab, &python)?)),
-        None => lab.note_missing("shell-use"),
+    match fixture.installed("shell-use", "python") {
+        Some(python) => peers.push(Box::new(shell_use::ShellUse::start(fixture, &python)?)),
+        None => fixture.note_missing("shell-use"),
     }
     for peer in &mut peers {
         peer.round_trip()?;

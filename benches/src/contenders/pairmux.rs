@@ -10,41 +10,42 @@ use serde_json::Value;
 
 use super::raw_log::RawLog;
 use super::{Capture, Contender};
-use crate::lab::{Cleanup, Lab, run};
-use crate::samples::timed;
-use crate::sys::Process;
+use crate::fixture::{Cleanup, Fixture, run};
+use crate::samples::time_of;
+use crate::sys::MeasuredProcess;
 
 pub struct Pairmux<'a> {
-    remote: Remote<'a>,
-    server: Process,
+    client: PairmuxClient<'a>,
+    server: MeasuredProcess,
     log: RawLog,
     _cleanup: Cleanup,
 }
 
-struct Remote<'a> {
-    lab: &'a Lab,
+struct PairmuxClient<'a> {
+    fixture: &'a Fixture,
     program: PathBuf,
     /// The name of the terminal, and of its multiplexer's socket.
     name: String,
 }
 
 impl<'a> Pairmux<'a> {
-    pub fn start(lab: &'a Lab, program: PathBuf) -> Result<Self> {
-        lab.note_package("pairmux");
-        let remote = Remote { lab, program, name: lab.fresh("pairmux") };
-        let _cleanup = Cleanup::new(&remote.command(&["kill", "--all"]))?;
-        run(&mut remote.command(&["new", "--name", &remote.name]))?;
-        let server = Process(remote.run("echo $PPID")?["output"].as_str().unwrap_or_default().trim().parse()?);
-        let sockets = fs::read_dir(lab.home().join(".local/state/pairmux/.sockets"))?;
-        let mut logs = sockets.flatten().map(|socket| socket.path().join(&remote.name).join("raw.log"));
+    pub fn start(fixture: &'a Fixture, program: PathBuf) -> Result<Self> {
+        fixture.note_package("pairmux");
+        let client = PairmuxClient { fixture, program, name: fixture.unique_name("pairmux") };
+        let _cleanup = Cleanup::new(&client.command(&["kill", "--all"]))?;
+        run(&mut client.command(&["new", "--name", &client.name]))?;
+        let parent = client.run("echo $PPID")?;
+        let server = MeasuredProcess(parent["output"].as_str().context("pairmux gave no output")?.trim().parse()?);
+        let sockets = fs::read_dir(fixture.home().join(".local/state/pairmux/.sockets"))?;
+        let mut logs = sockets.flatten().map(|socket| socket.path().join(&client.name).join("raw.log"));
         let log = RawLog(logs.find(|log| log.exists()).context("pairmux has no raw.log")?);
-        Ok(Self { remote, server, log, _cleanup })
+        Ok(Self { client, server, log, _cleanup })
     }
 }
 
-impl Remote<'_> {
+impl PairmuxClient<'_> {
     fn command(&self, arguments: &[&str]) -> Command {
-        let mut command = self.lab.command(&self.program);
+        let mut command = self.fixture.command(&self.program);
         command.env("PAIRMUX_BACKEND", "builtin").args(["--json", "--socket", &self.name]).args(arguments);
         command
     }
@@ -52,7 +53,7 @@ impl Remote<'_> {
     fn run(&self, text: &str) -> Result<Value> {
         let mut command = self.command(&["run", &self.name, text, "--timeout", "600s"]);
         let mut answer: Value = serde_json::from_str(&run(&mut command)?)?;
-        // It takes some progress displays for a question.
+        // pairmux mistakes some progress displays for a question.
         while answer["status"] == "awaiting-input" {
             let mut wait = self.command(&["wait", &self.name, "--done", "--timeout", "600s"]);
             answer = serde_json::from_str(&run(&mut wait)?)?;
@@ -67,16 +68,16 @@ impl Contender for Pairmux<'_> {
         "pairmux"
     }
 
-    fn server(&self) -> Process {
+    fn server(&self) -> MeasuredProcess {
         self.server
     }
 
     fn round_trip(&mut self) -> Result<Duration> {
-        Ok(timed(|| self.remote.run("true"))?.0)
+        time_of(|| self.client.run("true"))
     }
 
     /// `run` gives only the head and the tail. The `pairmux log` that would give the rest is not timed.
     fn capture(&mut self, command: &str) -> Result<Capture> {
-        self.log.during(|| self.remote.run(command))
+        self.log.during(|| self.client.run(command))
     }
 }

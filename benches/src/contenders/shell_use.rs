@@ -1,4 +1,4 @@
-//! shell-use, a library inside a Python process, which keeps the time itself.
+//! shell-use, a library inside a Python process, which times its own calls.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -7,22 +7,23 @@ use std::time::Duration;
 use anyhow::{Context, Result};
 use serde_json::json;
 
-use super::dialogue::Dialogue;
+use super::json_process::JsonProcess;
 use super::{Capture, Contender};
-use crate::lab::Lab;
-use crate::sys::Process;
+use crate::fixture::Fixture;
+use crate::sys::MeasuredProcess;
 
 pub struct ShellUse {
-    driver: Dialogue,
+    driver: JsonProcess,
     output: PathBuf,
 }
 
 impl ShellUse {
-    pub fn start(lab: &Lab, python: &Path) -> Result<Self> {
-        lab.note_package("shell-use");
-        let output = lab.home().join(lab.fresh("shell-use"));
+    pub fn start(fixture: &Fixture, python: &Path) -> Result<Self> {
+        fixture.note_package("shell-use");
+        let output = fixture.home().join(fixture.unique_name("shell-use"));
         let script = include_str!("drive_shell_use.py");
-        Ok(Self { driver: Dialogue::start(lab.command(python).args(["-c", script]).arg(&output))?, output })
+        let driver = JsonProcess::start(fixture.command(python).args(["-c", script]).arg(&output))?;
+        Ok(Self { driver, output })
     }
 }
 
@@ -31,7 +32,7 @@ impl Contender for ShellUse {
         "shell-use"
     }
 
-    fn server(&self) -> Process {
+    fn server(&self) -> MeasuredProcess {
         self.driver.process()
     }
 

@@ -8,52 +8,53 @@ use anyhow::Result;
 
 use super::raw_log::RawLog;
 use super::{Capture, Contender, quoted};
-use crate::lab::{Cleanup, Lab, run};
-use crate::samples::timed;
-use crate::sys::Process;
+use crate::fixture::{Cleanup, Fixture, run};
+use crate::samples::time_of;
+use crate::sys::MeasuredProcess;
 
 pub struct Tmux<'a> {
-    remote: Remote<'a>,
+    client: TmuxClient<'a>,
     /// As in `tmux 3.6a`.
     name: String,
-    server: Process,
+    server: MeasuredProcess,
     log: RawLog,
     _cleanup: Cleanup,
 }
 
-struct Remote<'a> {
-    lab: &'a Lab,
+struct TmuxClient<'a> {
+    fixture: &'a Fixture,
     program: PathBuf,
     socket: PathBuf,
 }
 
 impl<'a> Tmux<'a> {
-    pub fn start(lab: &'a Lab, program: PathBuf) -> Result<Self> {
-        let (socket, log) = (lab.home().join(lab.fresh("tmux")), lab.home().join(lab.fresh("tmux-log")));
-        let remote = Remote { lab, program, socket };
-        let name = run(&mut remote.command(&["-V"]))?.trim().to_owned();
-        lab.note_version(&name);
-        let _cleanup = Cleanup::new(&remote.command(&["kill-server"]))?;
-        // The function keeps the typed line short, since bash reads it a byte at a time.
-        let done = format!("d() {{ {} -S {} wait-for -S d; }}", quoted(&remote.program), quoted(&remote.socket));
+    pub fn start(fixture: &'a Fixture, program: PathBuf) -> Result<Self> {
+        let socket = fixture.home().join(fixture.unique_name("tmux"));
+        let log = fixture.home().join(fixture.unique_name("tmux-log"));
+        let client = TmuxClient { fixture, program, socket };
+        let name = run(&mut client.command(&["-V"]))?.trim().to_owned();
+        fixture.note_version(&name);
+        let _cleanup = Cleanup::new(&client.command(&["kill-server"]))?;
+        // The shell function `d` signals the end of a command. Its name is short, since bash reads a byte at a time.
+        let done = format!("d() {{ {} -S {} wait-for -S d; }}", quoted(&client.program), quoted(&client.socket));
         let new = ["-u", "-f", "/dev/null", "new-session", "-dP", "-F", "#{pid}", "-x", "120", "-y", "40", "bash"];
-        let server = Process(run(&mut remote.command(&new))?.trim().parse()?);
-        run(&mut remote.command(&["pipe-pane", &format!("exec cat >{}", quoted(&log))]))?;
-        remote.run(&done)?;
-        Ok(Self { remote, name, server, log: RawLog(log), _cleanup })
+        let server = MeasuredProcess(run(&mut client.command(&new))?.trim().parse()?);
+        run(&mut client.command(&["pipe-pane", &format!("exec cat >{}", quoted(&log))]))?;
+        client.run(&done)?;
+        Ok(Self { client, name, server, log: RawLog(log), _cleanup })
     }
 }
 
-impl Remote<'_> {
+impl TmuxClient<'_> {
     fn command(&self, arguments: &[&str]) -> Command {
-        let mut command = self.lab.command(&self.program);
+        let mut command = self.fixture.command(&self.program);
         command.arg("-S").arg(&self.socket).args(arguments);
         command
     }
 
     fn run(&self, text: &str) -> Result<Duration> {
         let mut command = self.command(&["send-keys", &format!("{text}; d"), "Enter", ";", "wait-for", "d"]);
-        Ok(timed(|| run(&mut command))?.0)
+        time_of(|| run(&mut command))
     }
 }
 
@@ -62,15 +63,15 @@ impl Contender for Tmux<'_> {
         &self.name
     }
 
-    fn server(&self) -> Process {
+    fn server(&self) -> MeasuredProcess {
         self.server
     }
 
     fn round_trip(&mut self) -> Result<Duration> {
-        self.remote.run("true")
+        self.client.run("true")
     }
 
     fn capture(&mut self, command: &str) -> Result<Capture> {
-        self.log.during(|| self.remote.run(command))
+        self.log.during(|| self.client.run(command))
     }
 }

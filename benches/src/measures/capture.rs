@@ -1,105 +1,135 @@
-//! Capture throughput. Everyone takes turns at each workload, so that a slow minute of the machine hits all alike.
+//! Capture throughput. The contenders take turns at each workload, so that a slow minute of the machine hits all alike.
+
+use std::time::Duration;
 
 use anyhow::{Result, ensure};
 
-use super::{Plan, growth};
+use super::{Scale, growth, ratio};
 use crate::chart::{self, Bar, Panel};
 use crate::contenders::{self, Contender, Pct, TMUX, read_and_discard};
-use crate::lab::Lab;
-use crate::report::{Goal, Report, cell};
-use crate::samples::{Samples, geometric_mean, megabytes_a_second};
-use crate::sys::{self, Process};
-use crate::workload::{Sample, Workload};
+use crate::fixture::Fixture;
+use crate::report::{BenchReport, Goal, number_cell};
+use crate::samples::{Samples, geometric_mean, megabytes_per_second};
+use crate::sys::{self, MeasuredProcess};
+use crate::workload::{Workload, WorkloadOutput};
 
-/// The limit and pct are done several times sooner than a peer, so their times are noisier and they go more often.
-const TURNS: usize = 3;
+/// The limit and pct finish several times sooner than a peer, so their times are noisier and they get more turns.
+const TURNS_PER_ROUND: usize = 3;
 
-struct Row {
+/// The readings of one contender.
+struct CaptureRow {
     name: String,
-    /// By workload. Missing once a capture was incomplete.
+    /// One for each workload. It is `None` once a capture was incomplete.
     speeds: [Option<Samples>; Workload::ALL.len()],
-    /// Over the headline's workloads.
+    /// This and the processor times are sums over the workloads that count for the headline.
     megabytes: f64,
     server_ms: Option<f64>,
     caller_ms: Option<f64>,
 }
 
-struct Input {
+/// A workload that has been written to a file.
+struct WorkloadFile {
+    /// Its place in [`Workload::ALL`].
     index: usize,
-    sample: Sample,
+    output: WorkloadOutput,
+    /// The command that prints the file.
     command: String,
 }
 
-struct Results {
-    limit: Row,
-    pct: Row,
-    unredacted: Row,
-    peers: Vec<Row>,
+struct CaptureResults {
+    limit: CaptureRow,
+    pct: CaptureRow,
+    unredacted: CaptureRow,
+    baseline: Option<CaptureRow>,
+    peers: Vec<CaptureRow>,
 }
 
-pub fn measure(lab: &Lab, plan: &Plan, report: &mut Report) -> Result<()> {
-    let (pct, mut peers) = (Pct::start(lab)?, contenders::peers(lab)?);
-    let mut results = Results {
-        limit: Row::new("PTY limit"),
-        pct: Row::new("pct"),
-        unredacted: Row::new("pct --no-redact"),
-        peers: peers.iter().map(|peer| Row::new(peer.name())).collect(),
+pub fn measure(fixture: &Fixture, scale: &Scale, report: &mut BenchReport) -> Result<()> {
+    let pct = Pct::start(fixture)?;
+    let baseline = Pct::start_baseline(fixture)?;
+    let mut peers = contenders::peers(fixture)?;
+    let mut results = CaptureResults {
+        limit: CaptureRow::new("PTY limit"),
+        pct: CaptureRow::new(pct.name()),
+        unredacted: CaptureRow::new("pct --no-redact"),
+        baseline: baseline.as_ref().map(|baseline| CaptureRow::new(baseline.name())),
+        peers: peers.iter().map(|peer| CaptureRow::new(peer.name())).collect(),
     };
     for (index, workload) in Workload::ALL.into_iter().enumerate() {
         eprintln!("capturing {}", workload.name());
-        let sample = workload.generate(plan.workload_bytes);
-        let (on_terminal, input) =
-            (sample.on_terminal().len(), Input { index, command: lab.cat(&sample.printed)?, sample });
-        for _ in 0..plan.rounds {
-            for _ in 0..TURNS {
-                results.limit.record(&input, None, || read_and_discard(lab, &input.command, on_terminal).map(Some))?;
-                for (row, flags) in [(&mut results.pct, &[][..]), (&mut results.unredacted, &["--no-redact"])] {
-                    row.record(&input, Some(pct.server()), || {
-                        let capture = pct.capture_with(&[&["run"], flags, &[&input.command]].concat())?;
-                        ensure!(capture.bytes == input.sample.text.as_bytes(), "pct's {} differs", workload.name());
-                        Ok(Some(capture.time))
-                    })?;
+        let output = workload.generate(scale.workload_bytes);
+        let terminal_bytes = output.on_terminal().len();
+        let file = WorkloadFile { index, command: fixture.cat_command(&output.printed)?, output };
+        for round in 0..scale.rounds {
+            for turn in 0..TURNS_PER_ROUND {
+                let discard = || read_and_discard(fixture, &file.command, terminal_bytes).map(Some);
+                results.limit.record(&file, None, discard)?;
+                let mut rivals = vec![(&mut results.pct, &pct)];
+                rivals.extend(results.baseline.as_mut().zip(baseline.as_ref()));
+                // Whoever goes second meets the disk writes of the first, so they swap places at each turn.
+                if (round * TURNS_PER_ROUND + turn) % 2 == 1 {
+                    rivals.reverse();
                 }
+                for (row, rival) in rivals {
+                    row.record_pct(rival, &[], &file)?;
+                }
+                results.unredacted.record_pct(&pct, &["--no-redact"], &file)?;
             }
             for (row, peer) in results.peers.iter_mut().zip(&mut peers) {
-                row.record(&input, Some(peer.server()), || {
-                    let capture = peer.capture(&input.command)?;
-                    Ok(input.sample.is_within(&capture.bytes).then_some(capture.time))
+                row.record(&file, Some(peer.server()), || {
+                    let capture = peer.capture(&file.command)?;
+                    Ok(file.output.is_within(&capture.bytes).then_some(capture.time))
                 })?;
             }
         }
     }
-    results.tabulate(plan, report);
-    results.judge(report);
+    results.add_tables(scale, report);
+    results.add_goals(report);
+    results.add_baseline(report);
     report.chart = Some(results.chart());
     Ok(())
 }
 
-impl Row {
+impl CaptureRow {
     fn new(name: &str) -> Self {
         let speeds = std::array::from_fn(|_| Some(Samples::default()));
         Self { name: name.into(), speeds, megabytes: 0.0, server_ms: Some(0.0), caller_ms: Some(0.0) }
     }
 
-    /// `capture` gives its time if it was complete.
+    /// Measures `pct run` with these flags. Its output has to be right, byte for byte.
+    fn record_pct(&mut self, pct: &Pct<'_>, flags: &[&str], file: &WorkloadFile) -> Result<()> {
+        self.record(file, Some(pct.server()), || {
+            let capture = pct.capture_with(&[&["run"], flags, &[&file.command]].concat())?;
+            let workload = Workload::ALL[file.index].name();
+            ensure!(capture.bytes == file.output.text.as_bytes(), "{} gave other text for {workload}", pct.name());
+            Ok(Some(capture.time))
+        })
+    }
+
+    /// Measures one capture, which returns its time if it was complete.
     fn record(
         &mut self,
-        input: &Input,
-        server: Option<Process>,
-        capture: impl FnOnce() -> Result<Option<std::time::Duration>>,
+        file: &WorkloadFile,
+        server: Option<MeasuredProcess>,
+        capture: impl FnOnce() -> Result<Option<Duration>>,
     ) -> Result<()> {
-        let cpu = || (server.and_then(Process::cpu_ms), Process(std::process::id()).children_cpu_ms());
-        let (before, time, after) = (cpu(), capture()?, cpu());
-        let bytes = input.sample.printed.len();
-        match (time, &mut self.speeds[input.index]) {
-            (Some(time), Some(speeds)) => speeds.push(megabytes_a_second(bytes, time)),
+        let server_cpu_ms = || server?.cpu_ms();
+        let caller_cpu_ms = || server.and(MeasuredProcess(std::process::id()).children_cpu_ms());
+        let server_before = server_cpu_ms();
+        let caller_before = caller_cpu_ms();
+        let time = capture()?;
+        let server_used = growth(server_before, server_cpu_ms());
+        let caller_used = growth(caller_before, caller_cpu_ms());
+
+        let bytes = file.output.printed.len();
+        match (time, &mut self.speeds[file.index]) {
+            (Some(time), Some(speeds)) => speeds.push(megabytes_per_second(bytes, time)),
             (_, speeds) => *speeds = None,
         }
-        if input.index < Workload::HEADLINE {
-            let add = |sum: Option<f64>, before, after| Some(sum? + growth(before, after)?);
+        if file.index < Workload::HEADLINE {
             self.megabytes += bytes as f64 / 1e6;
-            self.server_ms = add(self.server_ms, before.0, after.0);
-            self.caller_ms = add(self.caller_ms, before.1, after.1).filter(|_| server.is_some());
+            self.server_ms = [self.server_ms, server_used].into_iter().sum();
+            self.caller_ms = [self.caller_ms, caller_used].into_iter().sum();
         }
         Ok(())
     }
@@ -113,60 +143,105 @@ impl Row {
         Some(geometric_mean(medians?.into_iter()))
     }
 
-    fn a_megabyte(&self, milliseconds: Option<f64>) -> Option<f64> {
-        Some(milliseconds? / self.megabytes)
+    fn server_ms_per_megabyte(&self) -> Option<f64> {
+        Some(self.server_ms? / self.megabytes)
+    }
+
+    fn caller_ms_per_megabyte(&self) -> Option<f64> {
+        Some(self.caller_ms? / self.megabytes)
+    }
+
+    fn speed_cells(&self) -> Vec<String> {
+        let mut cells = vec![self.name.clone(), number_cell(self.headline())];
+        for speeds in &self.speeds {
+            cells.push(match speeds {
+                Some(speeds) => speeds.to_string(),
+                None => "lost output".into(),
+            });
+        }
+        cells
+    }
+
+    fn processor_cells(&self) -> Vec<String> {
+        vec![self.name.clone(), number_cell(self.server_ms_per_megabyte()), number_cell(self.caller_ms_per_megabyte())]
     }
 }
 
-impl Results {
-    fn tabulate(&self, plan: &Plan, report: &mut Report) {
-        let rows = || [&self.limit, &self.pct, &self.unredacted].into_iter().chain(&self.peers);
-        let speeds = rows().map(|row| {
-            let speeds =
-                row.speeds.iter().map(|speeds| speeds.as_ref().map_or("lost output".into(), Samples::to_string));
-            [row.name.clone(), cell(row.headline())].into_iter().chain(speeds).collect()
-        });
-        let head = [&["", "Mean of the first four"][..], &Workload::ALL.map(Workload::name)].concat();
-        let title = format!("Capture of {} MB, in MB/s", plan.workload_bytes as f64 / 1e6);
-        report.table(&title, &head, &Vec::from_iter(speeds));
-        let cpu = |row: &Row| {
-            vec![row.name.clone(), cell(row.a_megabyte(row.server_ms)), cell(row.a_megabyte(row.caller_ms))]
-        };
-        let title = "Processor time over the first four workloads, in ms a MB";
-        report.table(title, &["", "Server", "Caller"], &Vec::from_iter(rows().skip(1).map(cpu)));
+impl CaptureResults {
+    /// Every row but the limit's.
+    fn programs(&self) -> impl Iterator<Item = &CaptureRow> {
+        [&self.pct, &self.unredacted].into_iter().chain(&self.baseline).chain(&self.peers)
     }
 
-    fn judge(&self, report: &mut Report) {
-        let ratio = |a: Option<f64>, b: Option<f64>| Some(a? / b?);
-        let (ours, tmux) = (self.pct.headline(), || self.peers.iter().filter(|row| row.name.starts_with(TMUX)));
-        let share = ratio(ours, self.limit.headline()).map(|share| share * 100.0);
-        report.goal("Capture, of the PTY limit", Goal::AtLeast(90.0), "%", share);
-        report.goal(
-            "Capture, against tmux",
-            Goal::AtLeast(4.0),
-            "x",
-            ratio(ours, tmux().filter_map(Row::headline).reduce(f64::max)),
-        );
-        let leads = self.peers.iter().flat_map(|peer| {
-            (0..Workload::ALL.len()).filter_map(|index| ratio(self.pct.median(index), peer.median(index)))
-        });
-        report.goal("Smallest lead over a peer in any workload", Goal::AtLeast(1.0), "x", leads.reduce(f64::min));
-        let cpu = |row: &Row| row.a_megabyte(row.server_ms);
-        let (ours_ms, tmux_ms) = (cpu(&self.pct), tmux().filter_map(cpu).reduce(f64::min));
-        report.goal("tmux's server CPU a megabyte, against pct's", Goal::AtLeast(8.0), "x", ratio(tmux_ms, ours_ms));
-        let cost = ratio(ours, self.unredacted.headline()).map(|share| (1.0 - share) * 100.0);
-        report.goal("Capture throughput lost to redaction", Goal::AtMost(10.0), "%", cost);
+    fn tmux_rows(&self) -> impl Iterator<Item = &CaptureRow> {
+        self.peers.iter().filter(|row| row.name.starts_with(TMUX))
+    }
+
+    fn add_tables(&self, scale: &Scale, report: &mut BenchReport) {
+        let title = format!("Capture of {} MB, in MB/s", scale.workload_bytes as f64 / 1e6);
+        let head = [&["", "Mean of the first four"][..], &Workload::ALL.map(Workload::name)].concat();
+        let mut rows = vec![self.limit.speed_cells()];
+        rows.extend(self.programs().map(CaptureRow::speed_cells));
+        report.table(&title, &head, &rows);
+
+        let title = "Processor time over the first four workloads, in ms a MB";
+        let rows: Vec<_> = self.programs().map(CaptureRow::processor_cells).collect();
+        report.table(title, &["", "Server", "Caller"], &rows);
+    }
+
+    fn add_goals(&self, report: &mut BenchReport) {
+        let headline = self.pct.headline();
+        let percent_of_limit = ratio(headline, self.limit.headline()).map(|share| share * 100.0);
+        report.goal("Capture, of the PTY limit", Goal::AtLeast(90.0), "%", percent_of_limit);
+
+        let fastest_tmux = self.tmux_rows().filter_map(CaptureRow::headline).reduce(f64::max);
+        report.goal("Capture, against tmux", Goal::AtLeast(4.0), "x", ratio(headline, fastest_tmux));
+
+        let mut leads = Vec::new();
+        for peer in &self.peers {
+            for index in 0..Workload::ALL.len() {
+                leads.extend(ratio(self.pct.median(index), peer.median(index)));
+            }
+        }
+        let smallest_lead = leads.into_iter().reduce(f64::min);
+        report.goal("Smallest lead over a peer in any workload", Goal::AtLeast(1.0), "x", smallest_lead);
+
+        let cheapest_tmux = self.tmux_rows().filter_map(CaptureRow::server_ms_per_megabyte).reduce(f64::min);
+        let cpu_lead = ratio(cheapest_tmux, self.pct.server_ms_per_megabyte());
+        report.goal("tmux's server CPU a megabyte, against pct's", Goal::AtLeast(8.0), "x", cpu_lead);
+
+        let percent_lost = ratio(headline, self.unredacted.headline()).map(|share| (1.0 - share) * 100.0);
+        report.goal("Capture throughput lost to redaction", Goal::AtMost(10.0), "%", percent_lost);
+    }
+
+    fn add_baseline(&self, report: &mut BenchReport) {
+        let Some(baseline) = &self.baseline else { return };
+        let pct = &self.pct;
+        report.beside_baseline("Capture, mean of the first four, MB/s", pct.headline(), baseline.headline());
+        for (index, workload) in Workload::ALL.into_iter().enumerate() {
+            let what = format!("Capture of {}, MB/s", workload.name());
+            report.beside_baseline(&what, pct.median(index), baseline.median(index));
+        }
+        report.beside_baseline("Server CPU, ms a MB", pct.server_ms_per_megabyte(), baseline.server_ms_per_megabyte());
+        report.beside_baseline("Caller CPU, ms a MB", pct.caller_ms_per_megabyte(), baseline.caller_ms_per_megabyte());
     }
 
     fn chart(&self) -> String {
-        let peers = self.peers.iter().map(|row| (row, "#8c959f"));
-        let rows: Vec<_> = [(&self.limit, "#d1d9e0"), (&self.pct, "#2f81f7")].into_iter().chain(peers).collect();
-        let panel = |(index, workload): (usize, Workload)| {
-            let bar =
-                |&(row, colour): &(&Row, _)| Bar { label: row.name.clone(), colour, speeds: row.speeds[index].clone() };
-            Panel { title: workload.name(), bars: rows.iter().map(bar).collect() }
-        };
+        const LIGHT_GREY: &str = "#d1d9e0";
+        const BLUE: &str = "#2f81f7";
+        const GREY: &str = "#8c959f";
+        let mut rows = vec![(&self.limit, LIGHT_GREY), (&self.pct, BLUE)];
+        rows.extend(self.peers.iter().map(|row| (row, GREY)));
+
+        let mut panels = Vec::new();
+        for (index, workload) in Workload::ALL.into_iter().enumerate() {
+            let mut bars = Vec::new();
+            for &(row, colour) in &rows {
+                bars.push(Bar { label: row.name.clone(), colour, speeds: row.speeds[index].clone() });
+            }
+            panels.push(Panel { title: workload.name(), bars });
+        }
         let caption = format!("Medians and quartiles on {}. The PTY limit only reads and discards.", sys::machine());
-        chart::draw(&caption, &Vec::from_iter(Workload::ALL.into_iter().enumerate().map(panel)))
+        chart::draw(&caption, &panels)
     }
 }

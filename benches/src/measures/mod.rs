@@ -1,4 +1,4 @@
-//! What is measured, a file each. A measure fails if pct gives a wrong result; a missed goal is only reported.
+//! Each measure has a file. A measure fails if pct gives a wrong result, while a missed goal is only reported.
 
 mod aged;
 mod capture;
@@ -8,13 +8,14 @@ mod mcp;
 pub mod round_trip;
 mod soak;
 mod stages;
+mod timed_calls;
 
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use anyhow::Result;
 
-use crate::lab::Lab;
-use crate::report::Report;
+use crate::fixture::Fixture;
+use crate::report::BenchReport;
 
 #[derive(Clone, Copy, Debug, clap::ValueEnum)]
 pub enum Measure {
@@ -36,8 +37,8 @@ pub enum Measure {
     Soak,
 }
 
-/// How much of everything is done.
-pub struct Plan {
+/// How much work each measure does.
+pub struct Scale {
     pub workload_bytes: usize,
     pub rounds: usize,
     /// How long each contender repeats a short call in one round.
@@ -49,7 +50,7 @@ pub struct Plan {
     pub soak_commands: usize,
 }
 
-impl Plan {
+impl Scale {
     pub const FULL: Self = Self {
         workload_bytes: 16_000_000,
         rounds: 5,
@@ -73,7 +74,7 @@ impl Plan {
 
     /// Repeats `call` for one turn, and at least once.
     fn repeat(&self, mut call: impl FnMut() -> Result<()>) -> Result<()> {
-        let began = std::time::Instant::now();
+        let began = Instant::now();
         call()?;
         while began.elapsed() < self.turn {
             call()?;
@@ -83,7 +84,7 @@ impl Plan {
 }
 
 impl Measure {
-    pub fn take(self, lab: &Lab, plan: &Plan, report: &mut Report) -> Result<()> {
+    pub fn take(self, fixture: &Fixture, scale: &Scale, report: &mut BenchReport) -> Result<()> {
         let measure = match self {
             Self::Capture => capture::measure,
             Self::Stages => stages::measure,
@@ -94,11 +95,16 @@ impl Measure {
             Self::Crowd => crowd::measure,
             Self::Soak => soak::measure,
         };
-        measure(lab, plan, report)
+        measure(fixture, scale, report)
     }
 }
 
 /// How much a reading grew.
 fn growth(before: Option<f64>, after: Option<f64>) -> Option<f64> {
     Some(after? - before?)
+}
+
+/// One reading divided by another, if both were taken.
+fn ratio(dividend: Option<f64>, divisor: Option<f64>) -> Option<f64> {
+    Some(dividend? / divisor?)
 }

@@ -9,15 +9,20 @@ use pct_pty::config::ConfigFile;
 use pct_pty::permissions::{self, Policy};
 use pct_pty::{Options, Session, Terminal};
 
-use super::Plan;
+use super::timed_calls::TimedCalls;
+use super::{Scale, ratio};
 use crate::contenders::{self, Contender, Pct, TMUX};
-use crate::lab::{Lab, run};
-use crate::report::{Goal, Report};
-use crate::samples::{Samples, timed};
+use crate::fixture::{Fixture, find_in_path, run};
+use crate::report::{BenchReport, Goal};
+use crate::samples::{time_of, timed};
 
+// The names of the rows.
 const COMMAND: &str = "`pct run true`";
+const BASELINE_COMMAND: &str = "The baseline's `pct run true`";
 const SESSION: &str = "pct's library, `Session`";
 const CLIENT: &str = "pct's library, `Client`";
+const BASELINE_CLIENT: &str = "pct's library, `Client` of the baseline's server";
+const VERDICT: &str = "A permission verdict";
 
 /// Commands to judge, by name.
 pub const SCRIPTS: [(&str, &str); 3] = [
@@ -32,55 +37,59 @@ pub fn default_policy(home: &Path) -> Result<Policy> {
     Ok(permissions::policy(&file.load()?, &file, &[], home))
 }
 
-type Call<'a> = Box<dyn FnMut() -> Result<Duration> + 'a>;
-
-pub fn measure(lab: &Lab, plan: &Plan, report: &mut Report) -> Result<()> {
-    let (mut pct, policy) = (Pct::start(lab)?, &default_policy(lab.home())?);
+pub fn measure(fixture: &Fixture, scale: &Scale, report: &mut BenchReport) -> Result<()> {
+    let mut pct = Pct::start(fixture)?;
     let client = pct.client()?;
-    let options = Options::new().env_clear().shell("bash").dir(lab.home());
-    let session =
-        Session::open_with(&lab.variables().into_iter().fold(options, |all, (name, value)| all.env(name, value)))?;
-    let mut calls: Vec<(String, Call<'_>)> = vec![
-        (COMMAND.into(), Box::new(|| pct.round_trip())),
-        (SESSION.into(), Box::new(|| through(&session))),
-        (CLIENT.into(), Box::new(|| through(&client))),
-    ];
-    for mut peer in contenders::peers(lab)? {
-        calls.push((peer.name().into(), Box::new(move || peer.round_trip())));
-    }
-    let nothing = crate::lab::in_path("true").unwrap_or_else(|| "true".into());
-    calls.push((
-        "Starting the program `true`, for scale".into(),
-        Box::new(move || Ok(timed(|| run(&mut lab.command(&nothing)))?.0)),
-    ));
-    let first_verdict = calls.len();
-    for (name, script) in SCRIPTS {
-        let judge = move || Ok(timed(|| Ok(black_box(policy.judge(script, lab.home()))))?.0);
-        calls.push((format!("A permission verdict on {name}"), Box::new(judge)));
-    }
+    let mut baseline = Pct::start_baseline(fixture)?;
+    let baseline_client = baseline.as_ref().map(Pct::client).transpose()?;
+    let session = open_session(fixture)?;
+    let policy = &default_policy(fixture.home())?;
+    let true_program = find_in_path("true").unwrap_or_else(|| "true".into());
 
-    let mut times = vec![Samples::default(); calls.len()];
-    for _ in 0..plan.rounds {
-        for ((_, call), times) in calls.iter_mut().zip(&mut times) {
-            plan.repeat(|| call().map(|time| times.push_milliseconds(time)))?;
-        }
+    let mut calls = TimedCalls::default();
+    calls.add(COMMAND, || pct.round_trip());
+    if let Some(baseline) = &mut baseline {
+        calls.add(BASELINE_COMMAND, || baseline.round_trip());
     }
-    let rows = calls.iter().zip(&times).map(|((name, _), times)| vec![name.clone(), times.to_string()]);
-    report.table("Round trip of `true`, in ms", &["", "Time"], &Vec::from_iter(rows));
-    let median = |wanted: &str| {
-        let matching = calls.iter().zip(&times).filter(|((name, _), _)| name.starts_with(wanted));
-        matching.map(|(_, times)| times.median()).reduce(f64::min)
-    };
-    let lead = |ours| Some(median(TMUX)? / median(ours)?);
-    report.goal("tmux's round trip, against `pct run true`", Goal::AtLeast(3.0), "x", lead(COMMAND));
-    report.goal("tmux's round trip, against the library's `Session`", Goal::AtLeast(20.0), "x", lead(SESSION));
-    let slowest = times[first_verdict..].iter().map(Samples::median).fold(0.0, f64::max);
-    let share = median(SESSION).map(|trip| slowest / trip * 100.0);
-    report.goal("Slowest verdict, of the library's round trip", Goal::AtMost(100.0), "%", share);
+    calls.add(SESSION, || library_round_trip(&session));
+    calls.add(CLIENT, || library_round_trip(&client));
+    if let Some(client) = &baseline_client {
+        calls.add(BASELINE_CLIENT, || library_round_trip(client));
+    }
+    for mut peer in contenders::peers(fixture)? {
+        calls.add(peer.name().to_owned(), move || peer.round_trip());
+    }
+    calls.add("Starting the program `true`, for scale", || time_of(|| run(&mut fixture.command(&true_program))));
+    for (name, script) in SCRIPTS {
+        let judge = move || Ok(black_box(policy.judge(script, fixture.home())));
+        calls.add(format!("{VERDICT} on {name}"), move || time_of(judge));
+    }
+    calls.run(scale)?;
+
+    report.table("Round trip of `true`, in ms", &["", "Time"], &calls.rows());
+    let fastest_tmux = calls.medians(TMUX).reduce(f64::min);
+    let command_lead = ratio(fastest_tmux, calls.median(COMMAND));
+    report.goal("tmux's round trip, against `pct run true`", Goal::AtLeast(3.0), "x", command_lead);
+    let session_lead = ratio(fastest_tmux, calls.median(SESSION));
+    report.goal("tmux's round trip, against the library's `Session`", Goal::AtLeast(20.0), "x", session_lead);
+    let slowest_verdict = calls.medians(VERDICT).reduce(f64::max);
+    let percent = ratio(slowest_verdict, calls.median(SESSION)).map(|share| share * 100.0);
+    report.goal("Slowest verdict, of the library's round trip", Goal::AtMost(100.0), "%", percent);
+    report.beside_baseline("`pct run true`, ms", calls.median(COMMAND), calls.median(BASELINE_COMMAND));
+    report.beside_baseline("`true` through a `Client`, ms", calls.median(CLIENT), calls.median(BASELINE_CLIENT));
     Ok(())
 }
 
-pub(super) fn through(terminal: &Terminal) -> Result<Duration> {
+/// An in-process session, with the environment that the other contenders have.
+fn open_session(fixture: &Fixture) -> Result<Session> {
+    let mut options = Options::new().env_clear().shell("bash").dir(fixture.home());
+    for (name, value) in fixture.variables() {
+        options = options.env(name, value);
+    }
+    Ok(Session::open_with(&options)?)
+}
+
+pub(super) fn library_round_trip(terminal: &Terminal) -> Result<Duration> {
     let (time, result) = timed(|| Ok(terminal.run("true")?))?;
     ensure!(result.exit_code == Some(0) && result.output.is_empty(), "`true` gave {result:?}");
     Ok(time)

@@ -1,55 +1,81 @@
 //! Whether anything leaks over very many commands.
 
-use std::time::{Duration, Instant};
+use std::ops::Range;
+use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
 
-use super::{Plan, growth};
+use super::{Scale, growth};
 use crate::contenders::{Contender, Pct};
-use crate::lab::Lab;
-use crate::report::{Goal, Report, cell, count};
-use crate::samples::figure;
-use crate::sys::Process;
+use crate::fixture::Fixture;
+use crate::report::{BenchReport, Goal, count_cell, number_cell};
+use crate::samples::{format_number, time_of};
+use crate::sys::MeasuredProcess;
 
 const STEPS: usize = 5;
 /// A new connection is made this often, as each call of the `pct` command makes one.
-const COMMANDS_A_CONNECTION: usize = 10;
+const COMMANDS_PER_CONNECTION: usize = 10;
 /// Time for the server to notice that its caller has gone.
 const SETTLE: Duration = Duration::from_millis(200);
 
-pub fn measure(lab: &Lab, plan: &Plan, report: &mut Report) -> Result<()> {
-    let pct = Pct::start(lab)?;
+/// What the server holds after a step.
+struct ServerUsage {
+    private_mb: Option<f64>,
+    descriptors: Option<f64>,
+}
+
+pub fn measure(fixture: &Fixture, scale: &Scale, report: &mut BenchReport) -> Result<()> {
+    let pct = Pct::start(fixture)?;
     let server = pct.server();
-    let shell = Process(pct.client()?.status()?.shell_pid.context("the session has no shell")?);
-    let (step, mut rows, mut readings) = (plan.soak_commands / STEPS, Vec::new(), Vec::new());
-    for done in (1..=STEPS).map(|steps| steps * step) {
-        let (began, mut client) = (Instant::now(), pct.client()?);
-        for number in done - step..done {
-            if number % COMMANDS_A_CONNECTION == 0 {
-                client = pct.client()?;
-            }
-            let (command, output, code) = command(number);
-            let result = client.run(command)?;
-            ensure!(result.output == output && result.exit_code == Some(code), "a wrong result: {result:?}");
-        }
-        let each = began.elapsed().as_secs_f64() * 1e3 / step as f64;
-        drop(client);
+    let shell = MeasuredProcess(pct.client()?.status()?.shell_pid.context("the session has no shell")?);
+    let per_step = scale.soak_commands / STEPS;
+    let mut rows = Vec::new();
+    let mut usages = Vec::new();
+    for step in 1..=STEPS {
+        let done = step * per_step;
+        let time = time_of(|| run_commands(&pct, done - per_step..done))?;
         std::thread::sleep(SETTLE);
-        let (memory, descriptors) = (server.private_mb(), server.descriptors());
-        let of_server = [done.to_string(), figure(each), cell(memory), count(descriptors), count(server.threads())];
-        rows.push([&of_server[..], &[cell(shell.private_mb()), count(shell.descriptors())]].concat());
-        readings.push((memory, descriptors));
+        let usage = ServerUsage { private_mb: server.private_mb(), descriptors: server.descriptors() };
+        rows.push(vec![
+            done.to_string(),
+            format_number(time.as_secs_f64() * 1e3 / per_step as f64),
+            number_cell(usage.private_mb),
+            count_cell(usage.descriptors),
+            count_cell(server.threads()),
+            number_cell(shell.private_mb()),
+            count_cell(shell.descriptors()),
+        ]);
+        usages.push(usage);
     }
     let head =
         ["Commands", "ms each", "Server's private MB", "Descriptors", "Threads", "Shell's private MB", "Descriptors"];
     report.table("Soak", &head, &rows);
-    let (first, last, span) = (readings[0], readings[STEPS - 1], format!("from {step} to {} commands", step * STEPS));
-    report.goal(&format!("Server's memory growth {span}"), Goal::AtMost(0.25), " MB", growth(first.0, last.0));
-    report.goal(&format!("Descriptors gained {span}"), Goal::AtMost(0.0), "", growth(first.1, last.1));
+
+    let first = &usages[0];
+    let last = &usages[STEPS - 1];
+    let span = format!("from {per_step} to {} commands", per_step * STEPS);
+    let memory_growth = growth(first.private_mb, last.private_mb);
+    report.goal(&format!("Server's memory growth {span}"), Goal::AtMost(0.25), " MB", memory_growth);
+    let descriptors_gained = growth(first.descriptors, last.descriptors);
+    report.goal(&format!("Descriptors gained {span}"), Goal::AtMost(0.0), "", descriptors_gained);
     Ok(())
 }
 
-/// A command, its output and its code. Each has its own text, so that nothing can be kept just once.
+/// Runs the commands with these numbers, and checks each result.
+fn run_commands(pct: &Pct<'_>, numbers: Range<usize>) -> Result<()> {
+    let mut client = pct.client()?;
+    for number in numbers {
+        if number % COMMANDS_PER_CONNECTION == 0 {
+            client = pct.client()?;
+        }
+        let (command, output, code) = command(number);
+        let result = client.run(command)?;
+        ensure!(result.output == output && result.exit_code == Some(code), "a wrong result: {result:?}");
+    }
+    Ok(())
+}
+
+/// A command, its output and its code. Each has a different text, so that a leak cannot hide behind shared strings.
 fn command(number: usize) -> (String, String, i32) {
     match number % 100 {
         0 => (format!("expr {number} + 1"), format!("{}\n", number + 1), 0),

@@ -6,26 +6,28 @@ use std::process::{Child, ChildStdout, Command, Stdio};
 use anyhow::{Context, Result, ensure};
 use serde_json::Value;
 
-use crate::sys::Process;
+use crate::fixture::reap;
+use crate::sys::MeasuredProcess;
 
-pub struct Dialogue {
+pub struct JsonProcess {
     child: Child,
     answers: BufReader<ChildStdout>,
 }
 
-impl Dialogue {
+impl JsonProcess {
     pub fn start(command: &mut Command) -> Result<Self> {
         let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn()?;
         let answers = BufReader::new(child.stdout.take().context("no standard output")?);
         Ok(Self { child, answers })
     }
 
-    pub fn process(&self) -> Process {
-        Process(self.child.id())
+    pub fn process(&self) -> MeasuredProcess {
+        MeasuredProcess(self.child.id())
     }
 
     pub fn send(&mut self, message: &Value) -> Result<()> {
-        Ok(self.child.stdin.as_mut().context("no standard input")?.write_all(format!("{message}\n").as_bytes())?)
+        let input = self.child.stdin.as_mut().context("no standard input")?;
+        Ok(input.write_all(format!("{message}\n").as_bytes())?)
     }
 
     pub fn receive(&mut self) -> Result<Value> {
@@ -35,9 +37,9 @@ impl Dialogue {
     }
 }
 
-impl Drop for Dialogue {
+impl Drop for JsonProcess {
     /// Waiting closes its input, at which it exits.
     fn drop(&mut self) {
-        let _ = self.child.wait();
+        reap(&mut self.child);
     }
 }
