@@ -1,6 +1,7 @@
 //! fish.
 
 use super::{Facts, HookSettings, Launch};
+use crate::command::CommandId;
 
 pub(super) struct Fish;
 
@@ -52,6 +53,14 @@ impl Facts for Fish {
 
     fn assign(&self, name: &str, value: &str) -> String {
         format!("set -g __pct_{name} {}\n", self.quote(value))
+    }
+
+    /// The id comes last, so that a request whose reading was interrupted does not count.
+    fn request(&self, id: CommandId, text: &str, cwd: Option<&str>) -> String {
+        let dir = self.assign("dir", cwd.unwrap_or_default());
+        let text = self.assign("text", text);
+        let id = self.assign("id", &id.to_string());
+        [dir, text, id].concat()
     }
 
     fn change_dir(&self, dir: &str) -> String {

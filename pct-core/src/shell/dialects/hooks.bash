@@ -1,26 +1,50 @@
 # shellcheck shell=bash
-# shellcheck disable=SC1090,SC1091,SC2016,SC2034,SC2064,SC2128,SC2154,SC2164,SC2178
+# shellcheck disable=SC1090,SC1091,SC2016,SC2034,SC2059,SC2064,SC2128,SC2154,SC2164,SC2178
 #
-# pct's hooks for bash 3.2 and later. The settings (__pct_nonce and so on) are put above this text.
+# pct's hooks for bash 3.2 and later. docs/shells.md describes the marks, the request and the reports. The settings
+# (__pct_nonce, __pct_request, __pct_report, __pct_release and so on) are assigned above this text.
 #
-# A program's command is evaluated by PROMPT_COMMAND itself, outside any function, after a bare Enter. There it has
-# the shell's own scope and job control, and it makes no history entry or job notice.
+# To run a program's command, the server writes it to the request file and presses Enter. PROMPT_COMMAND then does this:
+#
+#   1. __pct_take reads the request, and leaves the command in __pct_script.
+#   2. PROMPT_COMMAND evaluates __pct_script, whose first line prints the start mark. That happens outside any
+#      function, so the command has the shell's own scope and job control, and makes no history entry or job notice.
+#   3. __pct_finish reports the shell's state, prints the end mark and waits for the server's release.
+#   4. PROMPT_COMMAND evaluates __pct_after, which runs the user's own prompt hooks, if any, and then __pct_ready.
+#
+# A person's command runs before the prompt as usual, so step 1 finds nothing. PS0 has printed its start mark.
 #
 # Nothing that the user defines may reach this code. Aliases are off while the functions are defined, `builtin` keeps
 # the user's functions out, and every name starts with __pct_, since even a local variable fails on a read-only name.
 # The functions' output goes to /dev/null, which also swallows traces and what a DEBUG trap prints.
 #
-# bash copies a function's body at each call, so what is seldom needed stays out of those that run for each command.
+# Each call and each test costs several microseconds, and bash copies a function's body at each call. So the steps
+# make one test for anything unusual, and leave the details to functions that they seldom call.
+#
+# The state is in these variables. A flag is 1 or empty.
+#
+#   __pct_last_id     The id of the last request that was taken.
+#   __pct_code        The exit code of the last command, which the next one finds in $?.
+#   __pct_open        A program's command was set up, and that is not undone yet.
+#   __pct_running     That command's own text is running.
+#   __pct_prepared    It needed more than the usual set-up.
+#   __pct_stopped     `pct stop` has interrupted it.
+#   __pct_nested      Something other than the prompt is evaluating PROMPT_COMMAND.
+#   __pct_piped       The shell's output goes to a pipe.
+#   __pct_options     Those of the options a and x that are off until the user's code runs again.
 
 __pct_had_aliases=''
 ! \builtin shopt -q expand_aliases || __pct_had_aliases=1
 \builtin shopt -u expand_aliases
 
+# ---- Talking to the server
+
 __pct_mark() {
-  builtin printf '\033]6973;%s;%s\007' "$__pct_nonce" "$1" >|/dev/tty
+  builtin printf "$__pct_mark_start$1\a" >|/dev/tty
 }
 
-# On Windows a mark is text, and waits for its release. A person's is counted in a subshell, so a gap is left for it.
+# On Windows a mark is numbered text, and waits for its release. A person's mark is printed in a subshell, whose count
+# is lost, so the others count in twos and leave it the odd number.
 if [[ -n $__pct_printed ]]; then
   __pct_mark() {
     [[ $1 != R ]] || builtin return 0
@@ -33,20 +57,12 @@ if [[ -n $__pct_printed ]]; then
   }
 fi
 
-__pct_return() {
-  builtin return "$1"
-}
-
-# Gives $? the code of the last command.
-__pct_resume() {
-  builtin return "$__pct_last"
-}
-
+# Sends the directory, the exported variables and functions, and the newest history entry.
 __pct_report() {
   # Without the test, a deleted pipe would become a file that holds the environment.
-  [[ $__pct_report == '\\.\pipe'* || -p $__pct_report ]] || builtin return 0
+  [[ -n $__pct_has_windows_pipes || -p $__pct_report ]] || builtin return 0
   {
-    # The user can assign to PWD. Git Bash has its own names for Windows' folders, which -W translates.
+    # The user can assign to PWD, so `pwd` is asked. Git Bash has its own names for folders, which -W translates.
     builtin printf 'pwd\0'
     builtin pwd ${MSYSTEM:+-W} || builtin pwd
     builtin printf '\0exports\0'
@@ -54,66 +70,94 @@ __pct_report() {
     builtin printf '\0functions\0'
     builtin declare -fx
     builtin printf '\0history\0'
-    builtin declare HISTTIMEFORMAT='' && builtin history 1
+    [[ -z ${HISTTIMEFORMAT-} ]] || builtin declare HISTTIMEFORMAT='' && builtin history 1
     builtin printf '\0end\0\0'
   } >|"$__pct_report"
 }
 
-# Sends the server one field, a name and a value.
-__pct_tell() {
-  [[ $__pct_report == '\\.\pipe'* || -p $__pct_report ]] || builtin return 1
+# Sends a report of one field, with the key $1 and the value $2.
+__pct_send() {
+  [[ -n $__pct_has_windows_pipes || -p $__pct_report ]] || builtin return 1
   builtin printf '%s\0' "$1" "$2" end '' >|"$__pct_report"
 }
 
 # Waits until what was written to a pipe has reached the terminal, as it must after `exec > >(tee log)`.
 __pct_drain() {
-  __pct_tell drain '' && IFS='' builtin read -r __pct_answer <"$__pct_release"
+  __pct_send drain '' && IFS='' builtin read -r __pct_answer <"$__pct_release"
 }
 
-# First step before each prompt: picks up a new request, and leaves it in __pct_script. $1 is the shell's $?.
+# Runs in a subshell, from PS0, when a person has entered a command.
+__pct_begin_typed() {
+  __pct_report
+  __pct_mark P
+}
+
+# ---- Steps 1 and 2: starting a command
+
+# $1 is the shell's $?.
 __pct_take() {
-  # A prompt tool that took our PROMPT_COMMAND for the user's calls it from a function of its own, and a command may
-  # evaluate it too. A shell that was thrown out of a command never has the code 0.
-  if [[ ${#FUNCNAME[@]} != 1 || (-n $__pct_open && $1 == 0) ]]; then
-    __pct_lend
-    builtin return 0
-  fi
-  [[ $- != *[ax]* ]] || __pct_hide_options
-  __pct_script='' __pct_after='' __pct_borrowed='' __pct_running='' __pct_status=$1
-  # bash-preexec would take the next thing that runs for a person's command, and report the last one again.
-  [[ -z ${__bp_preexec_interactive_mode-} ]] || __bp_preexec_interactive_mode=''
-  # With a command still open, Ctrl-C has thrown the shell out of it.
-  [[ -z $__pct_open ]] || builtin return 0
-  [[ ! -f $__pct_request ]] || builtin . "$__pct_request"
-  [[ $__pct_id == "$__pct_done" ]] || __pct_accept
-}
-
-# Makes this run of PROMPT_COMMAND do the user's hooks and nothing else.
-__pct_lend() {
-  __pct_script='' __pct_after=$__pct_run_hooks __pct_borrowed=1
-  ! __pct_is_in_hook || __pct_after=''
-  # Under ble.sh every run comes from one of its functions, where a command would not have the shell's own scope.
-  [[ -z ${_ble_attached-} ]] || __pct_tell fault 'ble.sh is loaded (skip it where PCT_SESSION is set)'
-}
-
-__pct_accept() {
-  __pct_done=$__pct_id __pct_open=1
-  [[ -z ${TMOUT-}$__pct_dir$__pct_piped && $__pct_text != *'wait -'* ]] || __pct_prepare
-  if [[ ${PAGER+1}${GIT_PAGER+1}${MANPAGER+1}${SYSTEMD_PAGER+1}${AWS_PAGER+1}${GH_PAGER+1}${BAT_PAGER+1}${DELTA_PAGER+1}${PSQL_PAGER+1} ]]; then
-    __pct_pagers_off
+  [[ -z ${FUNCNAME[1]-}$__pct_open$__pct_nested${__bp_preexec_interactive_mode-} && $- != *[ax]* ]] ||
+    __pct_may_take "$1" || builtin return 0
+  __pct_script='' __pct_status=$1
+  builtin . "$__pct_request" && [[ $__pct_id != "$__pct_last_id" ]] || builtin return 0
+  __pct_last_id=$__pct_id __pct_open=1
+  if [[ ${PAGER+1}${GIT_PAGER+1}${MANPAGER+1}${SYSTEMD_PAGER+1}${AWS_PAGER+1}${GH_PAGER+1}${BAT_PAGER+1}${DELTA_PAGER+1}${PSQL_PAGER+1}${TMOUT-}$__pct_dir$__pct_piped ||
+    $__pct_text == *'wait -'* ]]; then
+    __pct_prepare
   else
-    __pct_pagers=('')
     builtin export PAGER=cat GIT_PAGER=cat
   fi
-  __pct_script='{ '${__pct_jobs:+$__pct_job_watch}'__pct_begin && ((1)); } >|/dev/null 2>&1'$'\n'$__pct_text
+  if [[ $__pct_code$__pct_options$__pct_printed$__pct_jobs == 0 ]]; then
+    __pct_script=$__pct_mark_line$__pct_text
+  else
+    __pct_script=${__pct_jobs:+$__pct_job_watch}$__pct_begin_line$__pct_text
+  fi
   __pct_text='' __pct_running=1
 }
 
+# Deals with an unusual start of PROMPT_COMMAND. Fails if no request may be taken. $1 is the shell's $?.
+__pct_may_take() {
+  # A prompt tool that took our PROMPT_COMMAND for the user's calls it from a function of its own, and a command may
+  # evaluate it too. A shell that an interrupt has thrown out of a command never has the code 0.
+  if [[ -n ${FUNCNAME[2]-} || (-n $__pct_open && $1 == 0) ]]; then
+    __pct_run_only_hooks
+    builtin return 1
+  fi
+  __pct_hide_options
+  __pct_script='' __pct_nested='' __pct_running='' __pct_status=$1
+  __pct_disarm_preexec
+  # With a command still open, Ctrl-C has thrown the shell out of it, and its end must be reported first.
+  [[ -z $__pct_open ]]
+}
+
+# Makes this run of PROMPT_COMMAND do the user's hooks and nothing else.
+__pct_run_only_hooks() {
+  __pct_script='' __pct_after=$__pct_run_hooks __pct_nested=1
+  ! __pct_is_in_hook || __pct_after=''
+  # Under ble.sh every run comes from one of its functions, where a command would not have the shell's own scope.
+  [[ -z ${_ble_attached-} ]] || __pct_send fault 'ble.sh is loaded (skip it where PCT_SESSION is set)'
+}
+
+# bash-preexec would take the next thing that runs for a person's command, and report the last one again.
+__pct_disarm_preexec() {
+  [[ -z ${__bp_preexec_interactive_mode-} ]] || __bp_preexec_interactive_mode=''
+}
+
+# The set-up that only some commands need. __pct_close undoes it.
 __pct_prepare() {
+  __pct_prepared=1
   [[ -z ${TMOUT-} ]] || __pct_cancel_logout
-  [[ -z $__pct_dir ]] || __pct_visit
-  [[ $__pct_text != *'wait -'* ]] || __pct_quieten_wait
+  [[ -z $__pct_dir ]] || __pct_enter_dir
+  [[ $__pct_text != *'wait -'* ]] || __pct_wrap_wait
   [[ -z $__pct_piped ]] || __pct_drain
+  __pct_pagers_off
+}
+
+# The script's first line, where the mark alone is not enough: it also gives the command its options and its $?.
+__pct_begin() {
+  __pct_mark "S;$__pct_id"
+  [[ -z $__pct_options ]] || __pct_show_options
+  builtin return "$__pct_code"
 }
 
 # bash sets the alarm for TMOUT before it runs PROMPT_COMMAND, so it would log out in the middle of the command. The
@@ -126,251 +170,48 @@ __pct_cancel_logout() {
   fi
 }
 
-# Inside PROMPT_COMMAND, a program that has ended keeps its job number until the prompt, so `make; server &` would
-# start job 2. Unless the user has a DEBUG trap, which is $1, one of ours frees the numbers before each step.
-__pct_watch_jobs() {
-  __pct_newest_pid=unknown __pct_last_job=0
-  [[ $1 == *\'* ]] || builtin trap "$__pct_job_trap" DEBUG
-}
-
-# Listing a job that has ended frees its number. Only those after the last background job are listed, since `wait`
-# and the user's own `jobs` must still find that. `disown -h` tests for a job without listing it. $1 is $_.
-__pct_free_job_numbers() {
-  __pct_last_word=$1
-  if [[ ${!:-} == "$__pct_newest_pid" ]]; then
-    __pct_index=$((__pct_last_job + 1))
-    while builtin jobs "%$__pct_index"; do __pct_index=$((__pct_index + 1)); done
-  else
-    __pct_newest_pid=${!:-} __pct_last_job=$((__pct_last_job + 16))
-    while ((__pct_last_job > 0)) && ! builtin disown -h "%$__pct_last_job"; do
-      __pct_last_job=$((__pct_last_job - 1))
-    done
-  fi
-  [[ $- != *a* ]] || builtin export -n __pct_last_word __pct_index __pct_newest_pid __pct_last_job
-  [[ -n $__pct_running ]]
-}
-
-# With job control, `wait -n` prints a notice for the job that it has found. A script would get none.
-__pct_quieten_wait() {
-  ! builtin declare -F wait || builtin return 0
-  __pct_has_wait=1
-  # shellcheck disable=SC2317
-  function wait { builtin wait "$@" && ((1)); } 2>|/dev/null
-}
-
-# Goes to the directory for this command. The user's hooks run there, since direnv and its kin work through them.
-__pct_visit() {
-  __pct_back=("${PWD-}" "${OLDPWD-}")
+# Goes to the directory for this command. The user's hooks run there, since tools such as direnv work through them.
+__pct_enter_dir() {
+  __pct_old_dirs=("${PWD-}" "${OLDPWD-}")
   if ! builtin cd -- "$__pct_dir"; then
+    # The command becomes the `cd` that fails, so that the caller sees why.
     __pct_text='\builtin cd -- "$__pct_dir"'
-  elif [[ ! . -ef ${__pct_back[0]} ]]; then
+  elif [[ ! . -ef ${__pct_old_dirs[0]} ]]; then
     builtin eval -- "$__pct_run_hooks"
-    __pct_rearm
-    [[ -z ${__bp_preexec_interactive_mode-} ]] || __bp_preexec_interactive_mode=''
+    __pct_check_prompt
+    __pct_disarm_preexec
   fi
 }
 
-__pct_come_back() {
-  builtin cd -- "${__pct_back[0]}"
-  builtin printf -v OLDPWD %s "${__pct_back[1]}"
-  __pct_back=()
+__pct_leave_dir() {
+  builtin cd -- "${__pct_old_dirs[0]}"
+  builtin printf -v OLDPWD %s "${__pct_old_dirs[1]}"
+  __pct_old_dirs=()
 }
 
-__pct_begin() {
-  __pct_mark "S;$__pct_id"
-  [[ -z $__pct_options ]] || __pct_show_options
-  builtin return "$__pct_last"
-}
-
-# `stop` sends SIGURG with its interrupt. A shell goes on with its script after an interrupt that it traps, or that
-# the foreground job survives, so it is interrupted again with no trap.
-__pct_abort() {
-  [[ -n $__pct_running ]] || builtin return 0
-  __pct_running='' __pct_stopped=1 __pct_int_trap=$(builtin trap -p INT)
-  [[ -z $__pct_int_trap ]] || builtin trap - INT
-  builtin kill -INT $$
-}
-
-# Second step: tells the server that whatever ran has ended, and leaves what is still to do in __pct_after.
-__pct_finish() {
-  if [[ -n $__pct_borrowed ]]; then
-    __pct_borrowed=''
-    builtin return 0
-  fi
-  [[ $- != *[ax]* ]] || __pct_hide_options
-  [[ -z $__pct_running ]] || __pct_status=$1
-  __pct_end
-  if [[ -z $__pct_run_hooks$__pct_options ]]; then
-    __pct_seen=1 __pct_after=''
-    __pct_mark R
-  else
-    __pct_after=$__pct_run_hooks$'\n''{ __pct_ready; } >|/dev/null 2>&1'
-  fi
-  builtin return 0
-}
-
-__pct_end() {
-  builtin set +e
-  __pct_script='' __pct_running='' __pct_piped='' __pct_last=$__pct_status
-  [[ -z $__pct_open ]] || __pct_close
-  __pct_rearm
-  # The shell keeps its own streams from descriptor 10 up while those of this function go to /dev/null.
-  [[ -t 10 && -t 11 && ! -e /dev/fd/12 ]] || __pct_look_for_pipe
-  __pct_report
-  __pct_mark "E;$__pct_last"
-  # The server answers with the code of the last command, which an empty line or a new shell would not know.
-  [[ -n $__pct_printed || ! -p $__pct_release ]] || IFS='' builtin read -r __pct_answer <"$__pct_release"
-  __pct_last=${__pct_answer:-$__pct_last} __pct_answer=''
-}
-
-__pct_look_for_pipe() {
-  [[ -p /dev/fd/10 || -p /dev/fd/11 || -p /dev/fd/12 || -p /dev/fd/13 ]] || builtin return 0
-  __pct_piped=1
-  __pct_drain
-}
-
-# Undoes what was set up for a program's command.
-__pct_close() {
-  if [[ ${__pct_pagers[0]-}:${PAGER-}:${GIT_PAGER-} == :cat:cat ]]; then
-    builtin unset PAGER GIT_PAGER
-  else
-    __pct_pagers_back
-  fi
-  [[ -z ${__pct_back-}$__pct_stopped$__pct_has_wait ]] || __pct_undo
-  __pct_open=''
-}
-
-__pct_undo() {
-  [[ -z ${__pct_back-} ]] || __pct_come_back
-  [[ -z $__pct_int_trap ]] || builtin eval "builtin $__pct_int_trap"
-  [[ -z $__pct_has_wait ]] || builtin unset -f wait
-  [[ -z $__pct_stopped ]] || __pct_last=130
-  __pct_stopped='' __pct_has_wait='' __pct_int_trap=''
-}
-
-# Last step: the user's hooks may have changed PROMPT_COMMAND, or the environment, as direnv does.
-__pct_ready() {
-  [[ $- != *[ax]* ]] || __pct_hide_options
-  __pct_rearm
-  __pct_report
-  __pct_seen=1
-  __pct_mark R
-  [[ -z $__pct_options ]] || __pct_show_options
-}
-
-# Runs after PROMPT_COMMAND's first element, which a person's `PROMPT_COMMAND=...` replaces.
-__pct_guard() {
-  [[ -n ${__pct_seen-} ]] || __pct_rescue "$1"
-  builtin unset __pct_seen
-}
-
-__pct_rescue() {
-  [[ $- != *[ax]* ]] || __pct_hide_options
-  __pct_status=$1
-  __pct_end
-  __pct_mark R
-  [[ -z $__pct_options ]] || __pct_show_options
-}
-
-# Runs in a subshell, from PS0, when a person has entered a command.
-__pct_person() {
-  __pct_report
-  __pct_mark P
-}
-
-__pct_rearm() {
-  [[ -z $__pct_hooks_changed ]] || __pct_install
-  [[ ${PROMPT_COMMAND[*]-} == "$__pct_armed" && ${PS0-} == *"$__pct_ps0" ]] || __pct_arm
-}
-
-# Makes PROMPT_COMMAND ours. Whatever else is in it becomes the user's hooks, each given the command's status.
-__pct_arm() {
-  if __pct_is_writable PROMPT_COMMAND; then
-    __pct_split_hooks
-    __pct_join_hooks
-    __pct_install
-  elif [[ ${PROMPT_COMMAND[*]-} == *"$__pct_prompt"* ]]; then
-    __pct_armed=${PROMPT_COMMAND[*]} __pct_run_hooks=$__pct_hooks
-  else
-    __pct_tell fault 'PROMPT_COMMAND is read-only'
-  fi
-  __pct_hook=${PS0-}
-  builtin printf -v PS0 %s "${__pct_hook//"$__pct_ps0"/}$__pct_ps0"
-  builtin export -n PS0
-}
-
-# The hooks' tools look for them in PROMPT_COMMAND, so their text stays there, in a block that the shell skips. They
-# run from __pct_hooks, since bash goes on with its own copy of PROMPT_COMMAND when a command has changed it.
-__pct_install() {
-  builtin unset PROMPT_COMMAND
-  PROMPT_COMMAND=$__pct_prompt${__pct_listing:+$'\n'$__pct_block_start$__pct_listing$'\n'$__pct_block_end}
-  ((__pct_version < 501)) || PROMPT_COMMAND[9999]=$__pct_guard
-  __pct_armed=${PROMPT_COMMAND[*]} __pct_hooks_changed='' __pct_run_hooks=${__pct_hooks:+$__pct_with_plain_variable}
-}
-
-# Runs after the user's hooks, while PROMPT_COMMAND is still theirs, and takes in what they have made of it.
-__pct_collect_hooks() {
-  [[ ${PROMPT_COMMAND[*]-} != "$__pct_plain" ]] || builtin return 0
-  __pct_split_hooks
-  __pct_join_hooks
-  __pct_hooks_changed=1
-}
-
-__pct_is_writable() {
-  builtin declare "$1"
-}
-
-# Fills __pct_found with the pieces of PROMPT_COMMAND that lie between pct's own.
-__pct_split_hooks() {
-  __pct_rest='' __pct_found=()
-  for __pct_hook in ${PROMPT_COMMAND[@]+"${PROMPT_COMMAND[@]}"}; do
-    __pct_rest+=$__pct_hook$'\n'__pct_resume
-  done
-  for __pct_hook in "$__pct_prompt" "$__pct_block_start" "$__pct_block_end" "$__pct_guard"; do
-    __pct_rest=${__pct_rest//"$__pct_hook"/__pct_resume}
-  done
-  while [[ -n $__pct_rest ]]; do
-    __pct_hook=${__pct_rest%%__pct_resume*}
-    __pct_rest=${__pct_rest:${#__pct_hook}+12}
-    __pct_hook=${__pct_hook#"${__pct_hook%%[![:space:];]*}"}
-    while [[ $__pct_hook == *[[:space:]\;] && $__pct_hook != *\\? ]]; do
-      __pct_hook=${__pct_hook%?}
-    done
-    # What is left of pct's own text after a tool has rewritten it must not run as a hook.
-    [[ -z $__pct_hook || $__pct_hook == : || $__pct_hook == *__pct_* ]] || __pct_found+=("$__pct_hook")
+# Saves each pager as NAME=VALUE, or as NAME if it is not set, and makes it `cat`. git prefers its config to PAGER, so
+# GIT_PAGER is needed too. The others only matter where they are set.
+__pct_pagers_off() {
+  __pct_pagers=()
+  for __pct_name in PAGER GIT_PAGER ${MANPAGER+"MANPAGER"} ${SYSTEMD_PAGER+"SYSTEMD_PAGER"} ${AWS_PAGER+"AWS_PAGER"} \
+    ${GH_PAGER+"GH_PAGER"} ${BAT_PAGER+"BAT_PAGER"} ${DELTA_PAGER+"DELTA_PAGER"} ${PSQL_PAGER+"PSQL_PAGER"}; do
+    __pct_pagers+=("$__pct_name${!__pct_name+=}${!__pct_name-}")
+    builtin export "$__pct_name=cat"
   done
 }
 
-# Makes __pct_hooks, __pct_listing and __pct_plain from __pct_found. A tool that does not find its hook exactly where
-# it put it adds it again, so a hook that another piece holds too is left out.
-__pct_join_hooks() {
-  __pct_hooks='' __pct_listing='' __pct_plain=''
-  for ((__pct_index = 0; __pct_index < ${#__pct_found[@]}; __pct_index++)); do
-    __pct_hook=${__pct_found[__pct_index]} __pct_found[__pct_index]=''
-    __pct_as_list "${__pct_found[@]}"
-    __pct_rest=$__pct_list
-    __pct_as_list "$__pct_hook"
-    if [[ $__pct_rest != *"$__pct_list"* ]]; then
-      __pct_found[__pct_index]=$__pct_hook
-      __pct_hooks+='{ __pct_resume && ((1)); } >|/dev/null 2>&1'$'\n'$__pct_hook$'\n'
-      __pct_plain+=${__pct_plain:+$'\n'}$__pct_hook
-      # direnv and mise look for their hook between semicolons.
-      __pct_listing+=$'\n__pct_resume;'$__pct_hook
-      [[ $__pct_hook == *\& || $__pct_hook == *'<<'* ]] || __pct_listing+=';'
+# A pager that the command itself chose is kept.
+__pct_pagers_back() {
+  for __pct_saved in "${__pct_pagers[@]}"; do
+    __pct_name=${__pct_saved%%=*}
+    if [[ ${!__pct_name-} == cat && $__pct_saved == *=* ]]; then
+      builtin export "${__pct_saved?}"
+    elif [[ ${!__pct_name-} == cat ]]; then
+      builtin unset "$__pct_name"
     fi
   done
-}
-
-# Leaves the commands in __pct_list, each between two semicolons.
-__pct_as_list() {
-  builtin printf -v __pct_list ';%s;' "$@"
-  __pct_list=${__pct_list//$'\n'/;}
-  __pct_list=${__pct_list//; /;}
-}
-
-# A hook that has taken over an earlier PROMPT_COMMAND, as starship's does, has to run the hooks in its block.
-__pct_is_in_hook() {
-  [[ -n ${__pct_in_hook-} ]]
+  # This is what a command without __pct_prepare has to undo.
+  __pct_pagers=(PAGER GIT_PAGER)
 }
 
 # `set -x` would show these functions, and `set -a` would export their variables.
@@ -391,28 +232,260 @@ __pct_show_options() {
   builtin set "-$1"
 }
 
-# git prefers its config to PAGER, so GIT_PAGER is needed too. The others only matter where they are set.
-__pct_pagers_off() {
-  __pct_pagers=()
-  for __pct_name in PAGER GIT_PAGER ${MANPAGER+"MANPAGER"} ${SYSTEMD_PAGER+"SYSTEMD_PAGER"} ${AWS_PAGER+"AWS_PAGER"} \
-    ${GH_PAGER+"GH_PAGER"} ${BAT_PAGER+"BAT_PAGER"} ${DELTA_PAGER+"DELTA_PAGER"} ${PSQL_PAGER+"PSQL_PAGER"}; do
-    __pct_pagers+=("$__pct_name${!__pct_name+=}${!__pct_name-}")
-    builtin export "$__pct_name=cat"
+# ---- While a command runs
+
+# Inside PROMPT_COMMAND, a program that has ended keeps its job number until the prompt, so `make; server &` would
+# start job 2. Unless the user has a DEBUG trap, which is $1, one of ours frees the numbers before each statement.
+__pct_watch_jobs() {
+  __pct_newest_pid=unknown __pct_last_job=0
+  [[ $1 == *\'* ]] || builtin trap "$__pct_job_trap" DEBUG
+}
+
+# Listing a job that has ended frees its number. Only those after the last background job are listed, since `wait`
+# and the user's own `jobs` must still find that. `disown -h` tests for a job without listing it. $1 is $_.
+# Fails once the command is over, which makes the trap remove itself.
+__pct_free_job_numbers() {
+  __pct_last_word=$1
+  if [[ ${!:-} == "$__pct_newest_pid" ]]; then
+    __pct_index=$((__pct_last_job + 1))
+    while builtin jobs "%$__pct_index"; do __pct_index=$((__pct_index + 1)); done
+  else
+    __pct_newest_pid=${!:-} __pct_last_job=$((__pct_last_job + 16))
+    while ((__pct_last_job > 0)) && ! builtin disown -h "%$__pct_last_job"; do
+      __pct_last_job=$((__pct_last_job - 1))
+    done
+  fi
+  [[ $- != *a* ]] || builtin export -n __pct_last_word __pct_index __pct_newest_pid __pct_last_job
+  [[ -n $__pct_running ]]
+}
+
+# With job control, `wait -n` prints a notice for the job that it has found. A script would get none.
+__pct_wrap_wait() {
+  ! builtin declare -F wait || builtin return 0
+  __pct_has_wait=1
+  # shellcheck disable=SC2317
+  function wait { builtin wait "$@" && ((1)); } 2>|/dev/null
+}
+
+# `stop` sends SIGURG with its interrupt. A shell goes on with its script after an interrupt that it traps, or that
+# the foreground job survives, so it is interrupted again with no trap.
+__pct_abort() {
+  [[ -n $__pct_running ]] || builtin return 0
+  __pct_running='' __pct_stopped=1 __pct_int_trap=$(builtin trap -p INT)
+  [[ -z $__pct_int_trap ]] || builtin trap - INT
+  builtin kill -INT $$
+}
+
+# ---- Steps 3 and 4: ending a command
+
+# $1 is the code of __pct_script.
+__pct_finish() {
+  # The test passes after a program's command that has left only its two pagers to undo. The shell keeps its own
+  # streams from descriptor 10 up while those of this function go to /dev/null.
+  if [[ $__pct_running:$__pct_prepared$__pct_nested$__pct_hooks_changed:${PAGER-}:${GIT_PAGER-} == 1::cat:cat &&
+    $- != *[aex]* && ${PROMPT_COMMAND[*]-} == "$__pct_installed" && ${PS0-} == *"$__pct_ps0" &&
+    -t 10 && -t 11 && ! -e /dev/fd/12 ]]; then
+    __pct_running='' __pct_code=$1
+    builtin unset PAGER GIT_PAGER
+    __pct_open=''
+  else
+    __pct_clean_up "$1" || builtin return 0
+  fi
+  __pct_report
+  # The server answers with the code of the last command, which an empty line or a new shell would not know.
+  if [[ -z $__pct_printed$__pct_run_hooks$__pct_options && ${IFS-} != *[0-9]* && -p $__pct_release ]]; then
+    builtin printf "${__pct_mark_start}E;$__pct_code\a" >|/dev/tty
+    builtin read -r __pct_answer <"$__pct_release"
+    __pct_code=${__pct_answer:-$__pct_code} __pct_is_ready=1 __pct_after=''
+    builtin printf "${__pct_mark_start}R\a" >|/dev/tty
+  else
+    __pct_end_before_hooks
+  fi
+}
+
+# The same end in full, which leaves the ready mark to step 4.
+__pct_end_before_hooks() {
+  __pct_answer=''
+  __pct_mark "E;$__pct_code"
+  [[ -n $__pct_printed || ! -p $__pct_release ]] || IFS='' builtin read -r __pct_answer <"$__pct_release"
+  __pct_code=${__pct_answer:-$__pct_code}
+  __pct_after=$__pct_run_hooks$'\n''{ __pct_ready; } >|/dev/null 2>&1'
+}
+
+# Undoes whatever the last command or its set-up has changed, and finds its code. $1 is the code of __pct_script.
+# Fails in a nested run of PROMPT_COMMAND, which ends no command.
+__pct_clean_up() {
+  if [[ -n $__pct_nested ]]; then
+    __pct_nested=''
+    builtin return 1
+  fi
+  [[ $- != *[ax]* ]] || __pct_hide_options
+  builtin set +e
+  [[ -z $__pct_running ]] || __pct_status=$1
+  __pct_running='' __pct_piped='' __pct_code=$__pct_status
+  [[ -z $__pct_open ]] || __pct_close
+  __pct_check_prompt
+  if [[ -p /dev/fd/10 || -p /dev/fd/11 || -p /dev/fd/12 || -p /dev/fd/13 ]]; then
+    __pct_piped=1
+    __pct_drain
+  fi
+  builtin return 0
+}
+
+# Undoes what was set up for a program's command.
+__pct_close() {
+  __pct_pagers_back
+  [[ -z ${__pct_old_dirs-} ]] || __pct_leave_dir
+  [[ -z $__pct_int_trap ]] || builtin eval "builtin $__pct_int_trap"
+  [[ -z $__pct_has_wait ]] || builtin unset -f wait
+  [[ -z $__pct_stopped ]] || __pct_code=130
+  __pct_open='' __pct_prepared='' __pct_stopped='' __pct_has_wait='' __pct_int_trap=''
+}
+
+# The user's hooks may have changed PROMPT_COMMAND, or the environment, as direnv does.
+__pct_ready() {
+  [[ $- != *[ax]* ]] || __pct_hide_options
+  __pct_check_prompt
+  __pct_report
+  __pct_is_ready=1
+  __pct_mark R
+  [[ -z $__pct_options ]] || __pct_show_options
+}
+
+# From bash 5.1 this is a second element of PROMPT_COMMAND. It still runs when a person's `PROMPT_COMMAND=...` has
+# replaced the first, or an error in a hook has cut that short. $1 is the shell's $?.
+__pct_guard() {
+  [[ -n ${__pct_is_ready-} ]] || __pct_finish_from_guard "$1"
+  builtin unset __pct_is_ready
+}
+
+__pct_finish_from_guard() {
+  __pct_hide_options
+  __pct_nested='' __pct_status=$1
+  __pct_finish "$1"
+  [[ -z $__pct_after ]] || __pct_ready
+}
+
+# ---- Sharing PROMPT_COMMAND with the user's hooks
+#
+#   __pct_hooks          The user's hooks as one script, in which each gets the command's $?.
+#   __pct_hooks_plain    The same as PROMPT_COMMAND would hold them without pct. They see this while they run.
+#   __pct_hooks_listed   The same as they are shown inside pct's PROMPT_COMMAND.
+#   __pct_run_hooks      The text that runs them, or nothing if there are none.
+#   __pct_installed      PROMPT_COMMAND as pct last set it.
+
+__pct_check_prompt() {
+  [[ -z $__pct_hooks_changed ]] || __pct_write_prompt
+  [[ ${PROMPT_COMMAND[*]-} == "$__pct_installed" && ${PS0-} == *"$__pct_ps0" ]] || __pct_install
+}
+
+# Makes PROMPT_COMMAND and PS0 ours. Whatever else is in PROMPT_COMMAND becomes the user's hooks.
+__pct_install() {
+  if __pct_is_writable PROMPT_COMMAND; then
+    __pct_split_hooks
+    __pct_join_hooks
+    __pct_write_prompt
+  elif [[ ${PROMPT_COMMAND[*]-} == *"$__pct_prompt"* ]]; then
+    __pct_installed=${PROMPT_COMMAND[*]} __pct_run_hooks=$__pct_hooks
+  else
+    __pct_send fault 'PROMPT_COMMAND is read-only'
+  fi
+  __pct_hook=${PS0-}
+  builtin printf -v PS0 %s "${__pct_hook//"$__pct_ps0"/}$__pct_ps0"
+  builtin export -n PS0
+}
+
+# The hooks' tools look for them in PROMPT_COMMAND, so their text stays there, in a block that the shell skips. They
+# run from __pct_hooks, since bash goes on with its own copy of PROMPT_COMMAND when a command has changed it.
+__pct_write_prompt() {
+  builtin unset PROMPT_COMMAND
+  PROMPT_COMMAND=$__pct_prompt${__pct_hooks_listed:+$'\n'$__pct_block_start$__pct_hooks_listed$'\n'$__pct_block_end}
+  ((__pct_version < 501)) || PROMPT_COMMAND[9999]=$__pct_guard
+  __pct_installed=${PROMPT_COMMAND[*]} __pct_hooks_changed=''
+  __pct_run_hooks=${__pct_hooks:+$__pct_with_plain_variable}
+}
+
+# Runs after the user's hooks, while PROMPT_COMMAND is still theirs, and takes in what they have made of it.
+__pct_collect_hooks() {
+  [[ ${PROMPT_COMMAND[*]-} != "$__pct_hooks_plain" ]] || builtin return 0
+  __pct_split_hooks
+  __pct_join_hooks
+  __pct_hooks_changed=1
+}
+
+# No local variable can have the name of a read-only one.
+__pct_is_writable() {
+  builtin declare "$1"
+}
+
+# Fills __pct_found with the pieces of PROMPT_COMMAND that lie between pct's own. The word __pct_resume already
+# separates the listed hooks, so it is made the separator of all the pieces.
+__pct_split_hooks() {
+  __pct_rest='' __pct_found=()
+  for __pct_hook in ${PROMPT_COMMAND[@]+"${PROMPT_COMMAND[@]}"}; do
+    __pct_rest+=$__pct_hook$'\n'__pct_resume
+  done
+  for __pct_hook in "$__pct_prompt" "$__pct_block_start" "$__pct_block_end" "$__pct_guard"; do
+    __pct_rest=${__pct_rest//"$__pct_hook"/__pct_resume}
+  done
+  while [[ -n $__pct_rest ]]; do
+    __pct_hook=${__pct_rest%%__pct_resume*}
+    __pct_rest=${__pct_rest#*__pct_resume}
+    # Spaces and semicolons are trimmed from both ends, unless a backslash quotes the last.
+    __pct_hook=${__pct_hook#"${__pct_hook%%[![:space:];]*}"}
+    while [[ $__pct_hook == *[[:space:]\;] && $__pct_hook != *\\? ]]; do
+      __pct_hook=${__pct_hook%?}
+    done
+    # What is left of pct's own text after a tool has rewritten it must not run as a hook.
+    [[ -z $__pct_hook || $__pct_hook == : || $__pct_hook == *__pct_* ]] || __pct_found+=("$__pct_hook")
   done
 }
 
-# A pager that the command itself chose is kept.
-__pct_pagers_back() {
-  [[ -n ${__pct_pagers[0]-} ]] || __pct_pagers=(PAGER GIT_PAGER)
-  for __pct_saved in "${__pct_pagers[@]}"; do
-    __pct_name=${__pct_saved%%=*}
-    if [[ ${!__pct_name-} == cat && $__pct_saved == *=* ]]; then
-      builtin export "${__pct_saved?}"
-    elif [[ ${!__pct_name-} == cat ]]; then
-      builtin unset "$__pct_name"
+# Makes the three forms of the hooks from __pct_found. A tool that does not find its hook exactly where it put it adds
+# it again, so a hook that another piece holds too is left out.
+__pct_join_hooks() {
+  __pct_hooks='' __pct_hooks_listed='' __pct_hooks_plain=''
+  for ((__pct_index = 0; __pct_index < ${#__pct_found[@]}; __pct_index++)); do
+    __pct_hook=${__pct_found[__pct_index]}
+    __pct_found[__pct_index]=''
+    __pct_as_list "${__pct_found[@]}"
+    __pct_others=$__pct_list
+    __pct_as_list "$__pct_hook"
+    if [[ $__pct_others != *"$__pct_list"* ]]; then
+      __pct_found[__pct_index]=$__pct_hook
+      __pct_hooks+='{ __pct_resume && ((1)); } >|/dev/null 2>&1'$'\n'$__pct_hook$'\n'
+      __pct_hooks_plain+=${__pct_hooks_plain:+$'\n'}$__pct_hook
+      # direnv and mise look for their hook between semicolons.
+      __pct_hooks_listed+=$'\n__pct_resume;'$__pct_hook
+      [[ $__pct_hook == *\& || $__pct_hook == *'<<'* ]] || __pct_hooks_listed+=';'
     fi
   done
+  # `export -p` sorts all variables after each command, so none is kept that is not needed.
+  builtin unset __pct_found __pct_rest __pct_others __pct_list __pct_index __pct_hook
 }
+
+# Leaves the commands in __pct_list, each between two semicolons.
+__pct_as_list() {
+  builtin printf -v __pct_list ';%s;' "$@"
+  __pct_list=${__pct_list//$'\n'/;}
+  __pct_list=${__pct_list//; /;}
+}
+
+# A hook that has taken over an earlier PROMPT_COMMAND, as starship's does, has to run the hooks in its block.
+__pct_is_in_hook() {
+  [[ -n ${__pct_in_hook-} ]]
+}
+
+# Gives $? the code of the last command.
+__pct_resume() {
+  builtin return "$__pct_code"
+}
+
+__pct_succeed() {
+  builtin return 0
+}
+
+# ---- Starting the shell
 
 # Gives the variables that made the shell load this file the user's values again.
 __pct_restore_variables() {
@@ -443,31 +516,43 @@ __pct_choose_files() {
 __pct_start() {
   builtin set +e
   builtin eval -- "${__PCT_RESTORE-}"
-  builtin unset __PCT_RESTORE
-  [[ $- != *[ax]* ]] || __pct_hide_options
+  builtin unset __PCT_RESTORE __pct_file __pct_system_file __pct_login __pct_startup_files __pct_had_aliases
+  builtin unset -f __pct_restore_variables __pct_choose_files
+  __pct_hide_options
   # A shell that had lost the hooks loads them again, and then still has a command to tidy up after.
   [[ -z $__pct_open ]] || __pct_close
   builtin trap '{ __pct_abort; } >|/dev/null 2>&1' URG
-  __pct_arm
+  __pct_install
 }
 
 __pct_version=$((BASH_VERSINFO[0] * 100 + BASH_VERSINFO[1]))
-[[ -n ${__pct_open-} ]] || __pct_open='' __pct_back=() __pct_stopped='' __pct_has_wait='' __pct_int_trap='' __pct_options=''
-__pct_id='' __pct_done='' __pct_running='' __pct_borrowed='' __pct_piped='' __pct_armed='' __pct_last=0
-__pct_hooks='' __pct_run_hooks='' __pct_hooks_changed=''
-__pct_ps0='$({ __pct_person; } >|/dev/null 2>&1)'
+__pct_mark_start='\033]6973;'$__pct_nonce';'
+__pct_has_windows_pipes=''
+[[ $__pct_report != '\\.\pipe'* ]] || __pct_has_windows_pipes=1
+if [[ -z ${__pct_open-} ]]; then
+  __pct_open='' __pct_prepared='' __pct_stopped='' __pct_has_wait='' __pct_int_trap='' __pct_options=''
+  __pct_old_dirs=() __pct_pagers=(PAGER GIT_PAGER)
+fi
+__pct_id='' __pct_last_id='' __pct_code=0 __pct_running='' __pct_nested='' __pct_piped=''
+__pct_installed='' __pct_hooks='' __pct_run_hooks='' __pct_hooks_changed=''
+
+# The texts below are parsed when they run, with aliases on again, so they say `\builtin`. A status other than 0 is
+# followed by `&& ((1))`, which keeps it from firing an ERR trap or `set -e`.
+__pct_mark_line='\builtin printf "${__pct_mark_start}S;$__pct_id\a" >|/dev/tty'$'\n'
+__pct_begin_line='{ __pct_begin && ((1)); } >|/dev/null 2>&1'$'\n'
+__pct_ps0='$({ __pct_begin_typed; } >|/dev/null 2>&1)'
 __pct_guard='{ __pct_guard "$?"; } >|/dev/null 2>&1'
 __pct_block_start='{ __pct_is_in_hook; } >|/dev/null 2>&1 && {'
-__pct_block_end='__pct_return 0; }'
-# A function can neither see the DEBUG trap nor remove it.
-__pct_job_watch='__pct_watch_jobs "$(\builtin trap -p DEBUG)"; '
+__pct_block_end='__pct_succeed; }'
+# A function can neither see the DEBUG trap nor remove it. The last `:` gives $_ its value back.
+__pct_job_watch='{ __pct_watch_jobs "$(\builtin trap -p DEBUG)"; } >|/dev/null 2>&1; '
 __pct_job_trap='{ __pct_free_job_numbers "$_" || { \builtin trap - DEBUG; \builtin : "$__pct_last_word"; }; } >|/dev/null 2>&1'
 # The hooks see a PROMPT_COMMAND with nothing of pct's in it. It is a temporary variable, which Ctrl-C takes away too.
-__pct_with_plain_variable='__pct_in_hook=1 PROMPT_COMMAND=$__pct_plain \command eval -- "$__pct_hooks_then_collect"'
+__pct_with_plain_variable='__pct_in_hook=1 PROMPT_COMMAND=$__pct_hooks_plain \command eval -- "$__pct_hooks_then_collect"'
 __pct_hooks_then_collect='\builtin eval -- "$__pct_hooks"; { __pct_collect_hooks; } >|/dev/null 2>&1'
-# One line, so that `set -v` has shown all of it before the start mark.
-# The offset is 0, and assigning it makes the command's first line number 1.
-# With `&&` an ERR trap does not fire again for `eval` itself; behind `builtin` it still applies to the command.
+# PROMPT_COMMAND is one line, so that `set -v` has shown all of it before the start mark. The offset in the expansion of
+# __pct_script is 0, and assigning it to LINENO makes the command's first line number 1. With `&&` an ERR trap does not
+# fire again for `eval` itself; behind `builtin` it still applies to the command.
 __pct_prompt='{ __pct_take "$?"; } >|/dev/null 2>&1; '
 __pct_prompt+='\builtin eval -- "${__pct_script:LINENO=0}" && { __pct_finish 0; } >|/dev/null 2>&1 || '
 __pct_prompt+='{ __pct_finish "$?"; } >|/dev/null 2>&1; \builtin eval -- "$__pct_after"'
@@ -488,5 +573,5 @@ __pct_prompt+='{ __pct_finish "$?"; } >|/dev/null 2>&1; \builtin eval -- "$__pct
 }
 # Before 5.1 there is no guard, and what replaces PROMPT_COMMAND is nearly always a start-up file that is read again.
 [[ $__pct_version -ge 501 || -n $(\builtin trap -p RETURN) ]] ||
-  \builtin trap '{ [[ -n ${FUNCNAME-} ]] || __pct_rearm; } >|/dev/null 2>&1' RETURN
+  \builtin trap '{ [[ -n ${FUNCNAME-} ]] || __pct_check_prompt; } >|/dev/null 2>&1' RETURN
 { __pct_start; } >|/dev/null 2>&1

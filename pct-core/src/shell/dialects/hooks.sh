@@ -1,29 +1,45 @@
 # shellcheck shell=sh
 # shellcheck disable=SC1090,SC2016,SC2034,SC2154,SC2164
 #
-# pct's hooks for dash, busybox ash and any other POSIX shell. The settings (__pct_nonce and so on) are put above this
-# text, which the shell reads as its $ENV.
+# pct's hooks for dash, busybox ash and any other POSIX shell, which reads this as its $ENV. docs/shells.md describes
+# the marks, the request and the reports. The settings (__pct_nonce, __pct_request and so on) are assigned above this.
 #
-# Such a shell has no hook but the expansion of PS1. That reports each prompt, and the end of a command that was
-# interrupted. A program's command is evaluated by a typed trigger, outside any function.
+# To run a program's command, the server writes it to the request file and types `\eval "$__pct_run"`. That does this:
+#
+#   1. __pct_take reads the request, leaves the command in __pct_script and prints the start mark.
+#   2. __pct_script is evaluated outside any function, so that it has the shell's own scope.
+#   3. __pct_finish reports the shell's state, prints the end mark and waits for the server's release.
+#   4. __pct_ready prints the ready mark.
+#
+# Such a shell has no hook but the expansion of PS1. There __pct_prompt does the work of steps 3 and 4 when they have
+# not run: after a person's command, and after an interrupt.
 #
 # Nothing that the user defines may reach this code. A backslash keeps aliases out, `command` keeps functions out and
 # survives a read-only variable, and every name starts with __pct_.
+#
+# The state is in these variables. A flag is 1 or empty.
+#
+#   __pct_last_id      The id of the last request that was taken.
+#   __pct_code         The exit code of the last command, which the next one finds in $?.
+#   __pct_open         A program's command was set up, and that is not undone yet.
+#   __pct_idle         No program's command is running.
+#   __pct_stopped      `pct stop` has interrupted the command.
+#   __pct_piped        The shell's output goes to a pipe.
+#   __pct_options      Those of the options a and x that are off until the user's code runs again.
+#   __pct_prompt_due   Is unset while the coming prompt needs no __pct_prompt.
+
+# ---- Talking to the server
 
 __pct_mark() {
   \command printf '\033]6973;%s;%s\007' "$__pct_nonce" "$1" >|/dev/tty
 }
 
-__pct_return() {
-  \return "$1"
-}
-
-# Tells the server that whatever ran has ended with the code $1.
+# Tells the server that whatever ran has ended with the code $1, and waits until it has put the terminal in order.
 __pct_end() {
   # Without the test, a deleted pipe would become a file that holds the environment.
   if \command test -p "$__pct_report"; then
     {
-      # The user can assign to PWD.
+      # The user can assign to PWD, so `pwd` is asked.
       \command printf 'pwd\0'
       \command pwd
       \command printf '\0exports\0'
@@ -32,10 +48,10 @@ __pct_end() {
     } >|"$__pct_report"
   fi
   __pct_mark "E;$1"
-  __pct_wait
+  __pct_await_release
 }
 
-__pct_wait() {
+__pct_await_release() {
   ! \command test -p "$__pct_release" || IFS='' \command read -r __pct_answer <"$__pct_release"
 }
 
@@ -44,80 +60,71 @@ __pct_wait() {
 __pct_drain() {
   __pct_piped=''
   \command test ! -t 11 -o ! -t 12 -o -e /dev/fd/13 || \return 0
-  for __pct_name in 10 11 12 13; do
-    if \command test -p "/dev/fd/$__pct_name" && \command test -p "$__pct_report"; then
+  for __pct_descriptor in 10 11 12 13; do
+    if \command test -p "/dev/fd/$__pct_descriptor" && \command test -p "$__pct_report"; then
       \command printf 'drain\0\0end\0\0' >|"$__pct_report"
       __pct_piped=1
-      __pct_wait
+      __pct_await_release
       \return
     fi
   done
 }
 
-# Runs in a subshell, from PS1.
-__pct_prompt() {
-  __pct_code=$?
-  \set +aex
-  \unset -f command
-  __pct_leave
-  __pct_end "$__pct_code"
-  __pct_mark R
-}
+# ---- Starting a command
 
-# Picks up a new request, and leaves it in __pct_script. $1 is the shell's $?.
+# $1 is the shell's $?.
 __pct_take() {
   __pct_hide_options
-  __pct_last=$1 __pct_script=''
+  __pct_code=$1 __pct_script='' __pct_prompt_due=''
   \unset -f command
-  # After Ctrl-C only the prompt's subshell has tidied up.
-  __pct_leave
+  # After Ctrl-C only the prompt's subshell has undone the last command's set-up.
+  __pct_close
   ! \command test -f "$__pct_request" || \. "$__pct_request"
-  \command test "$__pct_id" != "$__pct_done" || \return 0
-  __pct_done=$__pct_id __pct_open=1
+  \command test "$__pct_id" != "$__pct_last_id" || \return 0
+  __pct_last_id=$__pct_id __pct_open=1
   if \command test -n "$__pct_dir"; then
-    __pct_back=${PWD-} __pct_before=${OLDPWD-}
+    __pct_old_dir=${PWD-} __pct_old_oldpwd=${OLDPWD-}
+    # On a failure the command becomes that `cd`, so that the caller sees why.
     \command cd -- "$__pct_dir" || __pct_text='\command cd -- "$__pct_dir"'
   fi
   __pct_pagers_off
-  case $__pct_text in *'exit'*) \command alias exit || { \command alias exit=__pct_exit && __pct_aliased=1; } ;; esac
-  # All is on one line, so that the command's first line has the number 1.
-  __pct_script="{ __pct_show_options; __pct_return $__pct_last && \\:; } >|/dev/null 2>&1; $__pct_text"
+  case $__pct_text in *'exit'*) __pct_alias_exit ;; esac
+  # What gives the command its options and its $? is on the command's own first line, which thus has the number 1.
+  case $__pct_code$__pct_options in
+    0) __pct_script=$__pct_text ;;
+    *) __pct_script="{ __pct_show_options; __pct_return $__pct_code && \\:; } >|/dev/null 2>&1; $__pct_text" ;;
+  esac
   \unset __pct_text
   \command test -z "$__pct_piped" || __pct_drain
   __pct_mark "S;$__pct_id"
 }
 
-# The shell refuses the first `exit` while it has stopped jobs. A script's is never refused.
-__pct_exit() {
-  { __pct_code=$?; \set +x; } 2>|/dev/null
-  \exit "${1-$__pct_code}" 2>|/dev/null
-  # shellcheck disable=SC2317
-  \exit "${1-$__pct_code}"
+# Makes each pager `cat`, and leaves the commands that undo that in __pct_restore_pagers. git prefers its config to
+# PAGER, so GIT_PAGER is needed too. The others only matter where they are set.
+__pct_pagers_off() {
+  __pct_any_pager=${PAGER+1}${GIT_PAGER+1}${MANPAGER+1}${SYSTEMD_PAGER+1}${AWS_PAGER+1}${GH_PAGER+1}${BAT_PAGER+1}
+  if \command test -z "$__pct_any_pager${DELTA_PAGER+1}${PSQL_PAGER+1}"; then
+    __pct_restore_pagers='__pct_pager_back PAGER "${PAGER-}" ""; __pct_pager_back GIT_PAGER "${GIT_PAGER-}" "";'
+    \command export PAGER=cat GIT_PAGER=cat
+    \return
+  fi
+  __pct_restore_pagers=''
+  for __pct_name in 'PAGER' 'GIT_PAGER' ${MANPAGER+"MANPAGER"} ${SYSTEMD_PAGER+"SYSTEMD_PAGER"} \
+    ${AWS_PAGER+"AWS_PAGER"} ${GH_PAGER+"GH_PAGER"} ${BAT_PAGER+"BAT_PAGER"} ${DELTA_PAGER+"DELTA_PAGER"} \
+    ${PSQL_PAGER+"PSQL_PAGER"}; do
+    \eval "__pct_was_$__pct_name=\${$__pct_name+=\$$__pct_name}"
+    __pct_restore_pagers="$__pct_restore_pagers
+      __pct_pager_back $__pct_name \"\${$__pct_name-}\" \"\$__pct_was_$__pct_name\";"
+    \command export "$__pct_name=cat"
+  done
 }
 
-# `stop` sends SIGURG with its interrupt. A shell goes on with its script after an interrupt that it traps, or that
-# the foreground job survives. An error in an expansion ends the script. In bash, which is `sh` on some systems, it
-# takes an interrupt with no trap.
-__pct_abort() {
-  \command test -z "${__pct_idle-}" || \return 0
-  __pct_stopped=1 __pct_idle=1
-  \: "${BASH_VERSION?}"
-  # shellcheck disable=SC3045
-  __pct_int_trap=$(\trap -p INT)
-  \trap - INT
-  \command kill -INT $$
-}
-
-__pct_finish() {
-  __pct_hide_options
-  __pct_idle=1 __pct_last=$1 __pct_ps1=${PS1-}
-  \unset __pct_script
-  \unset -f command
-  \command test -z "$__pct_stopped" || __pct_last=130
-  \set +e
-  __pct_leave
-  __pct_drain
-  __pct_end "$__pct_last"
+# Takes a name, its value now, and `=` with its earlier value if it had one. The command's own choice is kept.
+__pct_pager_back() {
+  case $2:$3 in
+    cat:) \command unset "$1" ;;
+    cat:=*) \command export "$1$3" ;;
+  esac
 }
 
 # `set -x` would show these functions, and `set -a` would export their variables.
@@ -132,64 +139,117 @@ __pct_show_options() {
   case $1 in ?*) \set "-$1" ;; esac
 }
 
-# Undoes what was set up for a program's command.
-__pct_leave() {
-  \command test -n "$__pct_open" || \return 0
-  \eval "$__pct_pagers ${__pct_int_trap-}"
-  \command test -z "$__pct_aliased" || \command unalias exit
-  if \command test -n "$__pct_back"; then
-    \command cd -- "$__pct_back"
-    \command eval 'OLDPWD=$__pct_before'
+__pct_return() {
+  \return "$1"
+}
+
+# ---- While a command runs
+
+# The shell refuses the first `exit` while it has stopped jobs. A script's is never refused, so `exit` is said twice,
+# unless the user has an alias of that name.
+__pct_alias_exit() {
+  if ! \command alias exit && \command alias exit=__pct_exit; then
+    __pct_has_exit_alias=1
   fi
-  __pct_open='' __pct_back='' __pct_stopped='' __pct_aliased='' __pct_int_trap=''
+}
+
+__pct_exit() {
+  { __pct_status=$?; \set +x; } 2>|/dev/null
+  \exit "${1-$__pct_status}" 2>|/dev/null
+  # shellcheck disable=SC2317
+  \exit "${1-$__pct_status}"
+}
+
+# `stop` sends SIGURG with its interrupt. A shell goes on with its script after an interrupt that it traps, or that
+# the foreground job survives. In dash and busybox, the error of expanding an unset BASH_VERSION ends the script. bash,
+# which is `sh` on some systems, gets past that line, and is interrupted again with no trap.
+__pct_abort() {
+  \command test -z "${__pct_idle-}" || \return 0
+  __pct_stopped=1 __pct_idle=1
+  \: "${BASH_VERSION?}"
+  # shellcheck disable=SC3045
+  __pct_int_trap=$(\trap -p INT)
+  \trap - INT
+  \command kill -INT $$
+}
+
+# ---- Ending a command
+
+# $1 is the code of __pct_script.
+__pct_finish() {
+  __pct_hide_options
+  __pct_idle=1 __pct_code=$1 __pct_ps1=${PS1-}
+  \unset __pct_script
+  \unset -f command
+  \command test -z "$__pct_stopped" || __pct_code=130
+  \set +e
+  __pct_close
+  __pct_drain
+  __pct_end "$__pct_code"
+}
+
+# Undoes what was set up for a program's command.
+__pct_close() {
+  \command test -n "$__pct_open" || \return 0
+  \eval "$__pct_restore_pagers ${__pct_int_trap-}"
+  \command test -z "$__pct_has_exit_alias" || \command unalias exit
+  if \command test -n "$__pct_old_dir"; then
+    \command cd -- "$__pct_old_dir"
+    \command eval 'OLDPWD=$__pct_old_oldpwd'
+  fi
+  __pct_open='' __pct_old_dir='' __pct_stopped='' __pct_has_exit_alias='' __pct_int_trap=''
+}
+
+# Printing the ready mark here spares the prompt its subshell, which would double the cost of a command. Under `set -a`
+# the prompt would export __pct_prompt_due as it sets that again, so then the mark is left to it.
+__pct_ready() {
+  __pct_set_prompt "$__pct_ps1"
+  case $__pct_options in
+    *a*) ;;
+    *)
+      __pct_mark R
+      \unset __pct_prompt_due
+      ;;
+  esac
+  __pct_show_options
+  \return "$__pct_code"
+}
+
+# Runs in a subshell, from PS1.
+__pct_prompt() {
+  __pct_status=$?
+  \set +aex
+  \unset -f command
+  __pct_close
+  __pct_end "$__pct_status"
+  __pct_mark R
 }
 
 # Makes $1 the prompt, with the hook in it.
-__pct_arm() {
+__pct_set_prompt() {
   case $1 in
     *"$__pct_hook"*) PS1=$1 ;;
     *) PS1=$__pct_hook$1 ;;
   esac
 }
 
-# git prefers its config to PAGER, so GIT_PAGER is needed too. The others only matter where they are set.
-__pct_pagers_off() {
-  __pct_pagers=''
-  __pct_name=${PAGER+1}${GIT_PAGER+1}${MANPAGER+1}${SYSTEMD_PAGER+1}${AWS_PAGER+1}${GH_PAGER+1}${BAT_PAGER+1}
-  if \command test -z "$__pct_name${DELTA_PAGER+1}${PSQL_PAGER+1}"; then
-    __pct_pagers='__pct_pager_back PAGER "${PAGER-}" ""; __pct_pager_back GIT_PAGER "${GIT_PAGER-}" "";'
-    \command export PAGER=cat GIT_PAGER=cat
-    \return
-  fi
-  for __pct_name in 'PAGER' 'GIT_PAGER' ${MANPAGER+"MANPAGER"} ${SYSTEMD_PAGER+"SYSTEMD_PAGER"} \
-    ${AWS_PAGER+"AWS_PAGER"} ${GH_PAGER+"GH_PAGER"} ${BAT_PAGER+"BAT_PAGER"} ${DELTA_PAGER+"DELTA_PAGER"} \
-    ${PSQL_PAGER+"PSQL_PAGER"}; do
-    \eval "__pct_was_$__pct_name=\${$__pct_name+=\$$__pct_name}"
-    __pct_pagers="$__pct_pagers __pct_pager_back $__pct_name \"\${$__pct_name-}\" \"\$__pct_was_$__pct_name\";"
-    \command export "$__pct_name=cat"
-  done
-}
+# ---- Starting the shell
 
-# Takes a name, its value now, and `=` with its earlier value if it had one. The command's own choice is kept.
-__pct_pager_back() {
-  case $2:$3 in
-    cat:) \command unset "$1" ;;
-    cat:=*) \command export "$1$3" ;;
-  esac
-}
-
-__pct_idle=1 __pct_piped='' __pct_id='' __pct_done='' __pct_open='' __pct_back='' __pct_stopped='' __pct_aliased='' __pct_options=''
-# In a child shell that inherits PS1, this expands to nothing.
-__pct_hook='${__pct_nonce:+$({ __pct_prompt; } >/dev/null 2>&1)}'
-# The command gets variables of its own, so that Ctrl-C brings back a PS1 that has the hook, and __pct_idle.
+__pct_id='' __pct_last_id='' __pct_idle=1 __pct_open='' __pct_stopped='' __pct_piped='' __pct_options=''
+__pct_old_dir='' __pct_has_exit_alias='' __pct_prompt_due=''
+# In a child shell that inherits PS1 there is no nonce, so this expands to nothing.
+__pct_hook='${__pct_nonce:+${__pct_prompt_due+$({ __pct_prompt; } >/dev/null 2>&1)}${__pct_prompt_due=}}'
+# PS1 and __pct_idle are temporary variables around steps 2 and 3. When Ctrl-C throws the shell out of the command, it
+# brings their outer values back, so the prompt has the hook even if the command has changed PS1.
 __pct_run='{ __pct_take "$?"; } >|/dev/null 2>&1; PS1=${PS1-} __pct_idle= \command eval "$__pct_inner"; '
-__pct_run=$__pct_run'{ __pct_arm "$__pct_ps1"; __pct_show_options; __pct_return "$__pct_last" && \:; } >|/dev/null 2>&1'
-# In bash the first `unset` only uncovers the outer variable.
+__pct_run=$__pct_run'{ __pct_ready && \:; } >|/dev/null 2>&1'
+# Temporary variables are exported, and unsetting them ends that. In bash the first `unset` of __pct_idle only uncovers
+# the outer variable.
 __pct_inner='__pct_ps1=$PS1; \unset PS1 __pct_idle __pct_idle; PS1=$__pct_ps1; \command eval "$__pct_script"; '
 __pct_inner=$__pct_inner'{ __pct_finish "$?"; } >|/dev/null 2>&1'
 
 # Ctrl-C in the user's file abandons the rest of this one, so the hook must be in place already.
-__pct_arm "${PS1-$ }"
+__pct_set_prompt "${PS1-$ }"
 if \command test -z "${__pct_adopted-}"; then
   \unset ENV
   \command test -z "${__PCT_USER_ENV+set}" || \export ENV="$__PCT_USER_ENV"
@@ -204,4 +264,4 @@ fi
 \unset __PCT_RESTORE
 \set +e
 \trap '{ __pct_abort; } >|/dev/null 2>&1' URG
-__pct_arm "${PS1-}"
+__pct_set_prompt "${PS1-}"

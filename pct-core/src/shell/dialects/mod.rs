@@ -156,11 +156,12 @@ trait Facts {
 
     /// The request file for a command.
     fn request(&self, id: CommandId, text: &str, cwd: Option<&str>) -> String {
-        // The id comes last, so that a request whose reading was interrupted does not count.
         let jobs = if may_use_jobs(text) { "1" } else { "" };
-        [("dir", cwd.unwrap_or_default()), ("jobs", jobs), ("text", text), ("id", &id.to_string())]
-            .map(|(name, value)| self.assign(name, value))
-            .concat()
+        let dir = self.quote(cwd.unwrap_or_default());
+        let text = self.quote(text);
+        // One statement is cheaper for the shell than four. The id comes last, so that a request whose reading was
+        // interrupted does not count.
+        format!("__pct_dir={dir} __pct_jobs={jobs} __pct_text={text} __pct_id={id}\n")
     }
 
     /// A line that goes to `dir`.
