@@ -10,6 +10,7 @@ use pct_core::screen::Relay;
 use pct_core::{Error, ErrorCode, Size};
 
 use crate::sys;
+pub use crate::sys::ConsoleEvent;
 
 /// Output is shown in pieces of this size, so that closing need not wait for all of it.
 const PIECE: usize = 8 << 10;
@@ -17,20 +18,6 @@ const PIECE: usize = 8 << 10;
 const RESTORE_TIMEOUT: Duration = Duration::from_secs(3);
 
 static IS_OPEN: AtomicBool = AtomicBool::new(false);
-
-/// What happened at a [`Console`].
-#[derive(Clone, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum ConsoleEvent {
-    /// Keys were pressed, as an xterm encodes them.
-    Keys(Vec<u8>),
-    /// The terminal has this size now, and may need a repaint.
-    Resized(Size),
-    /// Ctrl-C was pressed while the keyboard was not taken.
-    Interrupted,
-    /// The process was asked to end, or its terminal is gone. It should exit with this status.
-    Ended(i32),
-}
 
 /// The caller's own terminal. Dropping it, in a panic too, leaves the terminal as it was.
 ///

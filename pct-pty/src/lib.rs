@@ -19,6 +19,7 @@ pub mod config;
 mod console;
 mod engine;
 mod environment;
+mod fingerprint;
 #[cfg(feature = "policy")]
 pub mod guarding;
 mod link;

@@ -1,11 +1,16 @@
-//! Files of pct's own inside a project, which git must not see.
+//! A project's root, and pct's own files there, which git must not see.
 
 use std::fs;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use crate::atomic_write::{AtomicWrite, TEMPORARY_FILES};
-use crate::sessions::project_root;
+
+/// The top level of the git repository or worktree that holds `dir`, else `dir`.
+pub fn project_root(dir: &Path) -> &Path {
+    let is_top_level = |dir: &&Path| dir.join(".git").is_file() || dir.join(".git/HEAD").exists();
+    dir.ancestors().find(is_top_level).unwrap_or(dir)
+}
 
 /// Gives the file `name` in `project` new content all at once. If it cannot be hidden, it is not written.
 pub(crate) fn write_hidden(project: &Path, name: &str, content: &[u8]) -> io::Result<()> {

@@ -6,6 +6,7 @@ use pct_core::{Error, SessionName};
 
 use super::Sessions;
 use crate::options::existing_dir;
+pub use crate::project_files::project_root;
 use crate::store::fingerprint;
 
 /// Says which background session is meant. The default is that of the current directory's project.
@@ -119,10 +120,4 @@ impl Sessions {
 
 fn bare_name(project: &Path) -> Option<&str> {
     project.to_str().filter(|name| !matches!(*name, "" | "." | "..") && !name.contains(std::path::is_separator))
-}
-
-/// The top level of the git repository or worktree that holds `dir`, else `dir`.
-pub fn project_root(dir: &Path) -> &Path {
-    let is_top_level = |dir: &&Path| dir.join(".git").is_file() || dir.join(".git/HEAD").exists();
-    dir.ancestors().find(is_top_level).unwrap_or(dir)
 }

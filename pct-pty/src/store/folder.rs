@@ -7,6 +7,7 @@ use std::time::{Duration, Instant};
 
 use pct_core::{Error, ErrorCode};
 
+pub(crate) use crate::fingerprint::fingerprint;
 use crate::places::{make_private, storage_error};
 use crate::sys;
 
@@ -115,12 +116,4 @@ impl Drop for Lock {
         // Closing is not enough while a child of another thread holds a copy, between its fork and its exec.
         let _ = self.file.unlock();
     }
-}
-
-/// A short name for a path that is the same in every release (64-bit FNV-1a).
-pub(crate) fn fingerprint(path: impl AsRef<Path>) -> String {
-    let bytes = path.as_ref().as_os_str().as_encoded_bytes().iter();
-    let hash =
-        bytes.fold(0xcbf2_9ce4_8422_2325_u64, |hash, &byte| (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3));
-    format!("{hash:016x}")
 }

@@ -5,6 +5,7 @@
 use std::ffi::OsString;
 use std::path::PathBuf;
 
+use pct_core::Size;
 use pct_core::command::KernelWait;
 
 #[cfg(feature = "policy")]
@@ -46,6 +47,20 @@ pub(crate) const UTF8_LOCALE: Option<&str> = if cfg!(windows) {
 } else {
     Some("C.UTF-8")
 };
+
+/// What happened at a `Console`.
+#[derive(Clone, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum ConsoleEvent {
+    /// Keys were pressed, as an xterm encodes them.
+    Keys(Vec<u8>),
+    /// The terminal has this size now, and may need a repaint.
+    Resized(Size),
+    /// Ctrl-C was pressed while the keyboard was not taken.
+    Interrupted,
+    /// The process was asked to end, or its terminal is gone. It should exit with this status.
+    Ended(i32),
+}
 
 /// A process's id.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]

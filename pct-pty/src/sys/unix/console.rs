@@ -13,7 +13,7 @@ use rustix::stdio::{stderr, stdin, stdout};
 use rustix::termios::{self, OptionalActions, Termios};
 
 use super::readiness::ready;
-use crate::console::ConsoleEvent;
+use crate::sys::ConsoleEvent;
 
 const SIGNALS: [libc::c_int; 6] =
     [libc::SIGHUP, libc::SIGINT, libc::SIGQUIT, libc::SIGTERM, libc::SIGWINCH, libc::SIGCONT];

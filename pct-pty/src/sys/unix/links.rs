@@ -5,6 +5,7 @@ use std::{fs, io};
 
 use super::file_sockets::short_folder;
 use super::socket::MAX_PATH;
+use crate::fingerprint::fingerprint;
 
 /// Where a link called `name` can be connected through: in `folder`, unless that makes its path too long. None on a
 /// system without such links.
@@ -13,7 +14,7 @@ pub(crate) fn socket_link(folder: &Path, name: &str) -> Option<PathBuf> {
     if path.as_os_str().len() <= MAX_PATH {
         return Some(path);
     }
-    Some(short_folder().ok()?.join(format!("{}-{name}", crate::store::fingerprint(folder))))
+    Some(short_folder().ok()?.join(format!("{}-{name}", fingerprint(folder))))
 }
 
 /// Makes `link` lead to `target`, all at once.

@@ -19,7 +19,7 @@ use windows_sys::Win32::System::Console::{
 };
 
 use super::handles::{EventObject, check, wait_for_any};
-use crate::console::ConsoleEvent;
+use crate::sys::ConsoleEvent;
 
 const NONE: u32 = u32::MAX;
 /// The status of a process whose terminal has gone, as on Unix.

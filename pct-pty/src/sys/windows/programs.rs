@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::time::UNIX_EPOCH;
 
 use super::create_private_dir;
-use crate::store::fingerprint;
+use crate::fingerprint::fingerprint;
 
 const EXTENSIONS: [&str; 4] = ["exe", "com", "cmd", "bat"];
 
