@@ -1,7 +1,7 @@
 //! Tasks are pieces of the message, in order, and "do not" always wins.
 #![no_main]
 
-use pct_core::route::{Intent, intent, tasks, wishes};
+use pct_core::route::{Intent, intent, tasks, publish_intent};
 
 libfuzzer_sys::fuzz_target!(|message: &str| {
     let mut taken = 0;
@@ -13,11 +13,11 @@ libfuzzer_sys::fuzz_target!(|message: &str| {
             assert!(start >= taken);
             taken = start + piece.len();
         }
-        let asked = wishes(task.instruction);
+        let asked = publish_intent(task.instruction);
         assert!(asked.commit || !asked.push);
     }
     intent(message);
     assert!(matches!(intent(&format!("{message}。不要执行，只分析")), Intent::Forbidden(_)));
-    assert!(!wishes(&format!("{message}. Don't push")).push);
-    assert!(!wishes(&format!("{message}。不要提交")).commit);
+    assert!(!publish_intent(&format!("{message}. Don't push")).push);
+    assert!(!publish_intent(&format!("{message}。不要提交")).commit);
 });

@@ -1,6 +1,6 @@
 //! The names of sessions.
 
-use std::fmt::{self, Write};
+use std::fmt;
 use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
@@ -42,7 +42,7 @@ impl SessionName {
         for (at, c) in self.0.char_indices() {
             let at_edge = at == 0 || at + 1 == self.0.len();
             if "%:*?\"<>|".contains(c) || (at_edge && ". ".contains(c)) {
-                let _ = write!(file, "%{:02X}", u32::from(c));
+                file.push_str(&format!("%{:02X}", u32::from(c)));
             } else {
                 file.push(c);
             }
@@ -59,7 +59,9 @@ impl SessionName {
             text.push(char::from(u8::from_str_radix(code, 16).ok()?));
             text.push_str(rest);
         }
-        Self::try_from(text).ok().filter(|name| name.to_file_name() == file)
+        let name = Self::try_from(text).ok()?;
+        // Any other spelling of the same name is a file that pct did not make.
+        (name.to_file_name() == file).then_some(name)
     }
 }
 

@@ -73,7 +73,10 @@ impl FromStr for Size {
     type Err = BadSize;
 
     fn from_str(text: &str) -> Result<Self, BadSize> {
-        let side = |text: &str| text.parse().ok().filter(|n| (Self::MIN..=Self::MAX).contains(n)).ok_or(BadSize);
+        let side = |text: &str| match text.parse() {
+            Ok(cells @ Self::MIN..=Self::MAX) => Ok(cells),
+            _ => Err(BadSize),
+        };
         let (columns, rows) = text.split_once(['x', 'X']).ok_or(BadSize)?;
         Ok(Self::new(side(columns)?, side(rows)?))
     }

@@ -1,7 +1,7 @@
 //! Reading chat messages.
 #![cfg(feature = "route")]
 
-use pct_core::route::{Intent, intent, tasks, wishes};
+use pct_core::route::{Intent, intent, publish_intent, tasks};
 use proptest::prelude::*;
 
 fn split(message: &str) -> Vec<(&str, &str)> {
@@ -112,7 +112,7 @@ fn only_a_request_commits_or_pushes() {
     ];
     for (messages, wanted) in [(&nothing[..], (false, false)), (&commit, (true, false)), (&push, (true, true))] {
         for message in messages {
-            assert_eq!((wishes(message).commit, wishes(message).push), wanted, "{message}");
+            assert_eq!((publish_intent(message).commit, publish_intent(message).push), wanted, "{message}");
         }
     }
 }
@@ -129,6 +129,6 @@ proptest! {
     ) {
         let message = format!("{}; @ don't commit", pieces.concat());
         prop_assert!(split(&message).last().unwrap().1.ends_with("@ don't commit"));
-        prop_assert!(!wishes(&message).commit && !wishes(&message).push);
+        prop_assert!(!publish_intent(&message).commit && !publish_intent(&message).push);
     }
 }

@@ -52,7 +52,7 @@ pub fn plans(tasks: &[Task], method: &Method, context: &Context<'_>) -> Vec<Resu
         }
     }
     for plan in plans.iter_mut().flatten() {
-        let wishes = route::wishes(&plan.instruction);
+        let wishes = route::publish_intent(&plan.instruction);
         (plan.commit, plan.push) = (wishes.commit, wishes.push);
     }
     plans

@@ -25,10 +25,10 @@ pub fn is_error_line(line: &str) -> bool {
 
 #[derive(Clone, Debug, Default)]
 pub(super) struct ErrorLine {
-    /// From 1.
+    /// It counts from 1.
     pub number: u64,
     pub text: String,
-    /// With its line feed.
+    /// The number of its characters, the line feed included.
     pub chars: usize,
     pub clipped: bool,
 }
@@ -58,8 +58,8 @@ impl ErrorLines {
 
     pub fn push(&mut self, mut text: &str) {
         while !text.is_empty() {
-            let piece;
-            (piece, text) = text.split_at(text.floor_char_boundary(BATCH));
+            let (piece, rest) = text.split_at(text.floor_char_boundary(BATCH));
+            text = rest;
             self.pending.push_str(piece);
             if self.pending.len() >= BATCH {
                 self.search_batch();
@@ -81,7 +81,8 @@ impl ErrorLines {
         let end = if is_huge { text.floor_char_boundary(text.len() - MAX_LINE - LONGEST_WORD) } else { whole };
         self.search(&text, end);
         self.continued = is_huge;
-        text.drain(..if is_huge { text.floor_char_boundary(end - MAX_LINE) } else { end });
+        let kept_from = if is_huge { text.floor_char_boundary(end - MAX_LINE) } else { end };
+        text.drain(..kept_from);
         self.pending = text;
     }
 
@@ -89,19 +90,24 @@ impl ErrorLines {
     fn search(&mut self, text: &str, end: usize) {
         let mut lower_case = std::mem::take(&mut self.lower_case);
         lower_case.clear();
-        // Setting this bit makes a small letter only of a letter.
+        // Setting this bit turns a capital into its small letter, and no other byte into a letter.
         lower_case.extend(text.bytes().map(|byte| byte | 0x20));
         let finders = WORDS.map(memmem::Finder::new);
+        // This is where each word occurs next.
         let mut next = finders.each_ref().map(|finder| finder.find(&lower_case));
         let mut counted = 0;
-        while let Some(word) = next.into_iter().flatten().min().filter(|&word| word < end) {
+        while let Some(word) = next.into_iter().flatten().min()
+            && word < end
+        {
             let start = whole_lines_len(&text[..word]);
             let stop = memchr::memchr(b'\n', &text.as_bytes()[word..]).map_or(text.len(), |len| word + len);
             self.lines_before += count_line_feeds(&text[counted..start]);
             counted = start;
             self.keep(&text[start..stop], word - start, self.continued && start == 0);
-            for (next, finder) in next.iter_mut().zip(&finders).filter(|(next, _)| next.is_some_and(|at| at < stop)) {
-                *next = finder.find(&lower_case[stop..]).map(|at| stop + at);
+            for (next, finder) in next.iter_mut().zip(&finders) {
+                if next.is_some_and(|at| at < stop) {
+                    *next = finder.find(&lower_case[stop..]).map(|at| stop + at);
+                }
             }
         }
         self.lines_before += count_line_feeds(&text[counted..]);
@@ -118,11 +124,18 @@ impl ErrorLines {
         let end = line.floor_char_boundary(start + MAX_LINE);
         let mut text = std::mem::take(&mut self.spare.text);
         text.clear();
-        text.extend([if start > 0 { "…" } else { "" }, &line[start..end], if end < line.len() { "…" } else { "" }]);
+        if start > 0 {
+            text.push('…');
+        }
+        text.push_str(&line[start..end]);
+        if end < line.len() {
+            text.push('…');
+        }
         let error = ErrorLine { number, chars: text.chars().count() + 1, text, clipped };
         if self.first_chars < self.budget {
             self.first_chars += error.chars;
-            return self.first.push(error);
+            self.first.push(error);
+            return;
         }
         self.last_chars += error.chars;
         self.last.push_back(error);
@@ -144,8 +157,14 @@ pub(super) fn choose<'a>(errors: &'a [ErrorLine], between: &RangeInclusive<u64>,
             used += errors[index].chars;
         }
     };
-    (0..errors.len().min(1)).for_each(|index| take(index, room));
-    (0..errors.len()).for_each(|index| take(index, room / 3 * 2));
-    (0..errors.len()).rev().for_each(|index| take(index, room));
+    if !errors.is_empty() {
+        take(0, room);
+    }
+    for index in 0..errors.len() {
+        take(index, room / 3 * 2);
+    }
+    for index in (0..errors.len()).rev() {
+        take(index, room);
+    }
     errors.into_iter().zip(chosen).filter_map(|(error, chosen)| chosen.then_some(error)).collect()
 }

@@ -4,7 +4,9 @@
 //! use pct_core::excerpt::Excerpt;
 //!
 //! let mut excerpt = Excerpt::new(200);
-//! (1..=1000).for_each(|n| excerpt.push(&format!("{n}\n")));
+//! for number in 1..=1000 {
+//!     excerpt.push(&format!("{number}\n"));
+//! }
 //! let cut = excerpt.finish(|first, last| format!("pct log --lines {first}:{last}"));
 //! assert!(cut.text.starts_with("1\n2\n") && cut.text.ends_with("999\n1000\n"));
 //! assert_eq!(cut.lines, 1000);
@@ -55,7 +57,8 @@ impl Excerpt {
     pub fn push(&mut self, text: &str) {
         self.line_feeds += count_line_feeds(text);
         if self.max_chars == 0 {
-            return self.head.push_str(text);
+            self.head.push_str(text);
+            return;
         }
         let (head, rest) = text.split_at(first_chars(text, self.max_chars - self.head_chars).len());
         self.head.push_str(head);
@@ -74,13 +77,14 @@ impl Excerpt {
         } else if self.tail.len() / 2 > keep {
             self.tail.drain(..self.tail.floor_char_boundary(self.tail.len() - keep));
         }
-        self.tail.push_str(&rest[rest.floor_char_boundary(rest.len().saturating_sub(keep))..]);
+        let kept_from = rest.floor_char_boundary(rest.len().saturating_sub(keep));
+        self.tail.push_str(&rest[kept_from..]);
     }
 
     /// Ends the text. `hint` gets the first and last omitted line, from 1, and returns the call that shows them.
     pub fn finish(mut self, hint: impl Fn(u64, u64) -> String) -> Excerpted {
         let end = if self.tail.is_empty() { &self.head } else { &self.tail };
-        let lines = self.line_feeds + u64::from(!end.is_empty() && !end.ends_with('\n'));
+        let lines = self.line_feeds + u64::from(ends_inside_line(end));
         if self.tail.is_empty() {
             return Excerpted { text: self.head, lines, omitted_lines: 0 };
         }
@@ -98,8 +102,8 @@ impl Excerpt {
                 excess => reserved += excess,
             }
         }
-        let (tail, whole) = ends.tail(self.max_chars - 1);
-        Excerpted { text: format!("…{tail}"), lines, omitted_lines: lines - whole }
+        let tail = ends.tail(self.max_chars - 1);
+        Excerpted { text: format!("…{}", tail.text), lines, omitted_lines: lines - tail.whole_lines }
     }
 }
 
@@ -110,28 +114,40 @@ struct Ends<'a> {
     lines: u64,
 }
 
+/// The part of one end that is shown.
+struct ShownEnd<'a> {
+    text: &'a str,
+    whole_lines: u64,
+}
+
 impl Ends<'_> {
     /// Shares out `room`: up to two fifths for error lines, and of the rest a third for the head.
     fn compose(&self, room: usize, errors: &[ErrorLine], hint: &impl Fn(u64, u64) -> String) -> Excerpted {
         let ends = |room: usize| {
-            let (head, head_lines) = self.head(room / 3);
-            let (tail, tail_lines) = self.tail(room - head.chars().count());
-            (head, tail, head_lines + 1..=self.lines - tail_lines)
+            let head = self.head(room / 3);
+            let tail = self.tail(room - head.text.chars().count());
+            let between = head.whole_lines + 1..=self.lines - tail.whole_lines;
+            (head.text, tail.text, between)
         };
         let error_room = room / 5 * 2;
         let (.., between) = ends(room - error_room);
         let mut shown = errors::choose(errors, &between, error_room);
-        let (head, tail, between) = ends(room - shown.iter().map(|error| error.chars).sum::<usize>());
+        // The ends get the room that the error lines leave, and may then hold some of those lines themselves.
+        let error_chars: usize = shown.iter().map(|error| error.chars).sum();
+        let (head, tail, between) = ends(room - error_chars);
         shown.retain(|error| between.contains(&error.number));
 
         let whole_errors = shown.iter().filter(|error| !error.clipped).count() as u64;
         let omitted_lines = (between.end() + 1).saturating_sub(between.start() + whole_errors);
         let mut text = head.to_owned();
-        if !head.is_empty() && !head.ends_with('\n') {
+        if ends_inside_line(head) {
             text.push_str("…\n");
         }
         text += &note(omitted_lines, !shown.is_empty(), &hint(*between.start(), *between.end()));
-        text.extend(shown.iter().flat_map(|error| [&error.text, "\n"]));
+        for error in &shown {
+            text.push_str(&error.text);
+            text.push('\n');
+        }
         if !shown.is_empty() {
             text.push_str(GAP);
         }
@@ -141,22 +157,30 @@ impl Ends<'_> {
         Excerpted { text: text + tail, lines: self.lines, omitted_lines }
     }
 
-    /// At most `room` first characters, and how many whole lines they are. A line is cut only to use half the room.
-    fn head(&self, room: usize) -> (&str, u64) {
-        let text = first_chars(self.head, room);
-        let whole = &text[..whole_lines_len(text)];
-        (if whole.len() * 2 >= text.len() { whole } else { text }, count_line_feeds(whole))
+    /// At most `room` first characters. It ends inside a line only if whole lines would fill less than half of it.
+    fn head(&self, room: usize) -> ShownEnd<'_> {
+        let fitting = first_chars(self.head, room);
+        let whole = &fitting[..whole_lines_len(fitting)];
+        let text = if whole.len() * 2 >= fitting.len() { whole } else { fitting };
+        ShownEnd { text, whole_lines: count_line_feeds(whole) }
     }
 
-    /// The same from the end.
-    fn tail(&self, room: usize) -> (&str, u64) {
+    /// At most `room` last characters. It starts inside a line only if whole lines would fill less than half of it.
+    fn tail(&self, room: usize) -> ShownEnd<'_> {
         let start = self.tail.char_indices().rev().take(room).last().map_or(self.tail.len(), |(at, _)| at);
-        let text = &self.tail[start..];
-        let whole =
-            if self.tail[..start].ends_with('\n') { text } else { text.split_once('\n').map_or("", |cut| cut.1) };
-        let lines = count_line_feeds(whole) + u64::from(!whole.is_empty() && !whole.ends_with('\n'));
-        (if whole.len() * 2 >= text.len() { whole } else { text }, lines)
+        let (before, fitting) = self.tail.split_at(start);
+        let whole = match fitting.split_once('\n') {
+            _ if before.ends_with('\n') => fitting,
+            Some((_, after_first_line)) => after_first_line,
+            None => "",
+        };
+        let text = if whole.len() * 2 >= fitting.len() { whole } else { fitting };
+        ShownEnd { text, whole_lines: count_line_feeds(whole) + u64::from(ends_inside_line(whole)) }
     }
+}
+
+fn ends_inside_line(text: &str) -> bool {
+    !text.is_empty() && !text.ends_with('\n')
 }
 
 fn note(omitted: u64, errors_follow: bool, hint: &str) -> String {

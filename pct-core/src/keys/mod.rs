@@ -26,15 +26,15 @@ pub use crate::vt::ascii::{BEL, BS, DEL, ESC};
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(try_from = "String", into = "String")]
 pub struct Key {
-    code: Code,
+    code: KeyCode,
     control: bool,
     meta: bool,
     shift: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-enum Code {
-    /// Enter, Tab, Escape and Backspace too.
+enum KeyCode {
+    /// A key that sends one character, as Enter, Tab, Escape and Backspace also do.
     Character(char),
     BackTab,
     /// An arrow, Home or End, by the letter that ends its sequence.
@@ -50,16 +50,20 @@ enum Code {
 impl Key {
     /// The bytes to write to a program that has set these modes.
     pub fn encode(&self, modes: Modes) -> Vec<u8> {
+        // This is the parameter with which xterm reports the modifiers.
         let modifiers = 1 + u8::from(self.shift) + 2 * u8::from(self.meta) + 4 * u8::from(self.control);
         let sequence = match self.code {
-            Code::Keypad(_, letter) if modes.application_keypad && modifiers == 1 => format!("\x1bO{letter}"),
-            Code::Character(character) | Code::Keypad(character, _) => return self.encode_character(character),
-            Code::BackTab => format!("{}\x1b[Z", if self.meta { "\x1b" } else { "" }),
-            Code::Cursor(letter) | Code::Function(letter) if modifiers > 1 => format!("\x1b[1;{modifiers}{letter}"),
-            Code::Cursor(letter) if !modes.application_cursor => format!("\x1b[{letter}"),
-            Code::Cursor(letter) | Code::Function(letter) => format!("\x1bO{letter}"),
-            Code::Numbered(number) if modifiers > 1 => format!("\x1b[{number};{modifiers}~"),
-            Code::Numbered(number) => format!("\x1b[{number}~"),
+            KeyCode::Keypad(_, letter) if modes.application_keypad && modifiers == 1 => format!("\x1bO{letter}"),
+            KeyCode::Character(character) | KeyCode::Keypad(character, _) => return self.encode_character(character),
+            KeyCode::BackTab if self.meta => "\x1b\x1b[Z".to_owned(),
+            KeyCode::BackTab => "\x1b[Z".to_owned(),
+            KeyCode::Cursor(letter) | KeyCode::Function(letter) if modifiers > 1 => {
+                format!("\x1b[1;{modifiers}{letter}")
+            }
+            KeyCode::Cursor(letter) if !modes.application_cursor => format!("\x1b[{letter}"),
+            KeyCode::Cursor(letter) | KeyCode::Function(letter) => format!("\x1bO{letter}"),
+            KeyCode::Numbered(number) if modifiers > 1 => format!("\x1b[{number};{modifiers}~"),
+            KeyCode::Numbered(number) => format!("\x1b[{number}~"),
         };
         sequence.into_bytes()
     }

@@ -3,54 +3,54 @@
 use std::fmt;
 use std::str::FromStr;
 
-use super::{Code, Key, with_control};
+use super::{Key, KeyCode, with_control};
 
 /// Each key's own name comes first.
-const NAMES: &[(Code, &[&str])] = &[
-    (Code::Character('\r'), &["Enter", "Return", "Ret", "CR"]),
-    (Code::Character('\t'), &["Tab"]),
-    (Code::Character('\x1b'), &["Escape", "Esc"]),
-    (Code::Character('\x7f'), &["BSpace", "Backspace", "BS"]),
-    (Code::Character(' '), &["Space", "Spacebar"]),
-    (Code::BackTab, &["BTab", "BackTab"]),
-    (Code::Cursor('A'), &["Up", "ArrowUp"]),
-    (Code::Cursor('B'), &["Down", "ArrowDown"]),
-    (Code::Cursor('C'), &["Right", "ArrowRight"]),
-    (Code::Cursor('D'), &["Left", "ArrowLeft"]),
-    (Code::Cursor('H'), &["Home"]),
-    (Code::Cursor('F'), &["End"]),
-    (Code::Numbered(2), &["IC", "Insert", "Ins"]),
-    (Code::Numbered(3), &["DC", "Delete", "Del"]),
-    (Code::Numbered(5), &["PageUp", "PPage", "PgUp"]),
-    (Code::Numbered(6), &["PageDown", "NPage", "PgDn", "PgDown"]),
-    (Code::Function('P'), &["F1"]),
-    (Code::Function('Q'), &["F2"]),
-    (Code::Function('R'), &["F3"]),
-    (Code::Function('S'), &["F4"]),
-    (Code::Numbered(15), &["F5"]),
-    (Code::Numbered(17), &["F6"]),
-    (Code::Numbered(18), &["F7"]),
-    (Code::Numbered(19), &["F8"]),
-    (Code::Numbered(20), &["F9"]),
-    (Code::Numbered(21), &["F10"]),
-    (Code::Numbered(23), &["F11"]),
-    (Code::Numbered(24), &["F12"]),
-    (Code::Keypad('\r', 'M'), &["KPEnter"]),
-    (Code::Keypad('*', 'j'), &["KP*"]),
-    (Code::Keypad('+', 'k'), &["KP+"]),
-    (Code::Keypad('-', 'm'), &["KP-"]),
-    (Code::Keypad('.', 'n'), &["KP."]),
-    (Code::Keypad('/', 'o'), &["KP/"]),
-    (Code::Keypad('0', 'p'), &["KP0"]),
-    (Code::Keypad('1', 'q'), &["KP1"]),
-    (Code::Keypad('2', 'r'), &["KP2"]),
-    (Code::Keypad('3', 's'), &["KP3"]),
-    (Code::Keypad('4', 't'), &["KP4"]),
-    (Code::Keypad('5', 'u'), &["KP5"]),
-    (Code::Keypad('6', 'v'), &["KP6"]),
-    (Code::Keypad('7', 'w'), &["KP7"]),
-    (Code::Keypad('8', 'x'), &["KP8"]),
-    (Code::Keypad('9', 'y'), &["KP9"]),
+const NAMES: &[(KeyCode, &[&str])] = &[
+    (KeyCode::Character('\r'), &["Enter", "Return", "Ret", "CR"]),
+    (KeyCode::Character('\t'), &["Tab"]),
+    (KeyCode::Character('\x1b'), &["Escape", "Esc"]),
+    (KeyCode::Character('\x7f'), &["BSpace", "Backspace", "BS"]),
+    (KeyCode::Character(' '), &["Space", "Spacebar"]),
+    (KeyCode::BackTab, &["BTab", "BackTab"]),
+    (KeyCode::Cursor('A'), &["Up", "ArrowUp"]),
+    (KeyCode::Cursor('B'), &["Down", "ArrowDown"]),
+    (KeyCode::Cursor('C'), &["Right", "ArrowRight"]),
+    (KeyCode::Cursor('D'), &["Left", "ArrowLeft"]),
+    (KeyCode::Cursor('H'), &["Home"]),
+    (KeyCode::Cursor('F'), &["End"]),
+    (KeyCode::Numbered(2), &["IC", "Insert", "Ins"]),
+    (KeyCode::Numbered(3), &["DC", "Delete", "Del"]),
+    (KeyCode::Numbered(5), &["PageUp", "PPage", "PgUp"]),
+    (KeyCode::Numbered(6), &["PageDown", "NPage", "PgDn", "PgDown"]),
+    (KeyCode::Function('P'), &["F1"]),
+    (KeyCode::Function('Q'), &["F2"]),
+    (KeyCode::Function('R'), &["F3"]),
+    (KeyCode::Function('S'), &["F4"]),
+    (KeyCode::Numbered(15), &["F5"]),
+    (KeyCode::Numbered(17), &["F6"]),
+    (KeyCode::Numbered(18), &["F7"]),
+    (KeyCode::Numbered(19), &["F8"]),
+    (KeyCode::Numbered(20), &["F9"]),
+    (KeyCode::Numbered(21), &["F10"]),
+    (KeyCode::Numbered(23), &["F11"]),
+    (KeyCode::Numbered(24), &["F12"]),
+    (KeyCode::Keypad('\r', 'M'), &["KPEnter"]),
+    (KeyCode::Keypad('*', 'j'), &["KP*"]),
+    (KeyCode::Keypad('+', 'k'), &["KP+"]),
+    (KeyCode::Keypad('-', 'm'), &["KP-"]),
+    (KeyCode::Keypad('.', 'n'), &["KP."]),
+    (KeyCode::Keypad('/', 'o'), &["KP/"]),
+    (KeyCode::Keypad('0', 'p'), &["KP0"]),
+    (KeyCode::Keypad('1', 'q'), &["KP1"]),
+    (KeyCode::Keypad('2', 'r'), &["KP2"]),
+    (KeyCode::Keypad('3', 's'), &["KP3"]),
+    (KeyCode::Keypad('4', 't'), &["KP4"]),
+    (KeyCode::Keypad('5', 'u'), &["KP5"]),
+    (KeyCode::Keypad('6', 'v'), &["KP6"]),
+    (KeyCode::Keypad('7', 'w'), &["KP7"]),
+    (KeyCode::Keypad('8', 'x'), &["KP8"]),
+    (KeyCode::Keypad('9', 'y'), &["KP9"]),
 ];
 
 /// Text that names no key that a terminal can send.
@@ -72,13 +72,19 @@ impl FromStr for Key {
 }
 
 fn parse(mut name: &str) -> Option<Key> {
-    let (mut control, mut meta, mut shift) = (false, false, false);
+    let mut control = false;
+    let mut meta = false;
+    let mut shift = false;
     loop {
-        if let Some(rest) = name.strip_prefix('^').filter(|rest| !rest.is_empty()) {
-            (control, name) = (true, rest);
+        if let Some(rest) = name.strip_prefix('^')
+            && !rest.is_empty()
+        {
+            control = true;
+            name = rest;
         }
-        let Some((modifier, rest)) = name.split_once(['-', '+']).filter(|(_, rest)| !rest.is_empty()) else { break };
+        let Some((modifier, rest)) = name.split_once(['-', '+']) else { break };
         match modifier.to_ascii_lowercase().as_str() {
+            _ if rest.is_empty() => break,
             "c" | "ctrl" | "control" => control = true,
             "m" | "a" | "meta" | "alt" | "option" => meta = true,
             "s" | "shift" => shift = true,
@@ -86,38 +92,44 @@ fn parse(mut name: &str) -> Option<Key> {
         }
         name = rest;
     }
-    // One spelling for each key, so that equal keys compare equal.
+    // Each key gets one spelling here, so that equal keys compare equal.
     let code = match code(name)? {
-        Code::Character('\t') if std::mem::take(&mut shift) => Code::BackTab,
-        Code::Character(raw @ '\0'..' ') if !matches!(raw, '\r' | '\t' | '\x1b') => {
+        KeyCode::Character('\t') if shift => {
+            shift = false;
+            KeyCode::BackTab
+        }
+        KeyCode::Character(raw @ '\0'..' ') if !matches!(raw, '\r' | '\t' | '\x1b') => {
             control = true;
-            Code::Character(char::from(raw as u8 + b'@').to_ascii_lowercase())
+            KeyCode::Character(char::from(raw as u8 + b'@').to_ascii_lowercase())
         }
-        Code::Character(character) if control => {
+        KeyCode::Character(character) if control => {
             with_control(character)?;
-            Code::Character(character.to_ascii_lowercase())
+            KeyCode::Character(character.to_ascii_lowercase())
         }
-        Code::Character(letter) if letter.is_alphabetic() && std::mem::take(&mut shift) => {
-            Code::Character(only(letter.to_uppercase())?)
+        KeyCode::Character(letter) if letter.is_alphabetic() && shift => {
+            shift = false;
+            KeyCode::Character(only(letter.to_uppercase())?)
         }
         // What Shift does to a digit or a sign depends on the keyboard.
-        Code::Character(sign) if shift && !matches!(sign, '\0'..=' ' | '\x7f') => return None,
+        KeyCode::Character(sign) if shift && !matches!(sign, '\0'..=' ' | '\x7f') => return None,
         other => other,
     };
     Some(Key { code, control, meta, shift })
 }
 
-fn code(name: &str) -> Option<Code> {
+fn code(name: &str) -> Option<KeyCode> {
     if let Some(character) = only(name.chars()) {
-        return Some(Code::Character(character));
+        return Some(KeyCode::Character(character));
     }
     let joined = name.replace(['_', '-', ' '], "");
     let is_it = |known: &&str| known.eq_ignore_ascii_case(name) || known.eq_ignore_ascii_case(&joined);
     NAMES.iter().find(|(_, names)| names.iter().any(is_it)).map(|(code, _)| *code)
 }
 
+/// The character, if there is exactly one.
 fn only(mut characters: impl Iterator<Item = char>) -> Option<char> {
-    characters.next().filter(|_| characters.next().is_none())
+    let first = characters.next()?;
+    characters.next().is_none().then_some(first)
 }
 
 impl fmt::Display for Key {
@@ -129,7 +141,7 @@ impl fmt::Display for Key {
         }
         match (NAMES.iter().find(|(code, _)| *code == self.code), self.code) {
             (Some((_, names)), _) => f.write_str(names[0]),
-            (None, Code::Character(character)) => write!(f, "{character}"),
+            (None, KeyCode::Character(character)) => write!(f, "{character}"),
             (None, other) => write!(f, "{other:?}"),
         }
     }

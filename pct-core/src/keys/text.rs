@@ -23,6 +23,8 @@ pub fn encode_text(text: &str, enter: bool, modes: Modes) -> Vec<u8> {
     } else {
         bytes.extend_from_slice(typed.as_bytes());
     }
-    bytes.extend(enter.then_some(b'\r'));
+    if enter {
+        bytes.push(b'\r');
+    }
     bytes
 }

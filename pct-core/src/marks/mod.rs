@@ -15,6 +15,7 @@ use std::fmt;
 use memchr::memmem::Finder;
 
 use crate::command_id::CommandId;
+use crate::vt::ascii::{BEL, ESC};
 use nested::Signal;
 
 /// Nothing that a shell writes in a mark is longer.
@@ -75,7 +76,7 @@ pub struct Scanner {
     opening: Finder<'static>,
     /// The end of the last read, if it may be the start of a mark.
     held: Vec<u8>,
-    printed: Option<printed::Printed>,
+    printed: Option<printed::PrintedScanner>,
 }
 
 impl Scanner {
@@ -88,13 +89,14 @@ impl Scanner {
     /// A scanner for marks that are printed as text, because the terminal does not keep escape sequences in their
     /// place. The shell waits for a release after each of them.
     pub fn printed(nonce: Nonce) -> Self {
-        Self { printed: Some(printed::Printed::new(nonce)), ..Self::new(nonce) }
+        Self { printed: Some(printed::PrintedScanner::new(nonce)), ..Self::new(nonce) }
     }
 
     /// Hands `bytes` to `sink` as pieces, in order.
     pub fn feed(&mut self, bytes: &[u8], mut sink: impl FnMut(Piece<'_>)) {
         if let Some(printed) = &mut self.printed {
-            return printed.feed(bytes, &mut sink);
+            printed.feed(bytes, &mut sink);
+            return;
         }
         let mut rest = bytes;
         // A held mark is decided within a few bytes, so only those are copied.
@@ -110,7 +112,10 @@ impl Scanner {
 
     /// Gives up on a mark that was never finished, because the shell has gone.
     pub fn take_held(&mut self) -> Vec<u8> {
-        self.printed.as_mut().map_or_else(|| std::mem::take(&mut self.held), printed::Printed::take_held)
+        match &mut self.printed {
+            Some(printed) => printed.take_held(),
+            None => std::mem::take(&mut self.held),
+        }
     }
 
     fn scan(&mut self, mut bytes: &[u8], sink: &mut impl FnMut(Piece<'_>)) {
@@ -121,22 +126,29 @@ impl Scanner {
             }
             let rest = &bytes[at + opening.len()..];
             let length = rest.iter().take(MAX_BODY).take_while(|byte| byte.is_ascii_graphic()).count();
-            let terminator = match rest[length..] {
-                [] | [0x1b] => return self.held.extend_from_slice(&bytes[at..]),
-                [0x07, ..] => 1,
-                [0x1b, b'\\', ..] => 2,
+            let terminator_len = match rest[length..] {
+                [] | [ESC] => {
+                    self.held.extend_from_slice(&bytes[at..]);
+                    return;
+                }
+                [BEL, ..] => 1,
+                [ESC, b'\\', ..] => 2,
                 // A mark cut short by a signal is dropped, so that its nonce stays out of the journal.
                 _ => 0,
             };
-            if let Some(mark) = Mark::parse(&rest[..length]).filter(|_| terminator > 0) {
+            if terminator_len > 0
+                && let Some(mark) = Mark::parse(&rest[..length])
+            {
                 sink(Piece::Mark(mark));
             }
-            bytes = &rest[length + terminator..];
+            bytes = &rest[length + terminator_len..];
         }
         let tail = bytes.len().saturating_sub(opening.len());
-        let undecided = memchr::memrchr(0x1b, &bytes[tail..]).map(|at| tail + at);
-        let (output, held) =
-            bytes.split_at(undecided.filter(|&at| opening.starts_with(&bytes[at..])).unwrap_or(bytes.len()));
+        let held_from = match memchr::memrchr(ESC, &bytes[tail..]) {
+            Some(at) if opening.starts_with(&bytes[tail + at..]) => tail + at,
+            _ => bytes.len(),
+        };
+        let (output, held) = bytes.split_at(held_from);
         if !output.is_empty() {
             sink(Piece::Output(output));
         }
@@ -155,7 +167,9 @@ mod tests {
 
     /// The output, and each mark with the length of the output before it.
     fn scan<'a>(reads: impl IntoIterator<Item = &'a [u8]>) -> (Vec<u8>, Vec<(usize, Mark)>) {
-        let (mut scanner, mut output, mut marks) = (Scanner::new(Nonce(0xab)), Vec::new(), Vec::new());
+        let mut scanner = Scanner::new(Nonce(0xab));
+        let mut output = Vec::new();
+        let mut marks = Vec::new();
         for read in reads {
             scanner.feed(read, |piece| match piece {
                 Piece::Output(bytes) => output.extend_from_slice(bytes),

@@ -4,26 +4,35 @@
 //! and a line end, and waits to be released: the mark gets painted, after all the output and before anything else.
 //!
 //! Such a mark may arrive wrapped, with sequences inside it, and again with each repaint. `SHELL` and `COUNT` only grow,
-//! which tells a repaint from news. Spaces take its place, so that the cursor stays where the terminal believes it is.
+//! which tells a new mark from a repainted one. Spaces take its place, so that the cursor stays where the terminal
+//! believes it is.
 
 use super::{Mark, Nonce, Piece};
+use crate::vt::ascii::ESC;
+use crate::vt::{self, ParserState, Sequence};
 
-/// Rare enough that holding it back delays no real output.
+/// This character is rare enough that holding it back delays no real output.
 pub const OPENING: &str = "¦";
 const LEAD: u8 = OPENING.as_bytes()[0];
 const TRAIL: u8 = OPENING.as_bytes()[1];
-const ESC: u8 = 0x1b;
 /// No mark is longer, with all that a terminal puts inside it.
 const MAX_HELD: usize = 1024;
 
-pub(super) struct Printed {
+pub(super) struct PrintedScanner {
+    /// The nonce and the `;` after it.
     nonce: String,
-    /// The numbers of the newest mark.
-    newest: (u64, u64),
+    newest: MarkNumber,
     candidate: Option<Candidate>,
 }
 
-/// What may turn out to be a mark.
+/// A mark's place in the order of all the marks of the session.
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+struct MarkNumber {
+    shell: u64,
+    count: u64,
+}
+
+/// What may turn out to be a mark. It is read in units, each of which is one character or one escape sequence.
 #[derive(Default)]
 struct Candidate {
     raw: Vec<u8>,
@@ -31,31 +40,32 @@ struct Candidate {
     blanked: Vec<u8>,
     /// Its characters after the opening.
     text: String,
-    /// Where the unfinished character or sequence in `raw` starts.
-    token_start: usize,
+    /// Where the last unit starts in `raw`.
+    unit_start: usize,
+    /// How far that unit has got, if it is an escape sequence.
+    parser: ParserState,
     has_wrapped: bool,
     /// The cursor went back to the end of the row above, whose last character comes again.
     expects_repeat: bool,
-    /// The whole mark, until its line has ended.
+    /// The mark, from when it is whole until its line has ended.
     mark: Option<Mark>,
 }
 
-enum Step {
-    Unfinished,
-    /// It is not a mark. The last token may start one.
-    Mismatch,
-    /// It is a repaint, or makes no sense.
+/// What a [`Candidate`] has turned out to be.
+enum Resolution {
+    /// It is not a mark, but its last unit may start one.
+    Output,
+    /// It is a mark that was repainted, or one that makes no sense.
     Stale,
-    /// Its line ended with the last token, or else just before it.
-    Ended {
-        mark: Mark,
-        with_token: bool,
-    },
+    /// It is a mark, and its last unit is the line feed after it.
+    EndedByLineFeed(Mark),
+    /// It is a mark, and its last unit is already a part of what follows.
+    EndedByOutput(Mark),
 }
 
-impl Printed {
+impl PrintedScanner {
     pub(super) fn new(nonce: Nonce) -> Self {
-        Self { nonce: format!("{nonce};"), newest: (0, 0), candidate: None }
+        Self { nonce: format!("{nonce};"), newest: MarkNumber::default(), candidate: None }
     }
 
     pub(super) fn feed(&mut self, mut bytes: &[u8], sink: &mut dyn FnMut(Piece<'_>)) {
@@ -67,10 +77,13 @@ impl Printed {
                 continue;
             }
             bytes = rest;
-            let step = self.candidate.get_or_insert_default().push(byte, &self.nonce, &mut self.newest);
-            if let Some(candidate) = self.candidate.take_if(|_| !matches!(step, Step::Unfinished)) {
-                let again = candidate.resolve(step, sink);
-                self.feed(&again, sink);
+            let mut candidate = self.candidate.take().unwrap_or_default();
+            match candidate.push(byte, &self.nonce, &mut self.newest) {
+                None => self.candidate = Some(candidate),
+                Some(resolution) => {
+                    let unread = candidate.hand_on(resolution, sink);
+                    self.feed(&unread, sink);
+                }
             }
         }
     }
@@ -85,46 +98,69 @@ fn may_open(bytes: &[u8]) -> bool {
 }
 
 impl Candidate {
-    fn push(&mut self, byte: u8, nonce: &str, newest: &mut (u64, u64)) -> Step {
+    /// Returns `None` while more bytes are needed.
+    fn push(&mut self, byte: u8, nonce: &str, newest: &mut MarkNumber) -> Option<Resolution> {
         self.raw.push(byte);
-        let token = &self.raw[self.token_start..];
-        if !is_whole(token) {
-            return if self.raw.len() < MAX_HELD { Step::Unfinished } else { Step::Mismatch };
+        if self.raw.len() >= MAX_HELD {
+            return Some(Resolution::Output);
         }
-        let repeats_last = match self.text.as_bytes() {
-            [] => token == OPENING.as_bytes(),
-            [.., last] => token == [*last],
-        };
-        match (token, self.mark) {
-            _ if self.raw.len() >= MAX_HELD => return Step::Mismatch,
-            ([b'\n'], Some(mark)) => return Step::Ended { mark, with_token: true },
-            ([ESC, b'[', .., b'H' | b'B' | b'E' | b'd'] | [b'!'..=u8::MAX, ..], Some(mark)) => {
-                return Step::Ended { mark, with_token: false };
+        let unit = &self.raw[self.unit_start..];
+        if unit[0] == ESC {
+            self.parser = match self.parser.after(byte) {
+                // A title is the only string that is painted inside a mark. Waiting for the end of another kind could
+                // hold the mark back for good.
+                ParserState::DcsPassthrough | ParserState::SosPmApcString => ParserState::Ground,
+                state => state,
+            };
+        }
+        if self.parser != ParserState::Ground || unit == [LEAD] {
+            return None;
+        }
+        let resolution = self.read_unit(nonce, newest);
+        if resolution.is_none() {
+            self.unit_start = self.raw.len();
+        }
+        resolution
+    }
+
+    fn read_unit(&mut self, nonce: &str, newest: &mut MarkNumber) -> Option<Resolution> {
+        let unit = &self.raw[self.unit_start..];
+        if self.unit_start == 0 {
+            if unit != OPENING.as_bytes() {
+                return Some(Resolution::Output);
             }
-            ([LEAD, TRAIL], _) if self.token_start == 0 => self.blanked.push(b' '),
-            _ if self.token_start == 0 => return Step::Mismatch,
-            ([0..=b' ', ..], _) => {
-                self.has_wrapped |= token == b"\n";
-                self.expects_repeat |= self.has_wrapped && moves_into_row(token);
-                self.blanked.extend_from_slice(token);
-            }
-            _ if std::mem::take(&mut self.expects_repeat) && repeats_last => self.blanked.push(b' '),
-            (&[byte], _) if self.admits(byte, nonce) => {
-                self.text.push(byte.into());
+            self.blanked.push(b' ');
+            return None;
+        }
+        let is_visible = unit[0] > b' ';
+        match self.mark {
+            Some(mark) if unit == b"\n" => return Some(Resolution::EndedByLineFeed(mark)),
+            Some(mark) if is_visible || changes_row(unit) => return Some(Resolution::EndedByOutput(mark)),
+            _ => {}
+        }
+        if !is_visible {
+            self.has_wrapped |= unit == b"\n";
+            self.expects_repeat |= self.has_wrapped && moves_into_row(unit);
+            self.blanked.extend_from_slice(unit);
+            return None;
+        }
+        let is_repeat = self.expects_repeat && self.is_last_character(unit);
+        self.expects_repeat = false;
+        match *unit {
+            _ if is_repeat => {
                 self.blanked.push(b' ');
-                self.has_wrapped = false;
-                if byte == b'.' {
-                    self.blanked.extend(format!("\x1b[{}D\x1b[K", self.text.len() + 1).bytes());
-                    let Some((numbers, mark)) = parse(&self.text[nonce.len()..]).filter(|new| new.0 > *newest) else {
-                        return Step::Stale;
-                    };
-                    (*newest, self.mark) = (numbers, Some(mark));
-                }
+                None
             }
-            _ => return Step::Mismatch,
+            [byte] if self.admits(byte, nonce) => self.push_character(byte, nonce, newest),
+            _ => Some(Resolution::Output),
         }
-        self.token_start = self.raw.len();
-        Step::Unfinished
+    }
+
+    fn is_last_character(&self, unit: &[u8]) -> bool {
+        match self.text.as_bytes() {
+            [] => unit == OPENING.as_bytes(),
+            [.., last] => unit == [*last],
+        }
     }
 
     fn admits(&self, byte: u8, nonce: &str) -> bool {
@@ -134,47 +170,83 @@ impl Candidate {
         }
     }
 
-    /// Hands on what this has turned out to be, and returns the bytes that must be read again.
-    fn resolve(mut self, step: Step, sink: &mut dyn FnMut(Piece<'_>)) -> Vec<u8> {
-        let mut token = self.raw.split_off(self.token_start.max(1));
-        match step {
-            Step::Ended { mark: mark @ Mark::End(_), .. } => {
-                // Nothing of the mark's line is the command's. The shell reads a line next, and says so no more.
-                [Piece::Mark(mark), Piece::Output(&self.blanked), Piece::Mark(Mark::Ready)].into_iter().for_each(sink);
-            }
-            Step::Ended { mark, with_token } => {
-                token.retain(|_| !with_token);
-                [Piece::Output(&self.blanked), Piece::Output(b"\r\n"), Piece::Mark(mark)].into_iter().for_each(sink);
-            }
-            Step::Stale => {
-                token.clear();
-                sink(Piece::Output(&self.blanked));
-            }
-            Step::Mismatch | Step::Unfinished => sink(Piece::Output(&self.raw)),
+    fn push_character(&mut self, byte: u8, nonce: &str, newest: &mut MarkNumber) -> Option<Resolution> {
+        self.text.push(byte.into());
+        self.blanked.push(b' ');
+        self.has_wrapped = false;
+        if byte != b'.' {
+            return None;
         }
-        token
+        // The spaces are erased again, so that they do not become text.
+        let cells = self.text.len() + 1;
+        self.blanked.extend(format!("\x1b[{cells}D\x1b[K").bytes());
+        match parse(&self.text[nonce.len()..]) {
+            Some((number, mark)) if number > *newest => {
+                *newest = number;
+                self.mark = Some(mark);
+                None
+            }
+            _ => Some(Resolution::Stale),
+        }
+    }
+
+    /// Hands on what this has turned out to be, and returns the bytes that must be read again.
+    fn hand_on(mut self, resolution: Resolution, sink: &mut dyn FnMut(Piece<'_>)) -> Vec<u8> {
+        let last_unit = self.raw.split_off(self.unit_start.max(1));
+        match resolution {
+            Resolution::Output => {
+                sink(Piece::Output(&self.raw));
+                last_unit
+            }
+            Resolution::Stale => {
+                sink(Piece::Output(&self.blanked));
+                Vec::new()
+            }
+            Resolution::EndedByLineFeed(mark @ Mark::End(_)) | Resolution::EndedByOutput(mark @ Mark::End(_)) => {
+                // The mark's line is no part of the command's output. The shell reads a line next, and prints no mark
+                // to say so.
+                sink(Piece::Mark(mark));
+                sink(Piece::Output(&self.blanked));
+                sink(Piece::Mark(Mark::Ready));
+                last_unit
+            }
+            Resolution::EndedByLineFeed(mark) => {
+                self.hand_on_start(mark, sink);
+                Vec::new()
+            }
+            Resolution::EndedByOutput(mark) => {
+                self.hand_on_start(mark, sink);
+                last_unit
+            }
+        }
+    }
+
+    /// A command's output starts on the line after its mark.
+    fn hand_on_start(&self, mark: Mark, sink: &mut dyn FnMut(Piece<'_>)) {
+        sink(Piece::Output(&self.blanked));
+        sink(Piece::Output(b"\r\n"));
+        sink(Piece::Mark(mark));
     }
 }
 
-/// Whether these bytes are all of one escape sequence or character, as far as a mark can tell.
-fn is_whole(token: &[u8]) -> bool {
-    match token {
-        [ESC] | [LEAD] | [ESC, b'[' | b']' | b'(' | b')'] => false,
-        [ESC, b'[', .., last] => *last >= b'@',
-        [ESC, b']', ..] => token.ends_with(b"\x07") || token.ends_with(b"\x1b\\"),
-        _ => true,
-    }
+/// Whether this is CUP, CUD, CNL or VPA, which a terminal may paint in place of a line end.
+fn changes_row(unit: &[u8]) -> bool {
+    matches!(unit, [ESC, b'[', .., b'H' | b'B' | b'E' | b'd'])
 }
 
 /// Whether this puts the cursor anywhere but at a row's start.
-fn moves_into_row(token: &[u8]) -> bool {
-    token.starts_with(b"\x1b[") && token.ends_with(b"H") && token.contains(&b';') && !token.ends_with(b";1H")
+fn moves_into_row(unit: &[u8]) -> bool {
+    unit[0] == ESC
+        && matches!(vt::first_sequence(unit), Sequence::Csi(csi) if csi.final_byte == b'H' && csi.count(1) > 1)
 }
 
-fn parse(text: &str) -> Option<((u64, u64), Mark)> {
+/// Reads `SHELL;COUNT;BODY.`.
+fn parse(text: &str) -> Option<(MarkNumber, Mark)> {
     let mut fields = text.strip_suffix('.')?.splitn(3, ';');
-    let numbers = (fields.next()?.parse().ok()?, fields.next()?.parse().ok()?);
-    Some((numbers, Mark::parse(fields.next()?.as_bytes())?))
+    let shell = fields.next()?.parse().ok()?;
+    let count = fields.next()?.parse().ok()?;
+    let mark = Mark::parse(fields.next()?.as_bytes())?;
+    Some((MarkNumber { shell, count }, mark))
 }
 
 #[cfg(test)]
@@ -192,7 +264,8 @@ mod tests {
 
     /// The output, with each mark in brackets.
     fn scan<'a>(reads: impl IntoIterator<Item = &'a [u8]>) -> Vec<u8> {
-        let (mut scanner, mut seen) = (Scanner::printed(Nonce(0xab)), Vec::new());
+        let mut scanner = Scanner::printed(Nonce(0xab));
+        let mut seen = Vec::new();
         for read in reads {
             scanner.feed(read, |piece| match piece {
                 Piece::Output(bytes) => seen.extend_from_slice(bytes),
@@ -209,7 +282,8 @@ mod tests {
         let (_, rest) = seen.split_once(")>").unwrap();
         let (output, after) = rest.split_once("<End(-11)>").unwrap();
         assert!(after.contains("<Ready>") && !after.contains("<End") && !output.contains('<'), "{seen:?}");
-        let (mut transcript, mut text) = (Transcript::new(Size::new(40, 10)), String::new());
+        let mut transcript = Transcript::new(Size::new(40, 10));
+        let mut text = String::new();
         transcript.feed(format!("\x1b[3;1H{output}").as_bytes(), &mut text);
         text + &transcript.held()
     }

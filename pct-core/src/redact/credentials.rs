@@ -4,25 +4,26 @@ use std::ops::Range;
 
 use super::{REACH, is_base64, is_base64_url, looks_random, run_len};
 
-/// Finds the secret in the text that follows a lead.
+/// Finds the secret in the text that follows one of a rule's leads.
 type Locate = fn(&[u8]) -> Option<Range<usize>>;
 
-pub(super) struct Context {
+pub(super) struct CredentialRule {
     pub kind: &'static str,
+    /// The strings that stand before such a secret.
     pub leads: &'static [&'static str],
     pub locate: Locate,
 }
 
-pub(super) const CONTEXTS: &[Context] = &[
-    Context { kind: "authorization", leads: &["uthorization", "UTHORIZATION"], locate: authorization },
-    Context { kind: "authorization", leads: &["Bearer "], locate: |rest| credential(rest, 0, 24) },
-    Context {
+pub(super) const CREDENTIAL_RULES: &[CredentialRule] = &[
+    CredentialRule { kind: "authorization", leads: &["uthorization", "UTHORIZATION"], locate: authorization },
+    CredentialRule { kind: "authorization", leads: &["Bearer "], locate: |rest| credential(rest, 0, 24) },
+    CredentialRule {
         kind: "aws",
         leads: &["secret_access_key", "SECRET_ACCESS_KEY", "SecretAccessKey", "aws_session_token", "SessionToken"],
         locate: |rest| base64_value(rest, 40),
     },
-    Context { kind: "azure", leads: &["AccountKey"], locate: |rest| base64_value(rest, 40) },
-    Context { kind: "npm", leads: &[":_authToken"], locate: |rest| credential(rest, value_start(rest)?, 16) },
+    CredentialRule { kind: "azure", leads: &["AccountKey"], locate: |rest| base64_value(rest, 40) },
+    CredentialRule { kind: "npm", leads: &[":_authToken"], locate: |rest| credential(rest, value_start(rest)?, 16) },
 ];
 
 const MAX_AUTHORITY: usize = 1024;
@@ -31,23 +32,30 @@ const MAX_AUTHORITY: usize = 1024;
 pub(super) fn url_passwords(text: &[u8], part: Range<usize>, mut found: impl FnMut(Range<usize>)) {
     // An `@` is far rarer than a URL, so the search goes back from there.
     let mut from = part.start;
-    for at in memchr::memchr_iter(b'@', &text[part.start..text.len().min(part.end + MAX_AUTHORITY + 3)]) {
+    let search_end = text.len().min(part.end + MAX_AUTHORITY + 3);
+    for at in memchr::memchr_iter(b'@', &text[part.start..search_end]) {
         let at = part.start + at;
-        let near = std::mem::replace(&mut from, at).max(at.saturating_sub(MAX_AUTHORITY + 3));
-        let Some(start) = memchr::memrchr(b'/', &text[near..at]).map(|slash| near + slash + 1) else { continue };
-        if text[..start].ends_with(b"://") && part.contains(&(start - 3)) {
-            url_password(&text[start..]).into_iter().for_each(|range| found(start + range.start..start + range.end));
+        let near = from.max(at.saturating_sub(MAX_AUTHORITY + 3));
+        from = at;
+        let Some(slash) = memchr::memrchr(b'/', &text[near..at]) else { continue };
+        let start = near + slash + 1;
+        if text[..start].ends_with(b"://")
+            && part.contains(&(start - 3))
+            && let Some(password) = url_password(&text[start..])
+        {
+            found(start + password.start..start + password.end);
         }
     }
 }
 
-/// In `user:password@host`.
+/// Finds the password in `user:password@host`.
 fn url_password(rest: &[u8]) -> Option<Range<usize>> {
     let ends_authority = |byte: u8| byte <= b' ' || matches!(byte, b'/' | b'"' | b'<' | b'>' | b'`' | b'\\');
     let authority = &rest[..run_len(rest, MAX_AUTHORITY, |byte| !ends_authority(byte))];
     let end = memchr::memrchr(b'@', authority)?;
     let start = memchr::memchr(b':', &authority[..end])? + 1;
-    let (user, password) = (&authority[..start], &authority[start..end]);
+    let user = &authority[..start];
+    let password = &authority[start..end];
     let is_user = !user.iter().any(|byte| matches!(byte, b'?' | b'#' | b',' | b'\'' | b'['));
     // `host:8080?to=a@b` and `host:8080,me@b` have a port, not a password.
     let port = run_len(password, 6, |byte| byte.is_ascii_digit());
@@ -63,7 +71,7 @@ fn is_placeholder(password: &[u8]) -> bool {
     }
 }
 
-/// In `Authorization: SCHEME credential`.
+/// Finds the credential in `Authorization: SCHEME credential`.
 fn authorization(rest: &[u8]) -> Option<Range<usize>> {
     let start = value_start(rest)?;
     let end = start + run_len(&rest[start..], 8, |byte| byte.is_ascii_alphabetic());
@@ -82,7 +90,8 @@ fn credential(rest: &[u8], start: usize, min_len: usize) -> Option<Range<usize>>
 
 fn base64_value(rest: &[u8], min_len: usize) -> Option<Range<usize>> {
     let start = value_start(rest)?;
-    Some(start..start + run_len(&rest[start..], REACH / 2, is_base64)).filter(|range| range.len() >= min_len)
+    let len = run_len(&rest[start..], REACH / 2, is_base64);
+    (len >= min_len).then_some(start..start + len)
 }
 
 /// Steps over the `=` or `:` after a name, with the quotes and spaces around it.

@@ -12,10 +12,10 @@
 
 mod assignments;
 mod credentials;
+mod finder;
 mod needles;
 mod private_key;
 mod raw;
-mod scanner;
 mod secrets;
 mod stream;
 mod tokens;
@@ -28,7 +28,7 @@ pub use raw::RawRedactor;
 pub use secrets::Secrets;
 pub(crate) use stream::Redactor;
 
-use scanner::Scanner;
+use finder::SecretFinder;
 
 /// No rule reads further than this from where it starts, so a huge line can be redacted in pieces.
 const REACH: usize = 16 * 1024;
@@ -54,19 +54,21 @@ pub fn redact<'a>(text: &'a str, secrets: &Secrets) -> Cow<'a, str> {
     if findings.is_empty() {
         return Cow::Borrowed(text);
     }
-    let (mut out, mut at) = (String::with_capacity(text.len()), 0);
+    let mut out = String::with_capacity(text.len());
+    let mut at = 0;
     for finding in findings {
         out.push_str(&text[at..finding.range.start]);
         finding.write_mask(&mut out);
         at = finding.range.end;
     }
-    Cow::Owned(out + &text[at..])
+    out.push_str(&text[at..]);
+    Cow::Owned(out)
 }
 
 /// The secrets in `text`, in order. Those that overlap are joined.
 pub fn find(text: &str, secrets: &Secrets) -> Vec<Finding> {
     let mut findings = Vec::new();
-    Scanner::default().scan(text, 0..text.len(), secrets, &mut findings);
+    SecretFinder::default().scan(text, 0..text.len(), secrets, &mut findings);
     findings
 }
 

@@ -28,9 +28,11 @@ pub(super) struct Needles<T> {
 impl<T> Needles<T> {
     pub fn new<'a>(needles: impl Iterator<Item = (&'a str, T)>) -> Self {
         let mut needles: Vec<(Box<str>, T)> = needles.map(|(needle, tag)| (needle.into(), tag)).collect();
-        needles.sort_by(|a, b| a.0.cmp(&b.0));
+        needles.sort_by(|(left, _), (right, _)| left.cmp(right));
         let mut first_bytes = [false; 256];
-        needles.iter().for_each(|(needle, _)| first_bytes[usize::from(needle.as_bytes()[0])] = true);
+        for (needle, _) in &needles {
+            first_bytes[usize::from(needle.as_bytes()[0])] = true;
+        }
         Self { needles, first_bytes, searched: AtomicUsize::new(0), searcher: OnceLock::new() }
     }
 
@@ -39,10 +41,12 @@ impl<T> Needles<T> {
         let text = text.as_bytes();
         let searcher = self.searcher(starts.len());
         let mut span = Span { start: starts.start, end: text.len().min(starts.end + HEAD) };
-        while let Some(at) = self.next_candidate(searcher, text, span).filter(|at| starts.contains(at)) {
+        while let Some(at) = self.next_candidate(searcher, text, span)
+            && starts.contains(&at)
+        {
             let first = self.needles.partition_point(|(needle, _)| needle.as_bytes()[0] < text[at]);
-            for (needle, tag) in self.needles[first..].iter().take_while(|(needle, _)| needle.as_bytes()[0] == text[at])
-            {
+            let candidates = self.needles[first..].iter().take_while(|(needle, _)| needle.as_bytes()[0] == text[at]);
+            for (needle, tag) in candidates {
                 if text[at..].starts_with(needle.as_bytes()) {
                     found(at, needle.len(), tag);
                 }
@@ -59,15 +63,24 @@ impl<T> Needles<T> {
         }
     }
 
+    /// The fast searcher, if there has been enough text to be worth building it, with `len` more bytes.
     fn searcher(&self, len: usize) -> Option<&Searcher> {
-        if self.searcher.get().is_none() && self.searched.fetch_add(len, Ordering::Relaxed) + len < WORTH_BUILDING {
-            return None;
+        if self.searcher.get().is_none() {
+            let searched_before = self.searched.fetch_add(len, Ordering::Relaxed);
+            if searched_before + len < WORTH_BUILDING {
+                return None;
+            }
         }
-        let build = || {
-            let heads = || self.needles.iter().map(|(needle, _)| &needle.as_bytes()[..needle.len().min(HEAD)]);
-            let automaton = || AhoCorasick::builder().match_kind(MatchKind::LeftmostFirst).build(heads()).ok();
-            packed::Searcher::new(heads()).map(Searcher::Vector).or_else(|| automaton().map(Searcher::Automaton))
-        };
-        self.searcher.get_or_init(build).as_ref()
+        self.searcher.get_or_init(|| self.build_searcher()).as_ref()
+    }
+
+    /// Without one the search goes on byte by byte, and finds the same.
+    fn build_searcher(&self) -> Option<Searcher> {
+        let heads = || self.needles.iter().map(|(needle, _)| &needle.as_bytes()[..needle.len().min(HEAD)]);
+        if let Some(searcher) = packed::Searcher::new(heads()) {
+            return Some(Searcher::Vector(searcher));
+        }
+        let automaton = AhoCorasick::builder().match_kind(MatchKind::LeftmostFirst).build(heads()).ok()?;
+        Some(Searcher::Automaton(automaton))
     }
 }

@@ -17,7 +17,7 @@ const MAX_HEADERS: u8 = 8;
 
 /// Where in a key's lines the text is.
 #[derive(Clone, Copy)]
-pub(super) enum Block {
+pub(super) enum KeySection {
     /// This many header or blank lines have followed BEGIN.
     Headers(u8),
     Body,
@@ -54,16 +54,17 @@ pub(super) fn opening(text: &[u8], at: usize) -> Option<Opening> {
     has_key.then_some(Opening::Inline(start..start + run.len()))
 }
 
-impl Block {
+impl KeySection {
     pub const START: Self = Self::Headers(0);
 
-    /// Reads a line without its line feed. Returns the part to mask, and the state if the key may go on.
+    /// Reads a line without its line feed. Returns the part to mask, and the next section if the key may go on.
     ///
     /// A line may have a margin, as from `diff`, `grep -n` or a logger, and may be a string in source code.
     pub fn read(self, line: &[u8]) -> (Option<Range<usize>>, Option<Self>) {
         if line.len() > MAX_LINE {
             return (None, None);
         }
+        // What source code or `cat -e` puts at the end of a line is no part of the key.
         let mut content = line;
         while let [rest @ .., b'\\', b'n' | b'r']
         | [rest @ .., b' ', b'+']

@@ -2,10 +2,11 @@
 
 use std::ops::Range;
 
-use super::scanner::Scanner;
+use super::finder::SecretFinder;
 use super::{REACH, Secrets};
-
-const ESC: u8 = 0x1b;
+use crate::vt::ascii::ESC;
+use crate::vt::charset::SELECT_ASCII;
+use crate::vt::{self, Sequence};
 
 /// Masks the secrets in raw output, and leaves every other byte as it is.
 ///
@@ -13,19 +14,19 @@ const ESC: u8 = 0x1b;
 #[derive(Clone)]
 pub struct RawRedactor {
     secrets: Secrets,
-    scanner: Scanner,
+    finder: SecretFinder,
     /// The unfinished line, or the last part of a huge one.
     line: Vec<u8>,
-    /// How much of it is out already.
-    given: usize,
-    /// Whether what is out ends in a mask.
+    /// How much of it has been written out already.
+    written: usize,
+    /// Whether what has been written out ends in a mask.
     is_masking: bool,
 }
 
 impl RawRedactor {
     /// One that knows these secrets, besides the well-known formats.
     pub fn new(secrets: Secrets) -> Self {
-        Self { secrets, scanner: Scanner::default(), line: Vec::new(), given: 0, is_masking: false }
+        Self { secrets, finder: SecretFinder::default(), line: Vec::new(), written: 0, is_masking: false }
     }
 
     /// Replaces the known secrets.
@@ -37,69 +38,76 @@ impl RawRedactor {
     pub fn feed(&mut self, bytes: &[u8], out: &mut Vec<u8>) {
         let before = self.line.len();
         self.line.extend_from_slice(bytes);
-        if let Some(end) = memchr::memrchr(b'\n', bytes).map(|at| before + at + 1) {
-            self.scanner = self.give(end, end, out);
+        if let Some(line_feed) = memchr::memrchr(b'\n', bytes) {
+            let end = before + line_feed + 1;
+            self.finder = self.write(end, end, out);
             self.line.drain(..end);
-            (self.given, self.is_masking) = (0, false);
+            self.written = 0;
+            self.is_masking = false;
         }
-        if self.line.len() - self.given > 2 * REACH {
-            self.give_unfinished(self.line.len() - REACH, out);
+        if self.line.len() - self.written > 2 * REACH {
+            self.write_unfinished(self.line.len() - REACH, out);
         }
     }
 
     /// Whether part of a line is held back.
     pub fn is_holding(&self) -> bool {
-        self.given < self.line.len()
+        self.written < self.line.len()
     }
 
     /// Appends what is held back. If a secret has begun there, only its later part will be masked.
     pub fn flush(&mut self, out: &mut Vec<u8>) {
-        self.give_unfinished(self.line.len(), out);
+        self.write_unfinished(self.line.len(), out);
     }
 
-    fn give_unfinished(&mut self, end: usize, out: &mut Vec<u8>) {
-        self.give(end, self.line.len(), out);
+    fn write_unfinished(&mut self, end: usize, out: &mut Vec<u8>) {
+        self.write(end, self.line.len(), out);
         let forgotten = end.saturating_sub(REACH);
         self.line.drain(..forgotten);
-        self.given = end - forgotten;
+        self.written = end - forgotten;
     }
 
-    /// Gives the bytes up to `end`, judged by those up to `horizon`. Returns the scanner's state there.
-    fn give(&mut self, end: usize, horizon: usize, out: &mut Vec<u8>) -> Scanner {
+    /// Writes out the bytes up to `end`, having searched those up to `horizon`. Returns the finder's state there.
+    fn write(&mut self, end: usize, horizon: usize, out: &mut Vec<u8>) -> SecretFinder {
         let (text, runs) = visible(&self.line[..horizon]);
-        let (mut scanner, mut findings) = (self.scanner.clone(), Vec::new());
-        scanner.scan(&text, 0..text.len(), &self.secrets, &mut findings);
-        let mut at = self.given;
+        let mut finder = self.finder.clone();
+        let mut findings = Vec::new();
+        finder.scan(&text, 0..text.len(), &self.secrets, &mut findings);
+        let mut at = self.written;
         for finding in findings {
             let first = runs.partition_point(|run| run.text.end <= finding.range.start);
             let parts = runs[first..].iter().take_while(|run| run.text.start < finding.range.end);
             let mut needs_mask = true;
             for hidden in parts.map(|run| run.raw(&finding.range)) {
-                needs_mask &= !(hidden.start < self.given && self.is_masking);
+                let was_masked_earlier = hidden.start < self.written && self.is_masking;
+                if was_masked_earlier {
+                    needs_mask = false;
+                }
                 if hidden.end > at && hidden.start < end && at < end {
                     out.extend_from_slice(&self.line[at..hidden.start.max(at)]);
-                    if std::mem::take(&mut needs_mask) {
+                    if needs_mask {
+                        needs_mask = false;
                         out.extend(format!("[redacted:{}]", finding.kind).bytes());
                     }
                     at = hidden.end.min(end);
                 }
             }
         }
-        if self.given < end {
+        if self.written < end {
             self.is_masking = at == end;
         }
         out.extend_from_slice(&self.line[at..end]);
-        scanner
+        finder
     }
 }
 
-/// Text that stands byte for byte in the raw output.
-struct Run {
+/// A part of the [`visible`] text that is the same, byte for byte, in the raw output.
+struct TextRun {
     text: Range<usize>,
     raw_start: usize,
 }
 
-impl Run {
+impl TextRun {
     /// The raw bytes of this run's share of `range`.
     fn raw(&self, range: &Range<usize>) -> Range<usize> {
         let place = |at: usize| self.raw_start + at.clamp(self.text.start, self.text.end) - self.text.start;
@@ -108,8 +116,10 @@ impl Run {
 }
 
 /// The text of `raw`, with that of titles and links. Colours are left out, and any other sequence is a space.
-fn visible(raw: &[u8]) -> (String, Vec<Run>) {
-    let (mut text, mut runs, mut at) = (String::with_capacity(raw.len()), Vec::new(), 0);
+fn visible(raw: &[u8]) -> (String, Vec<TextRun>) {
+    let mut text = String::with_capacity(raw.len());
+    let mut runs = Vec::new();
+    let mut at = 0;
     while at < raw.len() {
         let end = memchr::memchr(ESC, &raw[at..]).map_or(raw.len(), |length| at + length);
         let start = text.len();
@@ -117,26 +127,38 @@ fn visible(raw: &[u8]) -> (String, Vec<Run>) {
             text.push_str(chunk.valid());
             text.extend(chunk.invalid().iter().map(|_| '?'));
         }
-        runs.extend((end > at).then_some(Run { text: start..text.len(), raw_start: at }));
-        let (length, is_seamless) = sequence(&raw[end..]);
-        text.extend((!is_seamless).then_some(' '));
-        at = end + length;
+        if end > at {
+            runs.push(TextRun { text: start..text.len(), raw_start: at });
+        }
+        if end == raw.len() {
+            break;
+        }
+        let sequence = vt::first_sequence(&raw[end..]);
+        if breaks_text(sequence) {
+            text.push(' ');
+        }
+        at = end + unsearched_len(sequence);
     }
     (text, runs)
 }
 
-/// The length of the sequence that starts `bytes`, and whether the text goes on in the same place after it.
-fn sequence(bytes: &[u8]) -> (usize, bool) {
-    match bytes {
-        [] => (0, true),
-        [_, b'(', b'B', ..] => (3, true),
-        [_, b'[', rest @ ..] => {
-            let parameters = rest.iter().take_while(|byte| matches!(byte, b' '..=b'?')).count();
-            let action = rest.get(parameters).filter(|byte| matches!(byte, b'@'..=b'~'));
-            (2 + parameters + usize::from(action.is_some()), matches!(action, Some(b'm' | b'K')))
-        }
-        [_, b' '..=b'~', ..] => (2, false),
-        _ => (1, false),
+/// Whether the text after `sequence` may show in another place than next to the text before it.
+fn breaks_text(sequence: Sequence<'_>) -> bool {
+    match sequence {
+        Sequence::Csi(csi) => !matches!(csi.final_byte, b'm' | b'K'),
+        Sequence::Escape(raw) => raw != SELECT_ASCII,
+        Sequence::Other(raw) => !matches!(raw, [_, b'[', .., b'm' | b'K']),
+    }
+}
+
+/// How many bytes of `sequence` cannot be part of a secret.
+fn unsearched_len(sequence: Sequence<'_>) -> usize {
+    match sequence {
+        Sequence::Csi(csi) => csi.raw.len(),
+        Sequence::Escape(raw @ SELECT_ASCII) | Sequence::Other(raw @ [_, b'[', ..]) => raw.len(),
+        // A stray ESC and a space take the first letter of the next word for their final byte. A terminal would not
+        // show that letter, but it is in the raw output, so the word has to be searched whole.
+        Sequence::Escape(raw) | Sequence::Other(raw) => raw.len().min(2),
     }
 }
 
@@ -151,7 +173,8 @@ mod tests {
     }
 
     fn masked(pieces: &[&[u8]], flush_each: bool) -> Vec<u8> {
-        let (mut redactor, mut out) = (redactor(), Vec::new());
+        let mut redactor = redactor();
+        let mut out = Vec::new();
         for piece in pieces {
             redactor.feed(piece, &mut out);
             if flush_each {
@@ -186,7 +209,8 @@ mod tests {
 
     #[test]
     fn an_endless_line_is_masked_in_bounded_memory() {
-        let (mut redactor, mut out) = (redactor(), Vec::new());
+        let mut redactor = redactor();
+        let mut out = Vec::new();
         for piece in "é open-sesame".repeat(9000).as_bytes().chunks(4999) {
             redactor.feed(piece, &mut out);
             assert!(redactor.line.len() <= 4 * REACH);

@@ -29,13 +29,21 @@ impl Secrets {
         if !is_secret_name(name) {
             return false;
         }
-        lines(value).filter(|line| is_worth_masking(line)).fold(false, |new, line| self.insert(line) | new)
+        let mut is_new = false;
+        for line in lines(value).filter(|line| is_worth_masking(line)) {
+            is_new |= self.insert(line);
+        }
+        is_new
     }
 
     /// Learns the variables that the text of a command sets to a literal value, in the syntax of sh, fish, csh, cmd
     /// or PowerShell. Returns whether anything was new.
     pub fn learn_command(&mut self, text: &str) -> bool {
-        assignments(text, is_secret_name).fold(false, |new, (name, value)| self.learn_variable(name, &value) | new)
+        let mut is_new = false;
+        for (name, value) in assignments(text, is_secret_name) {
+            is_new |= self.learn_variable(name, &value);
+        }
+        is_new
     }
 
     /// Keeps each line of `value` that has at least four bytes. Returns whether anything was new.
@@ -44,8 +52,8 @@ impl Secrets {
         for mut line in lines(value) {
             while line.len() >= MIN_LEN && self.values.len() < MAX_VALUES {
                 let len = if line.len() > MAX_LEN { line.floor_char_boundary(MAX_LEN / 2) } else { line.len() };
-                let piece;
-                (piece, line) = line.split_at(len);
+                let (piece, rest) = line.split_at(len);
+                line = rest;
                 if !self.values().any(|known| known == piece) {
                     Arc::make_mut(&mut self.values).push(piece.into());
                     self.needles = Arc::default();
@@ -87,8 +95,10 @@ impl Secrets {
 
     /// `None` if there is nothing to find in `text`.
     fn needles(&self, text: &str) -> Option<&Needles<usize>> {
-        (!self.is_empty() && text.len() >= MIN_LEN)
-            .then(|| self.needles.get_or_init(|| Needles::new(self.values().zip(0..))))
+        if self.is_empty() || text.len() < MIN_LEN {
+            return None;
+        }
+        Some(self.needles.get_or_init(|| Needles::new(self.values().zip(0..))))
     }
 }
 

@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
+use super::finder::SecretFinder;
 use super::private_key::LOOK_BACK;
-use super::scanner::Scanner;
 use super::{Finding, REACH, Secrets};
 use crate::transcript::whole_lines_len;
 
@@ -12,13 +12,13 @@ use crate::transcript::whole_lines_len;
 pub(crate) struct Redactor {
     /// `None` passes text through.
     secrets: Option<Secrets>,
-    scanner: Scanner,
+    finder: SecretFinder,
     /// A little text that was already written, for rules that look back, and then the input.
     text: String,
     written: usize,
     /// There is no line feed from `written` to here.
     searched: usize,
-    /// Those that end after `written`.
+    /// The findings that end after `written`.
     findings: Vec<Finding>,
     /// The first finding's mask is out already.
     mask_written: bool,
@@ -30,7 +30,7 @@ impl Redactor {
     pub fn new(secrets: Option<Secrets>) -> Self {
         Self {
             secrets,
-            scanner: Scanner::default(),
+            finder: SecretFinder::default(),
             text: String::new(),
             written: 0,
             searched: 0,
@@ -93,12 +93,13 @@ impl Redactor {
 
     fn write(&mut self, end: usize, out: &mut String) {
         if let Some(secrets) = &self.secrets {
-            self.scanner.scan(&self.text, self.written..end, secrets, &mut self.findings);
+            self.finder.scan(&self.text, self.written..end, secrets, &mut self.findings);
         }
         let mut at = self.written;
         for finding in self.findings.iter().take_while(|finding| finding.range.start < end) {
-            self.audible(at..finding.range.start).for_each(|part| out.push_str(&self.text[part]));
-            let is_due = self.audible(at.max(finding.range.start)..finding.range.end.min(end)).next().is_some();
+            self.write_unmuted(at..finding.range.start, out);
+            let hidden = at.max(finding.range.start)..finding.range.end.min(end);
+            let is_due = self.unmuted(hidden).next().is_some();
             let was_written = finding.range.start < self.written && self.mask_written;
             if is_due && !was_written {
                 finding.write_mask(out);
@@ -106,20 +107,27 @@ impl Redactor {
             self.mask_written = is_due || was_written;
             at = finding.range.end;
         }
-        self.audible(at..end).for_each(|part| out.push_str(&self.text[part]));
+        self.write_unmuted(at..end, out);
         self.findings.retain(|finding| finding.range.end > end);
         self.muted.retain(|muted| muted.end > end);
         self.written = end;
     }
 
+    fn write_unmuted(&self, range: Range<usize>, out: &mut String) {
+        for part in self.unmuted(range) {
+            out.push_str(&self.text[part]);
+        }
+    }
+
     /// The parts of `range` that are not muted.
-    fn audible(&self, range: Range<usize>) -> impl Iterator<Item = Range<usize>> {
+    fn unmuted(&self, range: Range<usize>) -> impl Iterator<Item = Range<usize>> {
         let starts = std::iter::once(0).chain(self.muted.iter().map(|muted| muted.end));
         let ends = self.muted.iter().map(|muted| muted.start).chain([usize::MAX]);
         let parts = starts.zip(ends).map(move |(start, end)| start.max(range.start)..end.min(range.end));
         parts.filter(|part| !part.is_empty())
     }
 
+    /// Drops the first `len` bytes of the text.
     fn forget(&mut self, len: usize) {
         self.text.drain(..len);
         self.written -= len;

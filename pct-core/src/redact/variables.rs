@@ -60,7 +60,7 @@ const ABOUT_WORDS: &[&str] = &[
     "ENABLED",
 ];
 /// Keys that are no secret, as in `PUBLIC_KEY` and `CACHE_KEY`.
-const OPEN_KEYS: &[&str] =
+const PUBLIC_KEYS: &[&str] =
     &["PUBLIC", "PUB", "PUBLISHABLE", "CACHE", "SORT", "PRIMARY", "PARTITION", "FOREIGN", "GPG", "PROJECT", "STARSHIP"];
 /// Settings and stock passwords, which are also everyday words.
 const COMMON_VALUES: &[&str] = &[
@@ -88,22 +88,22 @@ const MIN_DIGITS: usize = 8;
 pub(super) fn is_secret_name(name: &str) -> bool {
     let words = || words(name);
     let is_in = |list: &[&str], word: &str| list.iter().any(|entry| entry.eq_ignore_ascii_case(word));
-    let has_secret_ending = |word: &str| {
-        let end = |len| word.as_bytes().rchunks_exact(len).next();
-        SECRET_ENDINGS
-            .iter()
-            .any(|ending| end(ending.len()).is_some_and(|end| end.eq_ignore_ascii_case(ending.as_bytes())))
-    };
-    let is_open = || name == "PWD" || name == "key" || words().any(|word| is_in(OPEN_KEYS, word));
+    let has_secret_ending = |word: &str| SECRET_ENDINGS.iter().any(|ending| ends_in_any_case(word, ending));
+    let is_public = || name == "PWD" || name == "key" || words().any(|word| is_in(PUBLIC_KEYS, word));
     let mut is_secret = false;
     for word in words() {
-        if has_secret_ending(word) || (is_in(SECRET_WORDS, word) && !is_open()) {
+        if has_secret_ending(word) || (is_in(SECRET_WORDS, word) && !is_public()) {
             is_secret = true;
         } else if is_secret && is_in(ABOUT_WORDS, word) {
             is_secret = false;
         }
     }
     is_secret || (name.len() > 4 && words().last().is_some_and(|word| word.eq_ignore_ascii_case("AUTH")))
+}
+
+fn ends_in_any_case(word: &str, ending: &str) -> bool {
+    let Some(start) = word.len().checked_sub(ending.len()) else { return false };
+    word.as_bytes()[start..].eq_ignore_ascii_case(ending.as_bytes())
 }
 
 /// Splits at anything but letters, and where a capital follows a small letter.
@@ -114,8 +114,9 @@ fn words(name: &str) -> impl Iterator<Item = &str> {
         let ends_word = |pair: &[u8]| {
             !pair[1].is_ascii_alphabetic() || (pair[0].is_ascii_lowercase() && pair[1].is_ascii_uppercase())
         };
-        let word;
-        (word, rest) = rest.split_at(rest.as_bytes().windows(2).position(ends_word).map_or(rest.len(), |at| at + 1));
+        let len = rest.as_bytes().windows(2).position(ends_word).map_or(rest.len(), |at| at + 1);
+        let (word, after) = rest.split_at(len);
+        rest = after;
         (!word.is_empty()).then_some(word)
     })
 }
@@ -133,7 +134,9 @@ fn is_path(value: &str) -> bool {
         // One base64 value in 64 starts with a slash.
         [b'/', ..] => {
             let capitals = bytes.iter().filter(|byte| byte.is_ascii_uppercase()).count();
-            bytes.len() < 16 || !bytes.iter().all(|&byte| is_base64(byte)) || capitals < bytes.len() / 6
+            let looks_like_base64 =
+                bytes.len() >= 16 && bytes.iter().all(|&byte| is_base64(byte)) && capitals >= bytes.len() / 6;
+            !looks_like_base64
         }
         [b'~' | b'.', b'/', ..] | [b'.', b'.', b'/', ..] | [_, b':', b'\\', ..] => true,
         _ => false,

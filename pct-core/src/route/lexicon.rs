@@ -22,10 +22,9 @@ pub(super) fn contains(text: &str, word: &str) -> bool {
 pub(super) fn is_at(text: &str, at: usize, word: &str) -> bool {
     let is_letter = |c: char| c.is_ascii_alphanumeric() || c == '_';
     let (before, rest) = text.split_at(at);
-    rest.strip_prefix(word).is_some_and(|after| {
-        let joins = |left: &str, right: &str| left.ends_with(is_letter) && right.starts_with(is_letter);
-        !joins(before, word) && !joins(word, after)
-    })
+    let Some(after) = rest.strip_prefix(word) else { return false };
+    let joins = |left: &str, right: &str| left.ends_with(is_letter) && right.starts_with(is_letter);
+    !joins(before, word) && !joins(word, after)
 }
 
 #[cfg(test)]
@@ -36,7 +35,9 @@ mod tests {
     fn every_entry_is_spelled_so_that_it_can_match() {
         for line in WORDS.lines().filter(|line| !line.is_empty() && !line.starts_with('#')) {
             let (name, _) = line.split_once(':').expect(line);
-            list(name).for_each(|entry| assert!(!entry.is_empty() && fold(entry) == entry, "{name}: {entry:?}"));
+            for entry in list(name) {
+                assert!(!entry.is_empty() && fold(entry) == entry, "{name}: {entry:?}");
+            }
         }
     }
 }

@@ -8,15 +8,25 @@
 //! assert_eq!(route::intent(message), Intent::Action("fix"));
 //! let tasks = route::tasks(message, |_| false);
 //! assert_eq!((tasks[1].project, tasks[1].instruction), (Some("web"), "add search"));
-//! assert!(route::wishes(tasks[0].instruction).commit);
+//! assert!(route::publish_intent(tasks[0].instruction).commit);
 //! ```
 
 mod lexicon;
+mod publish;
 mod tasks;
-mod wishes;
 
+pub use publish::{PublishIntent, publish_intent};
 pub use tasks::{Task, tasks};
-pub use wishes::{Wishes, wishes};
+
+/// The former name of [`PublishIntent`].
+#[deprecated(note = "renamed to `PublishIntent`")]
+pub type Wishes = PublishIntent;
+
+/// The former name of [`publish_intent`].
+#[deprecated(note = "renamed to `publish_intent`")]
+pub fn wishes(instruction: &str) -> PublishIntent {
+    publish_intent(instruction)
+}
 
 /// What a message asks for, with the words that show it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -38,24 +48,38 @@ pub enum Intent {
 pub fn intent(message: &str) -> Intent {
     let text = lexicon::fold(message);
     let find = |list| lexicon::list(list).find(|word| lexicon::contains(&text, word));
-    find("forbid")
-        .map(Intent::Forbidden)
-        .or_else(|| address(message).map(|(word, _)| Intent::Addressed(word)))
-        .or_else(|| find("question").map(Intent::Question))
-        .or_else(|| find("action").map(Intent::Action))
-        .unwrap_or(Intent::Chat)
+    if let Some(word) = find("forbid") {
+        Intent::Forbidden(word)
+    } else if let Some((word, _)) = address(message) {
+        Intent::Addressed(word)
+    } else if let Some(word) = find("question") {
+        Intent::Question(word)
+    } else if let Some(word) = find("action") {
+        Intent::Action(word)
+    } else {
+        Intent::Chat
+    }
 }
 
 /// The words with which `message` calls on Codex, and the rest of it.
 fn address(message: &str) -> Option<(&'static str, &str)> {
     let message = message.trim_start();
-    lexicon::list("address").find_map(|word| {
-        let (_, rest) = message.split_at_checked(word.len()).filter(|(start, _)| start.eq_ignore_ascii_case(word))?;
+    for word in lexicon::list("address") {
+        let Some((start, rest)) = message.split_at_checked(word.len()) else { continue };
         // "codex.rs is broken" calls on nobody, while Chinese needs no space after the name.
-        let is_apart = match word.is_ascii() {
-            true => rest.starts_with(char::is_whitespace),
-            false => !rest.starts_with(|c: char| c.is_ascii_alphanumeric()),
+        let is_apart = if word.is_ascii() {
+            rest.starts_with(char::is_whitespace)
+        } else {
+            !rest.starts_with(|c: char| c.is_ascii_alphanumeric())
         };
-        is_apart.then(|| (word, rest.trim_start_matches(|c: char| c.is_whitespace() || ":：,，".contains(c))))
-    })
+        if start.eq_ignore_ascii_case(word) && is_apart {
+            return Some((word, rest.trim_start_matches(follows_name)));
+        }
+    }
+    None
+}
+
+/// Whether `character` may stand between a name and what is said to it.
+fn follows_name(character: char) -> bool {
+    character.is_whitespace() || matches!(character, ':' | '：' | ',' | '，')
 }

@@ -1,6 +1,6 @@
 //! Splitting a message into one task for each project that it names.
 
-use super::{address, lexicon, wishes};
+use super::{address, follows_name, lexicon, publish_intent};
 
 const SEPARATORS: [char; 3] = ['\n', ';', '；'];
 const COLONS: [char; 2] = [':', '：'];
@@ -23,34 +23,42 @@ pub struct Task<'a> {
 pub fn tasks(message: &str, is_project: impl Fn(&str) -> bool) -> Vec<Task<'_>> {
     let addressed = address(message).map(|(_, rest)| rest);
     let message = addressed.unwrap_or(message);
-    let (mut tasks, mut project, mut start, mut at) = (Vec::new(), None, 0, 0);
+    let mut tasks = Vec::new();
     let mut close = |project: Option<_>, range: std::ops::Range<usize>| {
         let instruction = message[range].trim_matches(|c: char| c.is_whitespace() || SEPARATORS.contains(&c));
         if project.is_some() || !instruction.is_empty() {
             tasks.push(Task { project, instruction, preface: "" });
         }
     };
+    // The project and the start of the task that is being read.
+    let mut project = None;
+    let mut start = 0;
+    let mut at = 0;
     for part in message.split_inclusive(SEPARATORS) {
         if let Some((name, rest)) = heading(part.trim_start(), &is_project) {
             close(project, start..at);
-            let rest = rest.trim_start_matches(|c: char| c.is_whitespace() || ":：,，".contains(c));
-            (project, start) = (Some(name), at + part.len() - rest.len());
+            let rest = rest.trim_start_matches(follows_name);
+            project = Some(name);
+            start = at + part.len() - rest.len();
         }
         at += part.len();
     }
     close(project, start..message.len());
     if tasks.len() > 1 && tasks[0].project.is_none() && addressed.is_none() && !asks_for_work(tasks[0].instruction) {
         let preface = tasks.remove(0).instruction;
-        tasks.iter_mut().for_each(|task| task.preface = preface);
+        for task in &mut tasks {
+            task.preface = preface;
+        }
     }
     tasks
 }
 
-/// "Don't push anything" has an action verb, and is no task.
+/// Whether `text` is a task. "Don't push anything" is none, although it has an action verb.
 fn asks_for_work(text: &str) -> bool {
     let folded = lexicon::fold(text);
     let publishes = |verb| lexicon::list("commit").chain(lexicon::list("push")).any(|other| other == verb);
-    wishes(text).commit || lexicon::list("action").any(|verb| !publishes(verb) && lexicon::contains(&folded, verb))
+    publish_intent(text).commit
+        || lexicon::list("action").any(|verb| !publishes(verb) && lexicon::contains(&folded, verb))
 }
 
 /// The project that `part` starts by naming, and the rest of it.
@@ -60,27 +68,39 @@ fn heading<'a>(part: &'a str, is_project: &impl Fn(&str) -> bool) -> Option<(&'a
         let (name, rest) = word(after_first.trim_start());
         return (is_name(name) && rest.trim_start().starts_with(COLONS)).then_some((name, rest));
     }
-    let after_particle = lexicon::list("particle").find_map(|particle| part.strip_prefix(particle));
-    let text = after_particle.map_or(part, str::trim_start);
-    let (name, rest) = word(text);
-    // In `给api项目修复`, the name ends at the noun or where the script changes.
-    let before_noun = lexicon::list("noun").find_map(|noun| name.find(noun));
-    let script_change = after_particle.and(name.find(|c: char| !c.is_ascii()));
-    let mut cuts = before_noun.into_iter().chain(script_change).map(|at| text.split_at(at));
-    let has_noun = after_noun(rest).is_some();
-    let is_spaced = after_particle.map_or(has_noun, |after| has_noun || after.starts_with(char::is_whitespace));
-    let (name, rest) = match cuts.find(|(name, _)| is_name(name) && is_project(name)) {
-        Some(cut) if !has_noun && !is_project(name) => cut,
-        _ if is_spaced || (after_particle.is_some() && is_name(name) && is_project(name)) => {
-            before_noun.filter(|_| !has_noun && !is_project(name)).map_or((name, rest), |at| text.split_at(at))
-        }
-        _ => return None,
-    };
+    let (name, rest) = chinese_heading(part, is_project)?;
     is_name(name).then(|| (name, after_noun(rest).unwrap_or(rest)))
 }
 
+/// The same for a name after a particle, as in `给 api`, or before the noun for a project, as in `api 项目`.
+fn chinese_heading<'a>(part: &'a str, is_project: &impl Fn(&str) -> bool) -> Option<(&'a str, &'a str)> {
+    let after_particle = lexicon::list("particle").find_map(|particle| part.strip_prefix(particle));
+    let text = after_particle.map_or(part, str::trim_start);
+    let (name, rest) = word(text);
+    if after_noun(rest).is_some() {
+        return Some((name, rest));
+    }
+    let has_space_after_particle = after_particle.is_some_and(|after| after.starts_with(char::is_whitespace));
+    if is_project(name) {
+        return after_particle.is_some().then_some((name, rest));
+    }
+
+    // In `给api项目修复`, the name ends at the noun or where the script changes.
+    let noun_start = lexicon::list("noun").find_map(|noun| name.find(noun));
+    let script_change = if after_particle.is_some() { name.find(|c: char| !c.is_ascii()) } else { None };
+    for end in [noun_start, script_change].into_iter().flatten() {
+        let (shorter_name, rest) = text.split_at(end);
+        if is_name(shorter_name) && is_project(shorter_name) {
+            return Some((shorter_name, rest));
+        }
+    }
+    // A project that is not known can be named only after a space.
+    has_space_after_particle.then(|| text.split_at(noun_start.unwrap_or(name.len())))
+}
+
+/// The first word of `text`, and the rest.
 fn word(text: &str) -> (&str, &str) {
-    let ends_word = |c: char| c.is_whitespace() || SEPARATORS.contains(&c) || ":：,，".contains(c);
+    let ends_word = |c: char| follows_name(c) || SEPARATORS.contains(&c);
     text.split_at(text.find(ends_word).unwrap_or(text.len()))
 }
 

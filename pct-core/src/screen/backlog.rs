@@ -3,46 +3,48 @@
 use std::ops::Range;
 
 use super::emulator::Emulator;
-use super::plain::{self, Piece, next_piece};
+use super::plain::{PlainOp, next_op};
 use super::redraws;
-use super::scanner::ESC;
 use super::style::Pen;
+use crate::vt::ascii::ESC;
+use crate::vt::{Csi, utf8};
 
 /// What an idle screen keeps allocated.
 const IDLE_CAPACITY: usize = 4096;
-/// Less than this is quicker to draw than to think about.
+/// Fewer bytes than this are quicker to draw than to shorten.
 const WORTH_SHORTENING: usize = 512;
 
 #[derive(Debug, Default)]
 pub(super) struct Backlog {
     bytes: Vec<u8>,
-    /// There is no CUU or CUD from here on. Only there do line feeds tell what has scrolled away.
+    /// The place after the last CUU or CUD. Only from there on do line feeds tell what has scrolled away.
     steady_from: usize,
 }
 
 impl Backlog {
     pub fn push(&mut self, plain: &[u8], emulator: &mut Emulator) {
         self.bytes.extend_from_slice(plain);
-        // Several times what has to be kept, so that each shortening is paid for by many skipped bytes.
+        // The limit is several times what has to be kept, so that each shortening is paid for by many skipped bytes.
         let cells = emulator.rows_to_forget() * usize::from(emulator.size.columns());
         let limit = cells.saturating_mul(16).clamp(64 << 10, 8 << 20);
         if self.bytes.len() > limit {
             self.shorten(emulator, limit / 4);
             if self.bytes.len() > limit / 2 {
-                self.draw(emulator, plain::unfinished_character(&self.bytes));
+                self.draw(emulator, utf8::unfinished_len(&self.bytes));
             }
         }
     }
 
-    /// Takes a sequence that [changes the row](plain::changes_row).
-    pub fn push_row_change(&mut self, sequence: &[u8], emulator: &mut Emulator) {
-        let Some((&action, start)) = sequence.split_last() else { return };
-        self.bytes.extend_from_slice(start);
+    /// Takes a sequence that [changes the row](super::plain::changes_row). CNL and CPL are stored as CUD and CUU with
+    /// a carriage return.
+    pub fn push_row_change(&mut self, csi: Csi<'_>, emulator: &mut Emulator) {
+        let all_but_final_byte = &csi.raw[..csi.raw.len() - 1];
+        self.bytes.extend_from_slice(all_but_final_byte);
         self.steady_from = self.bytes.len() + 1;
-        let end: &[u8] = match action {
+        let end: &[u8] = match csi.final_byte {
             b'E' => b"B\r",
             b'F' => b"A\r",
-            _ => &[action],
+            _ => &[csi.final_byte],
         };
         self.push(end, emulator);
     }
@@ -50,7 +52,7 @@ impl Backlog {
     /// Brings the emulator up to date. Half a character waits for its other half.
     pub fn catch_up(&mut self, emulator: &mut Emulator) {
         self.shorten(emulator, WORTH_SHORTENING);
-        self.draw(emulator, plain::unfinished_character(&self.bytes));
+        self.draw(emulator, utf8::unfinished_len(&self.bytes));
         self.bytes.shrink_to(IDLE_CAPACITY);
     }
 
@@ -60,10 +62,12 @@ impl Backlog {
         self.draw(emulator, 0);
     }
 
+    /// The bytes that the emulator has not drawn.
     pub fn unseen(&self) -> &[u8] {
         &self.bytes
     }
 
+    /// Draws all but the last `keep` bytes.
     fn draw(&mut self, emulator: &mut Emulator, keep: usize) {
         let end = self.bytes.len() - keep;
         emulator.plain(&self.bytes[..end]);
@@ -71,6 +75,7 @@ impl Backlog {
         self.steady_from = 0;
     }
 
+    /// Tries each way of shortening, the cheapest first, until no more than `enough` bytes are left.
     fn shorten(&mut self, emulator: &Emulator, enough: usize) {
         if !emulator.flows_plainly() {
             return;
@@ -84,9 +89,10 @@ impl Backlog {
 
     /// Starts at a carriage return that is followed by enough line feeds to scroll everything before it away.
     fn skip_lines(&mut self, emulator: &Emulator) {
-        let line_feed = memchr::memrchr_iter(b'\n', &self.bytes).nth(emulator.rows_to_forget());
-        let cut = line_feed.and_then(|at| memchr::memrchr(b'\r', &self.bytes[..at]));
-        if let Some(cut) = cut.filter(|&cut| cut >= self.steady_from) {
+        if let Some(line_feed) = memchr::memrchr_iter(b'\n', &self.bytes).nth(emulator.rows_to_forget())
+            && let Some(cut) = memchr::memrchr(b'\r', &self.bytes[..line_feed])
+            && cut >= self.steady_from
+        {
             self.start_at(cut, String::new(), emulator);
             self.steady_from = 0;
         }
@@ -108,41 +114,49 @@ impl Backlog {
             return;
         }
         let columns = emulator.size.columns();
-        let (mut column, mut rows) = (emulator.grid().cursor().column, 0);
-        let mut points: Vec<(usize, u16, usize)> = Vec::new();
-        let (mut rest, mut next_point) = (&self.bytes[..], SPACING);
-        while let Some(piece) = next_piece(&mut rest) {
-            match piece {
-                Piece::Text(text) if text.is_ascii() => {
+        let mut column = emulator.grid().cursor().column;
+        let mut rows = 0;
+        let mut points = Vec::new();
+        let mut next_point = SPACING;
+        let mut rest = &self.bytes[..];
+        while let Some(op) = next_op(&mut rest) {
+            match op {
+                PlainOp::Text(text) if text.is_ascii() => {
                     let last = usize::from(column) + text.len() - 1;
                     rows += last / usize::from(columns);
                     column = (last % usize::from(columns)) as u16 + 1;
                 }
-                Piece::Text(text) => plain::each_character(text, |character| {
-                    let width = plain::width(character);
+                PlainOp::Text(text) => utf8::each_character(text, |character| {
+                    let width = utf8::width(character);
                     if column + width > columns {
-                        (column, rows) = (0, rows + 1);
+                        column = 0;
+                        rows += 1;
                     }
                     column += width;
                 }),
-                Piece::LineFeed => (column, rows) = (column.min(columns - 1), rows + 1),
-                Piece::Move(movement) => column = movement.from(column, &emulator.tabs),
-                Piece::Style(_) | Piece::EraseLine(_) | Piece::Ignored => {}
-                Piece::Up(_) | Piece::Down(_) => return,
+                PlainOp::LineFeed => {
+                    column = column.min(columns - 1);
+                    rows += 1;
+                }
+                PlainOp::Move(movement) => column = movement.target(column, &emulator.tabs),
+                PlainOp::Style(_) | PlainOp::EraseLine(_) | PlainOp::Ignored => {}
+                PlainOp::Up(_) | PlainOp::Down(_) => return,
             }
             let at = self.bytes.len() - rest.len();
             if at >= next_point {
-                points.push((at, column, rows));
+                points.push(CutPoint { at, column, rows_before: rows });
                 next_point = at + SPACING;
             }
         }
-        if let Some(&(cut, column, _)) = points.iter().rfind(|point| rows - point.2 > emulator.rows_to_forget()) {
-            // Printing is the only way to the place after the last column.
+        let has_scrolled_away = |point: &&CutPoint| rows - point.rows_before > emulator.rows_to_forget();
+        if let Some(&CutPoint { at, column, .. }) = points.iter().rfind(has_scrolled_away) {
+            // No sequence moves the cursor past the last column, so the last step is a printed space.
             let start = if column == 0 { "\r".to_owned() } else { format!("\x1b[{column}G ") };
-            self.start_at(cut, start, emulator);
+            self.start_at(at, start, emulator);
         }
     }
 
+    /// Replaces the bytes before `cut` with `start` and the pen that they would have left.
     fn start_at(&mut self, cut: usize, mut start: String, emulator: &Emulator) {
         pen_after(&self.bytes[..cut], emulator.pen).write(&mut start);
         self.bytes.splice(..cut, start.into_bytes());
@@ -155,46 +169,51 @@ impl Backlog {
             return;
         }
         let columns = emulator.size.columns();
-        let mut kept: Vec<Frame> = Vec::new();
+        let mut kept: Vec<ProgressFrame> = Vec::new();
         // The frames of the current row are kept[row..], and their reach never grows from one to the next.
-        let (mut row, mut start, mut dropped) = (0, 0, false);
+        let mut row = 0;
+        let mut start = 0;
+        let mut dropped = false;
         for end in memchr::memchr_iter(b'\r', &self.bytes).chain([self.bytes.len()]) {
-            let whole = end < self.bytes.len() && self.bytes[start] == b'\r' && start < end;
-            match whole.then(|| reach(&self.bytes[start + 1..end], columns)).flatten() {
+            let is_whole_frame = start < end && end < self.bytes.len() && self.bytes[start] == b'\r';
+            let frame_reach = if is_whole_frame { reach(&self.bytes[start + 1..end], columns) } else { None };
+            match frame_reach {
                 Some(reach) => {
                     let before = kept.len();
                     while kept[row..].last().is_some_and(|frame| frame.reach < reach) {
                         kept.pop();
                     }
-                    // The first of equals stays: it may have cut a wide character in two at its end.
+                    // The first of several frames with the same reach stays, since it may have cut a wide character in
+                    // two at its end.
                     if matches!(&kept[row..], [.., first, _] if first.reach == reach) {
                         kept.pop();
                     }
                     dropped |= kept.len() < before;
-                    kept.push(Frame { bytes: start..end, reach });
+                    kept.push(ProgressFrame { bytes: start..end, reach });
                 }
                 None => {
-                    kept.push(Frame { bytes: start..end, reach: 0 });
+                    kept.push(ProgressFrame { bytes: start..end, reach: 0 });
                     row = kept.len();
                 }
             }
             start = end;
         }
         if dropped {
-            self.keep(&kept, emulator.pen);
+            self.keep_only(&kept, emulator.pen);
         }
     }
 
-    fn keep(&mut self, frames: &[Frame], mut pen: Pen) {
+    fn keep_only(&mut self, frames: &[ProgressFrame], mut pen: Pen) {
         let mut shorter = Vec::new();
-        let (mut copied, mut pen_at) = (0, 0);
-        for Frame { bytes, .. } in frames {
+        let mut copied = 0;
+        let mut pen_at = 0;
+        for ProgressFrame { bytes, .. } in frames {
             if bytes.start > copied {
                 pen = pen_after(&self.bytes[pen_at..bytes.start], pen);
                 pen_at = bytes.start;
                 let mut style = String::new();
                 pen.write(&mut style);
-                // After the carriage return, so that it belongs to this frame and goes when the frame goes.
+                // The style follows the carriage return, so that it is dropped with this frame later.
                 shorter.push(b'\r');
                 shorter.extend_from_slice(style.as_bytes());
                 shorter.extend_from_slice(&self.bytes[bytes.start + 1..bytes.end]);
@@ -208,22 +227,32 @@ impl Backlog {
     }
 }
 
+/// A place from which the backlog could start, with the cursor's column there.
+struct CutPoint {
+    at: usize,
+    column: u16,
+    rows_before: usize,
+}
+
 /// The bytes from one carriage return up to the next.
-struct Frame {
+struct ProgressFrame {
     bytes: Range<usize>,
     reach: u16,
 }
 
-/// How many cells from the left edge a frame paints, every one of them. `None` if it does anything else.
+/// How many cells a frame paints over, from the left edge on and with no gap. `None` if it does anything else.
 fn reach(mut frame: &[u8], columns: u16) -> Option<u16> {
-    let (mut width, mut erases) = (0, false);
-    while let Some(piece) = next_piece(&mut frame) {
-        match piece {
-            Piece::Text(text) if text.is_ascii() => width += text.len() as u16,
-            Piece::Text(text) => plain::each_character(text, |character| width += plain::width(character)),
-            Piece::EraseLine(0 | 2) => erases = true,
-            Piece::Style(_) | Piece::Ignored => {}
-            Piece::EraseLine(_) | Piece::LineFeed | Piece::Move(_) | Piece::Up(_) | Piece::Down(_) => return None,
+    let mut width = 0;
+    let mut erases = false;
+    while let Some(op) = next_op(&mut frame) {
+        match op {
+            PlainOp::Text(text) if text.is_ascii() => width += text.len() as u16,
+            PlainOp::Text(text) => utf8::each_character(text, |character| width += utf8::width(character)),
+            PlainOp::EraseLine(0 | 2) => erases = true,
+            PlainOp::Style(_) | PlainOp::Ignored => {}
+            PlainOp::EraseLine(_) | PlainOp::LineFeed | PlainOp::Move(_) | PlainOp::Up(_) | PlainOp::Down(_) => {
+                return None;
+            }
         }
         if width > columns {
             return None;
@@ -237,9 +266,10 @@ pub(super) fn pen_after(plain: &[u8], mut pen: Pen) -> Pen {
     let resets = |&at: &usize| {
         matches!(plain[at + 1..], [b'[', b'm', ..] | [b'[', b'0', b'm', ..] | [b'[', b'0', b'0', b'm', ..])
     };
-    let plain = &plain[memchr::memrchr_iter(ESC, plain).find(resets).unwrap_or(0)..];
+    let last_reset = memchr::memrchr_iter(ESC, plain).find(resets).unwrap_or(0);
+    let plain = &plain[last_reset..];
     for at in memchr::memchr_iter(ESC, plain) {
-        if let Some(Piece::Style(parameters)) = next_piece(&mut &plain[at..]) {
+        if let Some(PlainOp::Style(parameters)) = next_op(&mut &plain[at..]) {
             pen.apply(parameters);
         }
     }

@@ -1,4 +1,7 @@
-//! The line-drawing character set, with which curses programs draw boxes.
+//! Which character set is in use.
+
+use crate::vt::ascii::{SI, SO};
+use crate::vt::charset::line_drawing;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub(super) struct Charsets {
@@ -14,18 +17,12 @@ impl Charsets {
     }
 
     pub fn translate(self, character: char) -> char {
-        const FROM_UNDERSCORE: &str = " ◆▒␉␌␍␊°±␤␋┘┐┌└┼⎺⎻─⎼⎽├┤┴┬│≤≥π≠£·";
-        match character {
-            '_'..='~' if self.draws_lines() => {
-                FROM_UNDERSCORE.chars().nth(character as usize - '_' as usize).unwrap_or(character)
-            }
-            _ => character,
-        }
+        if self.draws_lines() { line_drawing(character) } else { character }
     }
 
     pub fn write(self, out: &mut String) {
         out.push_str(if self.line_drawing[0] { "\x1b(0" } else { "\x1b(B" });
         out.push_str(if self.line_drawing[1] { "\x1b)0" } else { "\x1b)B" });
-        out.push(if self.shifted { '\x0e' } else { '\x0f' });
+        out.push(char::from(if self.shifted { SO } else { SI }));
     }
 }

@@ -3,23 +3,25 @@
 use std::ops::RangeInclusive;
 
 use super::charset::Charsets;
-use super::grid::{self, FILLER, Grid, History, Position};
-use super::plain::{self, Piece, TabStops};
-use super::sequence::put;
+use super::grid::{self, FILLER, Grid, Point, Scrollback};
+use super::plain::{self, PlainOp};
+use super::put::put;
 use super::style::Pen;
 use super::switches::Switches;
+use super::tabs::TabStops;
 use crate::Size;
+use crate::vt::utf8;
 
 /// What DECSC saves.
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct SavedCursor {
-    pub position: Position,
+    pub position: Point,
     pub pen: Pen,
     pub charsets: Charsets,
     pub origin: bool,
 }
 
-pub(super) struct Alternate {
+pub(super) struct AlternateScreen {
     pub grid: Grid,
     /// The mode that turned it on: 47, 1047 or 1049.
     pub mode: u16,
@@ -47,6 +49,11 @@ impl Layout {
     pub fn region(self) -> RangeInclusive<u16> {
         self.top..=self.bottom
     }
+
+    /// The number by which a program knows `row`. In origin mode it counts from the top of the scroll region.
+    pub fn addressed_row(self, row: u16) -> u16 {
+        if self.origin { row.saturating_sub(self.top) } else { row }
+    }
 }
 
 pub(super) struct Emulator {
@@ -54,7 +61,7 @@ pub(super) struct Emulator {
     pub main: Grid,
     pub saved: SavedCursor,
     /// Allocated only while it is showing.
-    pub alternate: Option<Alternate>,
+    pub alternate: Option<AlternateScreen>,
     pub layout: Layout,
     pub pen: Pen,
     pub charsets: Charsets,
@@ -65,7 +72,7 @@ pub(super) struct Emulator {
 }
 
 impl Emulator {
-    pub fn new(size: Size, history: History) -> Self {
+    pub fn new(size: Size, history: Scrollback) -> Self {
         Self {
             size,
             main: Grid::new(size, history),
@@ -81,17 +88,23 @@ impl Emulator {
     }
 
     pub fn grid(&self) -> &Grid {
-        self.alternate.as_ref().map_or(&self.main, |alternate| &alternate.grid)
+        match &self.alternate {
+            Some(alternate) => &alternate.grid,
+            None => &self.main,
+        }
     }
 
     pub fn grid_mut(&mut self) -> &mut Grid {
-        self.alternate.as_mut().map_or(&mut self.main, |alternate| &mut alternate.grid)
+        match &mut self.alternate {
+            Some(alternate) => &mut alternate.grid,
+            None => &mut self.main,
+        }
     }
 
     /// The cursor as programs and people see it: never past the last column.
-    pub fn cursor(&self) -> Position {
+    pub fn cursor(&self) -> Point {
         let cursor = self.grid().cursor();
-        Position { column: cursor.column.min(self.size.columns() - 1), ..cursor }
+        Point { column: cursor.column.min(self.size.columns() - 1), ..cursor }
     }
 
     /// Whether text runs down the whole screen and off its top, which skipping relies on.
@@ -104,29 +117,33 @@ impl Emulator {
         2 * usize::from(self.size.rows()) + self.main.history.limit
     }
 
+    /// Draws [plain output](mod@plain).
     pub fn plain(&mut self, mut bytes: &[u8]) {
-        while let Some(piece) = plain::next_piece(&mut bytes) {
-            match piece {
-                Piece::Text(text) => self.print(text),
-                Piece::Style(parameters) => {
+        while let Some(op) = plain::next_op(&mut bytes) {
+            match op {
+                PlainOp::Text(text) => self.print(text),
+                PlainOp::Style(parameters) => {
                     let mut pen = self.pen;
                     pen.apply(parameters);
                     if pen != self.pen {
                         self.set_pen(pen);
                     }
                 }
-                Piece::EraseLine(0) => self.grid_mut().write(b"\x1b[K"),
-                Piece::EraseLine(part @ (1 | 2)) => self.grid_mut().csi(format_args!("{part}K")),
-                Piece::LineFeed => {
+                PlainOp::EraseLine(0) => self.grid_mut().write(b"\x1b[K"),
+                PlainOp::EraseLine(part @ (1 | 2)) => self.grid_mut().csi(format_args!("{part}K")),
+                PlainOp::LineFeed => {
                     self.index();
                     if self.layout.newline {
                         self.set_column(0);
                     }
                 }
-                Piece::Move(movement) => self.set_column(movement.from(self.grid().cursor().column, &self.tabs)),
-                Piece::Up(count) => self.up(count),
-                Piece::Down(count) => self.down(count),
-                Piece::EraseLine(_) | Piece::Ignored => {}
+                PlainOp::Move(movement) => {
+                    let column = self.grid().cursor().column;
+                    self.set_column(movement.target(column, &self.tabs));
+                }
+                PlainOp::Up(count) => self.up(count),
+                PlainOp::Down(count) => self.down(count),
+                PlainOp::EraseLine(_) | PlainOp::Ignored => {}
             }
         }
     }
@@ -147,13 +164,13 @@ impl Emulator {
     }
 
     /// Gives up a pending wrap, as xterm does before anything but text.
-    pub fn settle(&mut self) {
+    pub fn cancel_pending_wrap(&mut self) {
         self.set_column(self.cursor().column);
     }
 
-    /// Down one row, scrolling at the bottom of the region.
+    /// Moves down one row, or scrolls at the bottom of the region.
     pub fn index(&mut self) {
-        self.settle();
+        self.cancel_pending_wrap();
         let scrolls_in_color = self.pen.style.background.is_some() && self.cursor().row == self.layout.bottom;
         self.grid_mut().write(if scrolls_in_color { b"\n\x1b[2K" } else { b"\n" });
     }
@@ -162,23 +179,27 @@ impl Emulator {
         let columns = self.size.columns();
         let Layout { autowrap, insert, .. } = self.layout;
         if autowrap && !insert && !self.charsets.draws_lines() && text.is_ascii() {
-            text.chunks(usize::from(columns)).for_each(|row| self.grid_mut().write(row));
+            for row in text.chunks(usize::from(columns)) {
+                self.grid_mut().write(row);
+            }
             self.last_printed = text.last().copied().map(char::from);
             return;
         }
         let mut column = self.grid().cursor().column;
         let mut out = String::with_capacity(text.len());
-        plain::each_character(text, |character| {
+        utf8::each_character(text, |character| {
             if character.is_control() {
                 return;
             }
-            let width = plain::width(character);
+            let width = utf8::width(character);
             if column + width <= columns {
                 if insert && width > 0 {
                     put!(&mut out, "\x1b[{width}@");
                 }
             } else if autowrap {
-                out.extend((column < columns).then_some(FILLER));
+                if column < columns {
+                    out.push(FILLER);
+                }
                 self.grid_mut().write(out.as_bytes());
                 out.clear();
                 column = 0;

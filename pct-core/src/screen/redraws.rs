@@ -7,9 +7,10 @@ use std::ops::Range;
 
 use super::backlog::pen_after;
 use super::emulator::Emulator;
-use super::grid::Position;
-use super::plain::{self, Piece, next_piece};
-use super::sequence::put;
+use super::grid::Point;
+use super::plain::{PlainOp, next_op};
+use super::put::put;
+use crate::vt::utf8;
 
 /// Visits are judged about this many at a time, which bounds their memory. The last of them always stays.
 const MAX_VISITS: usize = 4096;
@@ -17,13 +18,15 @@ const MAX_VISITS: usize = 4096;
 /// Bytes up to and including a move to another row.
 struct Visit {
     bytes: Range<usize>,
-    from: Position,
-    /// Names the row however the screen scrolls. No name is used both before and after an [`Effect::Spills`].
+    from: Point,
+    /// A number for the row that stays the same as the screen scrolls. Each row gets a new one after an
+    /// [`Effect::Spills`], so that a later visit cannot be taken to wipe what was spilled.
     line: usize,
     scrolls_before: usize,
     effect: Effect,
 }
 
+/// What a visit does. Each variant outweighs those before it.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Effect {
     /// It changes no cell.
@@ -40,45 +43,53 @@ enum Effect {
 
 /// Bytes that leave the same screen as `bytes` on an emulator that [flows plainly](Emulator::flows_plainly).
 pub(super) fn shorten(bytes: &[u8], emulator: &Emulator) -> Vec<u8> {
-    let mut walk = Walk::new(bytes, emulator);
-    let visits = std::iter::from_fn(|| walk.next_visits()).flat_map(|visits| {
-        let matter = which_matter(&visits, emulator);
-        visits.into_iter().zip(matter)
-    });
-    let (mut shorter, mut pen, mut pen_at) = (Vec::new(), emulator.pen, 0);
+    let mut trace = CursorTrace::new(bytes, emulator);
+    let mut shorter = Vec::new();
+    let mut pen = emulator.pen;
+    let mut pen_at = 0;
+    // The row on which the visits that are being dropped began.
     let mut dropped_from = None;
-    for (visit, matters) in visits {
-        if !matters {
-            dropped_from.get_or_insert(visit.from.row);
-            continue;
-        }
-        if let Some(row) = dropped_from.take() {
-            (pen, pen_at) = (pen_after(&bytes[pen_at..visit.bytes.start], pen), visit.bytes.start);
-            let mut jump = format!("\x1b[{}G", visit.from.column + 1);
-            if row != visit.from.row {
-                put!(
-                    &mut jump,
-                    "\x1b[{}{}",
-                    row.abs_diff(visit.from.row),
-                    if row > visit.from.row { 'A' } else { 'B' }
-                );
+    while let Some(visits) = trace.next_visits() {
+        let matter = which_matter(&visits, emulator);
+        for (visit, matters) in visits.into_iter().zip(matter) {
+            if !matters {
+                dropped_from = dropped_from.or(Some(visit.from.row));
+                continue;
             }
-            pen.write(&mut jump);
-            shorter.extend_from_slice(jump.as_bytes());
+            if let Some(row) = dropped_from.take() {
+                pen = pen_after(&bytes[pen_at..visit.bytes.start], pen);
+                pen_at = visit.bytes.start;
+                let mut replacement = jump(row, visit.from);
+                pen.write(&mut replacement);
+                shorter.extend_from_slice(replacement.as_bytes());
+            }
+            shorter.extend_from_slice(&bytes[visit.bytes]);
         }
-        shorter.extend_from_slice(&bytes[visit.bytes]);
     }
     shorter
 }
 
+/// Plain output that moves the cursor from anywhere in `from_row`.
+fn jump(from_row: u16, to: Point) -> String {
+    let mut jump = format!("\x1b[{}G", to.column + 1);
+    if from_row != to.row {
+        let direction = if to.row < from_row { 'A' } else { 'B' };
+        put!(&mut jump, "\x1b[{}{direction}", from_row.abs_diff(to.row));
+    }
+    jump
+}
+
+/// For each visit, whether it leaves a trace on the screen.
 fn which_matter(visits: &[Visit], emulator: &Emulator) -> Vec<bool> {
     let rows = usize::from(emulator.size.rows());
     let scrolls = visits.last().map_or(0, |last| last.scrolls_before);
-    let (mut wiped, mut matter) = (vec![None; rows], vec![false; visits.len()]);
-    for (later, (visit, matters)) in visits.iter().zip(&mut matter).rev().enumerate() {
+    // For each row, the line that a later visit wipes there.
+    let mut wiped = vec![None; rows];
+    let mut matter = vec![false; visits.len()];
+    for (index, visit) in visits.iter().enumerate().rev() {
         let wiped = &mut wiped[visit.line % rows];
-        *matters = match visit.effect {
-            Effect::Passes => later == 0,
+        matter[index] = match visit.effect {
+            Effect::Passes => index + 1 == visits.len(),
             Effect::Paints | Effect::Wipes => *wiped != Some(visit.line),
             Effect::Scrolls | Effect::Spills => true,
         };
@@ -92,21 +103,22 @@ fn which_matter(visits: &[Visit], emulator: &Emulator) -> Vec<bool> {
     matter
 }
 
-struct Walk<'a> {
+/// Follows the cursor through plain output, and cuts that into visits.
+struct CursorTrace<'a> {
     emulator: &'a Emulator,
     rest: &'a [u8],
     length: usize,
-    cursor: Position,
-    /// The name of the top row.
+    cursor: Point,
+    /// The [`line`](Visit::line) of the top row.
     top: usize,
     scrolls: usize,
-    /// How many cells from the left edge this visit has written, every one of them.
+    /// How many cells this visit has written, from the left edge on and with no gap.
     covered: u16,
     current: Visit,
     visits: Vec<Visit>,
 }
 
-impl<'a> Walk<'a> {
+impl<'a> CursorTrace<'a> {
     fn new(bytes: &'a [u8], emulator: &'a Emulator) -> Self {
         let cursor = emulator.grid().cursor();
         let current =
@@ -125,43 +137,49 @@ impl<'a> Walk<'a> {
     }
 
     fn next_visits(&mut self) -> Option<Vec<Visit>> {
-        let (columns, last_row) = (self.emulator.size.columns(), self.emulator.size.rows() - 1);
+        let columns = self.emulator.size.columns();
+        let last_row = self.emulator.size.rows() - 1;
         while self.visits.len() < MAX_VISITS
-            && let Some(piece) = next_piece(&mut self.rest)
+            && let Some(op) = next_op(&mut self.rest)
         {
-            let (Position { row, column }, end) = (self.cursor, self.length - self.rest.len());
-            match piece {
-                Piece::Text(text) if text.is_ascii() && usize::from(column) + text.len() <= columns.into() => {
+            let Point { row, column } = self.cursor;
+            let end = self.length - self.rest.len();
+            match op {
+                PlainOp::Text(text) if text.is_ascii() && usize::from(column) + text.len() <= columns.into() => {
                     self.advance(text.len() as u16);
                 }
-                Piece::Text(text) => plain::each_character(text, |character| self.print(plain::width(character))),
-                Piece::EraseLine(2) => self.note(Effect::Wipes),
-                Piece::EraseLine(0) if column <= self.covered && column < columns => self.note(Effect::Wipes),
-                Piece::EraseLine(_) => self.note(Effect::Paints),
-                Piece::Move(movement) => self.cursor.column = movement.from(column, &self.emulator.tabs),
-                Piece::LineFeed if row == last_row => {
+                PlainOp::Text(text) => utf8::each_character(text, |character| self.print(utf8::width(character))),
+                PlainOp::EraseLine(2) => self.note(Effect::Wipes),
+                PlainOp::EraseLine(0) if column <= self.covered && column < columns => self.note(Effect::Wipes),
+                PlainOp::EraseLine(_) => self.note(Effect::Paints),
+                PlainOp::Move(movement) => self.cursor.column = movement.target(column, &self.emulator.tabs),
+                PlainOp::LineFeed if row == last_row => {
                     self.leave(end - 1, row);
                     self.note(Effect::Scrolls);
                     self.scroll();
                     self.leave(end, row);
                 }
-                Piece::LineFeed => self.leave(end, row + 1),
-                Piece::Up(count) => self.leave(end, row.saturating_sub(count)),
-                Piece::Down(count) => self.leave(end, row.saturating_add(count).min(last_row)),
-                Piece::Style(_) | Piece::Ignored => {}
+                PlainOp::LineFeed => self.leave(end, row + 1),
+                PlainOp::Up(count) => self.leave(end, row.saturating_sub(count)),
+                PlainOp::Down(count) => self.leave(end, row.saturating_add(count).min(last_row)),
+                PlainOp::Style(_) | PlainOp::Ignored => {}
             }
         }
         if self.rest.is_empty() && self.current.bytes.start < self.length {
             self.leave(self.length, self.cursor.row);
         }
-        Some(std::mem::take(&mut self.visits)).filter(|visits| !visits.is_empty())
+        if self.visits.is_empty() { None } else { Some(std::mem::take(&mut self.visits)) }
     }
 
     fn print(&mut self, width: u16) {
         if self.cursor.column + width > self.emulator.size.columns() {
             self.note(Effect::Spills);
             self.cursor.column = 0;
-            if self.cursor.row + 1 < self.emulator.size.rows() { self.cursor.row += 1 } else { self.scroll() }
+            if self.cursor.row + 1 < self.emulator.size.rows() {
+                self.cursor.row += 1;
+            } else {
+                self.scroll();
+            }
         } else if width == 0 && self.cursor.column == 0 {
             // It joins the end of the row above, if that one wrapped.
             self.note(Effect::Spills);
@@ -178,7 +196,8 @@ impl<'a> Walk<'a> {
     }
 
     fn scroll(&mut self) {
-        (self.top, self.scrolls) = (self.top + 1, self.scrolls + 1);
+        self.top += 1;
+        self.scrolls += 1;
     }
 
     fn note(&mut self, effect: Effect) {
@@ -190,10 +209,12 @@ impl<'a> Walk<'a> {
         if self.current.effect == Effect::Spills {
             self.top += usize::from(self.emulator.size.rows());
         }
-        self.cursor = Position { row, column: self.cursor.column.min(self.emulator.size.columns() - 1) };
-        (self.current.bytes.end, self.covered) = (end, 0);
-        let (line, scrolls_before) = (self.top + usize::from(row), self.scrolls);
-        let next = Visit { bytes: end..end, from: self.cursor, line, scrolls_before, effect: Effect::Passes };
+        self.cursor = Point { row, column: self.cursor.column.min(self.emulator.size.columns() - 1) };
+        self.current.bytes.end = end;
+        self.covered = 0;
+        let line = self.top + usize::from(row);
+        let next =
+            Visit { bytes: end..end, from: self.cursor, line, scrolls_before: self.scrolls, effect: Effect::Passes };
         self.visits.push(std::mem::replace(&mut self.current, next));
     }
 }

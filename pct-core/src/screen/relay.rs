@@ -1,16 +1,17 @@
 //! The filter between a session's output and a person's terminal.
 
-use super::queries;
-use super::scanner::{CAN, Scanner, Token};
-use super::sequence::{ControlString, Csi, number};
+use super::{plain, queries};
+use crate::vt::ascii::{CAN, ENQ, SI, SO};
+use crate::vt::utf8::C1_LEAD;
+use crate::vt::{ControlString, Csi, Handler, Terminator, Token, Tokenizer, mode};
 
-const ENQUIRY: u8 = 0x05;
-/// In UTF-8, U+0080 to U+009F start with this byte, and some terminals take them for CSI, OSC and the like.
-const C1_LEAD: u8 = 0xc2;
 /// The OSC number of pct's own marks.
 const MARK: u16 = 6973;
+const LINK: u16 = 8;
+const CLIPBOARD: u16 = 52;
+const ITERM_EXTENSION: u16 = 1337;
 /// Modes in which a terminal sends reports of its own accord, or encodes keys so that the detach key is not seen.
-const WITHHELD_MODES: [u16; 3] = [2031, 2048, 9001];
+const WITHHELD_MODES: [u16; 3] = [mode::COLOR_SCHEME_REPORTS, mode::RESIZE_REPORTS, mode::WIN32_INPUT];
 
 macro_rules! normal_modes {
     () => {
@@ -34,16 +35,17 @@ pub const RESTORE: &[u8] = concat!("\x18\x1b7\x1b[?1049l", normal_modes!()).as_b
 /// that it knows what to undo.
 #[derive(Debug, Default)]
 pub struct Relay {
-    scanner: Scanner,
-    terminal: Terminal,
+    tokenizer: Tokenizer,
+    terminal: OuterTerminal,
 }
 
 /// What has been done to the person's terminal.
 #[derive(Debug, Default)]
-struct Terminal {
+struct OuterTerminal {
     /// The mode that turned the alternate screen on.
     alternate: Option<u16>,
     in_long_string: bool,
+    /// The last byte of text was [`C1_LEAD`]. It waits for the next, since some terminals obey C1 controls.
     holds_c1_lead: bool,
     recolored: bool,
     linked: bool,
@@ -56,116 +58,166 @@ impl Relay {
 
     /// Appends what the terminal should get. An unfinished sequence waits for the next call.
     pub fn feed(&mut self, bytes: &[u8], out: &mut Vec<u8>) {
-        self.scanner.scan(bytes, |token| self.terminal.pass(token, out));
+        self.tokenizer.feed(bytes, &mut RelayFilter { terminal: &mut self.terminal, out });
     }
 
     /// The bytes that put the terminal back to normal and leave its cursor where it is.
     pub fn restore(&self) -> Vec<u8> {
-        let Terminal { alternate, in_long_string, recolored, linked, tabs_changed, .. } = self.terminal;
-        let leave = alternate.map(|mode| format!("\x1b[?{mode}l")).unwrap_or_default();
-        let steps = [
-            (in_long_string, "\x18"),
-            (true, &leave),
-            (true, normal_modes!()),
-            (recolored, "\x1b]104\x07\x1b]110\x07\x1b]111\x07\x1b]112\x07"),
-            (linked, "\x1b]8;;\x07"),
-            (tabs_changed, "\x1b[?5W"),
-        ];
-        steps.into_iter().filter(|(needed, _)| *needed).flat_map(|(_, sequence)| sequence.bytes()).collect()
+        let terminal = &self.terminal;
+        let mut bytes = Vec::new();
+        if terminal.in_long_string {
+            bytes.push(CAN);
+        }
+        if let Some(mode) = terminal.alternate {
+            bytes.extend_from_slice(format!("\x1b[?{mode}l").as_bytes());
+        }
+        bytes.extend_from_slice(normal_modes!().as_bytes());
+        if terminal.recolored {
+            bytes.extend_from_slice(b"\x1b]104\x07\x1b]110\x07\x1b]111\x07\x1b]112\x07");
+        }
+        if terminal.linked {
+            bytes.extend_from_slice(b"\x1b]8;;\x07");
+        }
+        if terminal.tabs_changed {
+            bytes.extend_from_slice(b"\x1b[?5W");
+        }
+        bytes
     }
 }
 
-impl Terminal {
-    fn pass(&mut self, token: Token<'_>, out: &mut Vec<u8>) {
+struct RelayFilter<'a> {
+    terminal: &'a mut OuterTerminal,
+    out: &'a mut Vec<u8>,
+}
+
+impl Handler for RelayFilter<'_> {
+    #[inline]
+    fn text(&mut self, bytes: &[u8], start: usize) -> usize {
+        let end = start + plain::run_len(&bytes[start..]);
+        self.plain(&bytes[start..end]);
+        end
+    }
+
+    fn token(&mut self, token: Token<'_>, _end: usize) {
         match token {
-            Token::Plain(bytes) => self.plain(bytes, out),
-            Token::Shift(shifted) => out.push(if shifted { 0x0e } else { 0x0f }),
-            Token::Escape(raw) => {
-                match &raw[1..] {
-                    // Z asks for the identity; a lone terminator ends nothing.
-                    b"Z" | b"\\" => return,
-                    b"c" => self.alternate = None,
-                    b"H" => self.tabs_changed = true,
-                    _ => {}
-                }
-                out.extend_from_slice(raw);
-            }
-            Token::Csi(raw) => self.csi(raw, out),
-            Token::String(raw) => {
-                if self.admits(ControlString::parse(raw)) {
-                    out.extend_from_slice(raw);
+            Token::Control(shift @ (SO | SI)) => self.out.push(shift),
+            Token::Control(byte) => self.plain(&[byte]),
+            Token::Escape(raw) => self.escape(raw),
+            Token::Csi(csi) if plain::stays_in_row(csi) => self.plain(csi.raw),
+            Token::Csi(csi) => self.csi(csi),
+            Token::String(string, terminator) => {
+                if self.admit(string) {
+                    self.out.extend_from_slice(string.raw);
+                    self.out.extend_from_slice(terminator.as_str().as_bytes());
                 }
             }
-            Token::LongStart(raw) => {
-                // A question could still follow in a list of colours; clipboards and images hold none.
-                let string = ControlString::parse(raw);
-                let is_data = string.kind != b']' || matches!(number(string.body), 8 | 52 | 1337);
-                self.in_long_string = is_data && self.admits(string);
-                self.pass(Token::LongPart(raw), out);
+            Token::LongStringStart(string) => {
+                // A query could still follow in a list of colours. Links, clipboards and images hold none.
+                let is_data = matches!(string.osc_number(), None | Some(LINK | CLIPBOARD | ITERM_EXTENSION));
+                self.terminal.in_long_string = is_data && self.admit(string);
+                self.long_string_part(string.raw);
             }
-            Token::LongPart(bytes) | Token::LongEnd(bytes) => {
-                if self.in_long_string {
-                    out.extend_from_slice(bytes);
+            Token::LongStringPart(part) => self.long_string_part(part),
+            Token::LongStringEnd(terminator) => {
+                match terminator {
+                    Some(terminator) => self.long_string_part(terminator.as_str().as_bytes()),
+                    None => self.long_string_part(&[CAN]),
                 }
-                self.in_long_string &= matches!(token, Token::LongPart(_));
+                self.terminal.in_long_string = false;
             }
         }
     }
+}
 
-    /// CAN is never needed, as the terminal is given only whole sequences.
-    fn plain(&mut self, mut bytes: &[u8], out: &mut Vec<u8>) {
+impl RelayFilter<'_> {
+    /// Leaves out ENQ, the C1 controls, and CAN, which is never needed as the terminal gets only whole sequences.
+    fn plain(&mut self, mut bytes: &[u8]) {
         while let Some(&first) = bytes.first() {
-            if std::mem::take(&mut self.holds_c1_lead) {
+            if self.terminal.holds_c1_lead {
+                self.terminal.holds_c1_lead = false;
                 match first {
-                    0xa0..=0xbf => out.extend_from_slice(&[C1_LEAD, first]),
+                    0xa0..=0xbf => self.out.extend_from_slice(&[C1_LEAD, first]),
                     0x80..=0x9f => {}
                     _ => {
-                        out.extend_from_slice("\u{fffd}".as_bytes());
+                        self.out.extend_from_slice("\u{fffd}".as_bytes());
                         continue;
                     }
                 }
                 bytes = &bytes[1..];
             }
-            let Some(at) = memchr::memchr3(ENQUIRY, CAN, C1_LEAD, bytes) else { break };
-            out.extend_from_slice(&bytes[..at]);
-            self.holds_c1_lead = bytes[at] == C1_LEAD;
+            let Some(at) = memchr::memchr3(ENQ, CAN, C1_LEAD, bytes) else {
+                self.out.extend_from_slice(bytes);
+                return;
+            };
+            self.out.extend_from_slice(&bytes[..at]);
+            self.terminal.holds_c1_lead = bytes[at] == C1_LEAD;
             bytes = &bytes[at + 1..];
         }
-        out.extend_from_slice(bytes);
     }
 
-    fn csi(&mut self, raw: &[u8], out: &mut Vec<u8>) {
-        let Some(csi) = Csi::parse(raw).filter(|&csi| !queries::is_query(csi)) else { return };
-        match (csi.private, csi.intermediates, csi.action) {
-            // The kitty keyboard protocol and modifyOtherKeys would hide the detach key.
-            (Some(b'<' | b'=' | b'>'), b"", b'u') | (Some(b'>'), b"", b'm') => return,
-            (Some(b'?'), b"", b'h' | b'l') => {
-                if let Some(mode) = csi.numbers().find(|mode| matches!(mode, 47 | 1047 | 1049)) {
-                    self.alternate = (csi.action == b'h').then(|| self.alternate.unwrap_or(mode));
-                }
-                if csi.numbers().any(|mode| WITHHELD_MODES.contains(&mode)) {
-                    for mode in csi.numbers().filter(|mode| !WITHHELD_MODES.contains(mode)) {
-                        out.extend(format!("\x1b[?{mode}{}", char::from(csi.action)).bytes());
-                    }
-                    return;
-                }
-            }
-            (None, b"", b'g') => self.tabs_changed = true,
+    fn escape(&mut self, raw: &[u8]) {
+        let is_lone_terminator = raw == Terminator::St.as_str().as_bytes();
+        if raw == queries::ASK_IDENTITY || is_lone_terminator {
+            return;
+        }
+        match &raw[1..] {
+            b"c" => self.terminal.alternate = None,
+            b"H" => self.terminal.tabs_changed = true,
             _ => {}
         }
-        out.extend_from_slice(raw);
+        self.out.extend_from_slice(raw);
     }
 
-    fn admits(&mut self, string: ControlString<'_>) -> bool {
+    fn csi(&mut self, csi: Csi<'_>) {
+        match (csi.private, csi.intermediates, csi.final_byte) {
+            _ if queries::is_query(csi) => {}
+            // The kitty keyboard protocol and modifyOtherKeys would hide the detach key.
+            (Some(b'<' | b'=' | b'>'), b"", b'u') | (Some(b'>'), b"", b'm') => {}
+            (Some(b'?'), b"", b'h' | b'l') => self.set_private_modes(csi),
+            (None, b"", b'g') => {
+                self.terminal.tabs_changed = true;
+                self.out.extend_from_slice(csi.raw);
+            }
+            _ => self.out.extend_from_slice(csi.raw),
+        }
+    }
+
+    fn set_private_modes(&mut self, csi: Csi<'_>) {
+        if let Some(number) = csi.numbers().find(|&number| mode::is_alternate_screen(number)) {
+            if csi.final_byte == b'l' {
+                self.terminal.alternate = None;
+            } else if self.terminal.alternate.is_none() {
+                self.terminal.alternate = Some(number);
+            }
+        }
+        if !csi.numbers().any(|number| WITHHELD_MODES.contains(&number)) {
+            self.out.extend_from_slice(csi.raw);
+            return;
+        }
+        for number in csi.numbers().filter(|number| !WITHHELD_MODES.contains(number)) {
+            let sequence = format!("\x1b[?{number}{}", char::from(csi.final_byte));
+            self.out.extend_from_slice(sequence.as_bytes());
+        }
+    }
+
+    /// Decides whether `string` goes to the terminal. If it does, this notes what will have to be undone.
+    fn admit(&mut self, string: ControlString<'_>) -> bool {
         if queries::is_string_query(string) {
             return false;
         }
-        match (string.kind, number(string.body)) {
-            (b']', MARK) => return false,
-            (b']', 4 | 10..=12) => self.recolored = true,
-            (b']', 8) => self.linked = string.arguments().nth(1).is_some_and(|address| !address.is_empty()),
+        match string.osc_number() {
+            Some(MARK) => return false,
+            // These set the palette, and the colours of the text, the background and the cursor.
+            Some(4 | 10..=12) => self.terminal.recolored = true,
+            Some(LINK) => self.terminal.linked = string.arguments().nth(1).is_some_and(|address| !address.is_empty()),
             _ => {}
         }
         true
+    }
+
+    fn long_string_part(&mut self, bytes: &[u8]) {
+        if self.terminal.in_long_string {
+            self.out.extend_from_slice(bytes);
+        }
     }
 }

@@ -2,9 +2,9 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::plain;
 use super::style::Style;
 use crate::Size;
+use crate::vt::utf8;
 
 /// The rows of a screen, and for [`scrollback`](super::scrollback) those above it.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -54,7 +54,7 @@ pub struct Row {
 pub struct Span {
     /// Their characters.
     pub text: String,
-    /// Their look.
+    /// Their colours and attributes.
     #[serde(skip_serializing_if = "Style::is_default")]
     pub style: Style,
 }
@@ -69,7 +69,7 @@ pub struct Glyph<'a> {
     pub column: usize,
     /// One cell or two.
     pub width: usize,
-    /// Its look.
+    /// Its colours and attributes.
     pub style: Style,
 }
 
@@ -81,23 +81,16 @@ impl Row {
 
     /// The cells that its spans cover.
     pub fn width(&self) -> usize {
-        self.characters().map(|character| usize::from(plain::width(character))).sum()
+        self.characters().map(|character| usize::from(utf8::width(character))).sum()
     }
 
     /// Its characters, each on its cells.
     pub fn glyphs(&self) -> impl Iterator<Item = Glyph<'_>> {
-        let glyphs = self.spans.iter().flat_map(|span| {
-            let starts = span.text.char_indices().filter(|&(_, character)| plain::width(character) > 0);
-            starts.map(|(start, character)| {
-                let after = &span.text[start + character.len_utf8()..];
-                let marks = after.find(|next: char| plain::width(next) > 0 || next.is_control()).unwrap_or(after.len());
-                (&span.text[start..start + character.len_utf8() + marks], plain::width(character), span.style)
-            })
-        });
-        glyphs.scan(0, |column, (text, width, style)| {
-            let glyph = Glyph { text, column: *column, width: usize::from(width), style };
-            *column += glyph.width;
-            Some(glyph)
+        let mut next_column = 0;
+        self.spans.iter().flat_map(Span::glyphs).map(move |glyph| {
+            let column = next_column;
+            next_column += glyph.width;
+            Glyph { column, ..glyph }
         })
     }
 
@@ -105,8 +98,8 @@ impl Row {
         self.spans.iter().flat_map(Span::characters)
     }
 
-    /// Where to append text of this style.
-    pub(super) fn tail(&mut self, style: Style) -> &mut String {
+    /// The text of the last span, which is a new one unless it has this style.
+    pub(super) fn text_in_style(&mut self, style: Style) -> &mut String {
         if self.spans.last().is_none_or(|span| span.style != style) {
             self.spans.push(Span { text: String::new(), style });
         }
@@ -116,11 +109,11 @@ impl Row {
 
     pub(super) fn pad_to(&mut self, width: usize) {
         for _ in self.width()..width {
-            self.tail(Style::default()).push(' ');
+            self.text_in_style(Style::default()).push(' ');
         }
     }
 
-    /// Starts and ends in the default style.
+    /// Appends the text with its SGR sequences. It starts and ends in the default style.
     pub(super) fn write_ansi(&self, out: &mut String) {
         let mut current = Style::default();
         for span in &self.spans {
@@ -137,6 +130,18 @@ impl Row {
 }
 
 impl Span {
+    /// Its glyphs, each with the column 0.
+    fn glyphs(&self) -> impl Iterator<Item = Glyph<'_>> {
+        let starts = self.text.char_indices().filter(|&(_, character)| utf8::width(character) > 0);
+        starts.map(|(start, character)| {
+            let marks_start = start + character.len_utf8();
+            let rest = &self.text[marks_start..];
+            let marks_len = rest.find(|next: char| utf8::width(next) > 0 || next.is_control()).unwrap_or(rest.len());
+            let text = &self.text[start..marks_start + marks_len];
+            Glyph { text, column: 0, width: usize::from(utf8::width(character)), style: self.style }
+        })
+    }
+
     /// A screen holds no control characters, but a snapshot that came from elsewhere might.
     fn characters(&self) -> impl Iterator<Item = char> {
         self.text.chars().filter(|character| !character.is_control())

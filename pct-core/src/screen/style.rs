@@ -2,7 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::sequence::{number, put};
+use super::put::put;
+use crate::vt::number;
 
 /// A colour that a program chose. In JSON it is a number or an array of three.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -33,7 +34,9 @@ impl Color {
                 [red, green, blue]
             }
             Self::Indexed(index @ ..232) => {
-                [36, 6, 1].map(|place| (index - 16) / place % 6).map(|step| if step == 0 { 0 } else { 55 + 40 * step })
+                // These colours are a cube with six steps on each side. The greys follow it.
+                let steps = [36, 6, 1].map(|place| (index - 16) / place % 6);
+                steps.map(|step| if step == 0 { 0 } else { 55 + 40 * step })
             }
             Self::Indexed(index) => [8 + 10 * (index - 232); 3],
         }
@@ -49,8 +52,20 @@ impl Color {
         }
     }
 
-    /// Reads what follows 38, 48 or 58.
-    fn read(mut numbers: impl Iterator<Item = u16>) -> Option<Self> {
+    /// Reads the colour of an SGR 38, 48 or 58. It is either in `group` after colons, or in the groups that follow.
+    fn read<'a>(group: &[u8], next_groups: impl Iterator<Item = &'a [u8]>) -> Option<Self> {
+        let colons = group.iter().filter(|&&byte| byte == b':').count();
+        if colons == 0 {
+            return Self::from_numbers(next_groups.map(number));
+        }
+        let mut numbers = group.split(|&byte| byte == b':').skip(1).map(number);
+        let kind = numbers.next()?;
+        // The long form, 38:2::R:G:B, has a colour space after the kind.
+        let has_color_space = colons >= 5;
+        Self::from_numbers(std::iter::once(kind).chain(numbers.skip(usize::from(has_color_space))))
+    }
+
+    fn from_numbers(mut numbers: impl Iterator<Item = u16>) -> Option<Self> {
         let kind = numbers.next()?;
         let mut byte = || numbers.next().map(|value| value.min(255) as u8);
         match kind {
@@ -96,10 +111,15 @@ pub struct Style {
 impl Style {
     /// The colours to draw the text and its background in, with `inverse` and `dim` applied.
     pub fn colors(self) -> ([u8; 3], [u8; 3]) {
-        let front = self.foreground.map_or(Color::FOREGROUND, Color::rgb);
-        let back = self.background.map_or(Color::BACKGROUND, Color::rgb);
-        let (front, back) = if self.inverse { (back, front) } else { (front, back) };
-        (if self.dim { [0, 1, 2].map(|channel| front[channel].midpoint(back[channel])) } else { front }, back)
+        let mut front = self.foreground.map_or(Color::FOREGROUND, Color::rgb);
+        let mut back = self.background.map_or(Color::BACKGROUND, Color::rgb);
+        if self.inverse {
+            std::mem::swap(&mut front, &mut back);
+        }
+        if self.dim {
+            front = [0, 1, 2].map(|channel| front[channel].midpoint(back[channel]));
+        }
+        (front, back)
     }
 
     pub(super) fn is_default(&self) -> bool {
@@ -107,18 +127,24 @@ impl Style {
     }
 
     pub(super) fn write(self, out: &mut String) {
-        Pen { style: self, unstored: [false; 4] }.write(out);
+        Pen { style: self, unstored: UnstoredAttributes::default() }.write(out);
     }
 }
 
-/// Blink, conceal, strike and overline: the SGR that turns each on. Cells have no room for them.
-const UNSTORED: [u8; 4] = [5, 8, 9, 53];
+/// Cells have no room for these, but a repaint has to leave them on for the text that follows.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+struct UnstoredAttributes {
+    blink: bool,
+    conceal: bool,
+    strike: bool,
+    overline: bool,
+}
 
 /// The attributes of the next character.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub(super) struct Pen {
     pub style: Style,
-    unstored: [bool; 4],
+    unstored: UnstoredAttributes,
 }
 
 impl Pen {
@@ -129,17 +155,18 @@ impl Pen {
             let style = &mut self.style;
             match number(group) {
                 0 => *self = Self::default(),
-                1 => (style.bold, style.dim) = (true, false),
-                2 => (style.bold, style.dim) = (false, true),
-                22 => (style.bold, style.dim) = (false, false),
+                code @ (1 | 2 | 22) => {
+                    style.bold = code == 1;
+                    style.dim = code == 2;
+                }
                 code @ (3 | 23) => style.italic = code == 3,
                 4 | 21 => style.underline = group != b"4:0",
                 24 => style.underline = false,
                 code @ (7 | 27) => style.inverse = code == 7,
-                code @ (5 | 6 | 25) => self.unstored[0] = code != 25,
-                code @ (8 | 28) => self.unstored[1] = code == 8,
-                code @ (9 | 29) => self.unstored[2] = code == 9,
-                code @ (53 | 55) => self.unstored[3] = code == 53,
+                code @ (5 | 6 | 25) => self.unstored.blink = code != 25,
+                code @ (8 | 28) => self.unstored.conceal = code == 8,
+                code @ (9 | 29) => self.unstored.strike = code == 9,
+                code @ (53 | 55) => self.unstored.overline = code == 53,
                 code @ 30..=37 => style.foreground = Some(Color::Indexed(code as u8 - 30)),
                 code @ 40..=47 => style.background = Some(Color::Indexed(code as u8 - 40)),
                 code @ 90..=97 => style.foreground = Some(Color::Indexed(code as u8 - 82)),
@@ -147,14 +174,7 @@ impl Pen {
                 39 => style.foreground = None,
                 49 => style.background = None,
                 code @ (38 | 48 | 58) => {
-                    let color = match group.iter().filter(|&&byte| byte == b':').count() {
-                        0 => Color::read(groups.by_ref().map(number)),
-                        colons => {
-                            // The long form, 38:2::R:G:B, has a colour space in third place.
-                            let parts = group.split(|&byte| byte == b':').enumerate().skip(1);
-                            Color::read(parts.filter(|part| colons < 5 || part.0 != 2).map(|part| number(part.1)))
-                        }
-                    };
+                    let color = Color::read(group, groups.by_ref());
                     match code {
                         38 => style.foreground = color.or(style.foreground),
                         48 => style.background = color.or(style.background),
@@ -175,15 +195,29 @@ impl Pen {
 
     pub fn write_parameters(self, out: &mut String) {
         let Style { foreground, background, bold, dim, italic, underline, inverse } = self.style;
+        let UnstoredAttributes { blink, conceal, strike, overline } = self.unstored;
+        let attributes = [
+            (";1", bold),
+            (";2", dim),
+            (";3", italic),
+            (";4", underline),
+            (";7", inverse),
+            (";5", blink),
+            (";8", conceal),
+            (";9", strike),
+            (";53", overline),
+        ];
         out.push('0');
-        let flags = [(1, bold), (2, dim), (3, italic), (4, underline), (7, inverse)];
-        for (code, _) in flags.into_iter().chain(UNSTORED.into_iter().zip(self.unstored)).filter(|flag| flag.1) {
-            put!(out, ";{code}");
-        }
-        for (color, base) in [(foreground, 30), (background, 40)] {
-            if let Some(color) = color {
-                color.write(base, out);
+        for (code, is_on) in attributes {
+            if is_on {
+                out.push_str(code);
             }
+        }
+        if let Some(color) = foreground {
+            color.write(30, out);
+        }
+        if let Some(color) = background {
+            color.write(40, out);
         }
     }
 }

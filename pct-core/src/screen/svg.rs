@@ -1,11 +1,12 @@
 //! A snapshot as a picture that any browser shows.
 
-use super::sequence::put;
-use super::snapshot::{Glyph, Row, Snapshot};
+use super::put::put;
+use super::snapshot::{Glyph, Snapshot};
 use super::style::Color;
 
-const CELL_WIDTH: usize = 9;
-const CELL_HEIGHT: usize = 18;
+/// The pixels of a cell, in pictures and for programs that ask.
+pub(super) const CELL_WIDTH: usize = 9;
+pub(super) const CELL_HEIGHT: usize = 18;
 const BASELINE: usize = 14;
 const MARGIN: usize = 8;
 const FONTS: &str = "'DejaVu Sans Mono', Menlo, Consolas, 'Liberation Mono', monospace";
@@ -22,10 +23,13 @@ impl Snapshot {
         out.push_str("style=\"white-space:pre;font-variant-ligatures:none\">\n");
         put!(out, "<rect width=\"{width}\" height=\"{height}\" fill=\"{}\"/>\n", hex(Color::BACKGROUND));
         for (index, row) in self.rows.iter().enumerate() {
-            write_row(row, index, out);
+            let glyphs: Vec<Glyph<'_>> = row.glyphs().collect();
+            write_backgrounds(&glyphs, index, out);
+            write_text(&glyphs, index, out);
         }
         if self.cursor.visible && self.cursor.row < self.rows.len() {
-            write_cells(self.cursor.row, self.cursor.column.min(self.width() - 1), 1, Color::FOREGROUND, out);
+            let column = self.cursor.column.min(self.width() - 1);
+            write_cells(self.cursor.row, column, 1, Color::FOREGROUND, out);
             out.push_str(" opacity=\"0.5\"/>\n");
         }
         out.push_str("</svg>\n");
@@ -33,36 +37,55 @@ impl Snapshot {
     }
 }
 
-fn write_row(row: &Row, index: usize, out: &mut String) {
-    let glyphs: Vec<Glyph<'_>> = row.glyphs().collect();
-    let cells = |run: &[Glyph<'_>]| run.iter().map(|glyph| glyph.width).sum::<usize>();
-    let baseline = MARGIN + index * CELL_HEIGHT + BASELINE;
+fn cells(run: &[Glyph<'_>]) -> usize {
+    run.iter().map(|glyph| glyph.width).sum()
+}
+
+fn baseline(row: usize) -> usize {
+    MARGIN + row * CELL_HEIGHT + BASELINE
+}
+
+/// Draws what lies under a row's text: background colours and underlines.
+fn write_backgrounds(glyphs: &[Glyph<'_>], row: usize, out: &mut String) {
     for run in glyphs.chunk_by(|left, right| left.style == right.style) {
         let (front, back) = run[0].style.colors();
         if back != Color::BACKGROUND {
-            write_cells(index, run[0].column, cells(run), back, out);
+            write_cells(row, run[0].column, cells(run), back, out);
             out.push_str(" shape-rendering=\"crispEdges\"/>\n");
         }
         if run[0].style.underline {
-            let (x, y, width) = (MARGIN + run[0].column * CELL_WIDTH, baseline + 2, cells(run) * CELL_WIDTH);
+            let x = MARGIN + run[0].column * CELL_WIDTH;
+            let y = baseline(row) + 2;
+            let width = cells(run) * CELL_WIDTH;
             put!(out, "<rect x=\"{x}\" y=\"{y}\" width=\"{width}\" height=\"1\" fill=\"{}\"/>\n", hex(front));
         }
     }
-    // Any other character may come from a font with other widths, so each is placed by itself.
+}
+
+fn write_text(glyphs: &[Glyph<'_>], row: usize, out: &mut String) {
+    let baseline = baseline(row);
+    // A character outside ASCII may come from a font with other widths, so each is placed by itself.
     let together = |left: &Glyph<'_>, right: &Glyph<'_>| {
         left.style == right.style && left.text.is_ascii() && right.text.is_ascii()
     };
     for run in glyphs.chunk_by(together) {
         let Some(first) = run.iter().position(|glyph| glyph.text != " ") else { continue };
-        let run = &run[first..=run.iter().rposition(|glyph| glyph.text != " ").unwrap_or(first)];
+        let last = run.iter().rposition(|glyph| glyph.text != " ").unwrap_or(first);
+        let run = &run[first..=last];
         let style = run[0].style;
+        let (front, _) = style.colors();
         let x = MARGIN + run[0].column * CELL_WIDTH;
-        put!(out, r#"<text x="{x}" y="{baseline}" fill="{}""#, hex(style.colors().0));
+        put!(out, r#"<text x="{x}" y="{baseline}" fill="{}""#, hex(front));
         if run.len() > 1 {
             put!(out, r#" textLength="{}""#, cells(run) * CELL_WIDTH);
         }
-        out.push_str(if style.bold { r#" font-weight="bold""# } else { "" });
-        out.push_str(if style.italic { r#" font-style="italic">"# } else { ">" });
+        if style.bold {
+            out.push_str(r#" font-weight="bold""#);
+        }
+        if style.italic {
+            out.push_str(r#" font-style="italic""#);
+        }
+        out.push('>');
         for character in run.iter().flat_map(|glyph| glyph.text.chars()) {
             match character {
                 '<' => out.push_str("&lt;"),
@@ -79,7 +102,9 @@ fn write_row(row: &Row, index: usize, out: &mut String) {
 
 /// Opens a rectangle; the caller closes it.
 fn write_cells(row: usize, column: usize, cells: usize, color: [u8; 3], out: &mut String) {
-    let (x, y, width) = (MARGIN + column * CELL_WIDTH, MARGIN + row * CELL_HEIGHT, cells * CELL_WIDTH);
+    let x = MARGIN + column * CELL_WIDTH;
+    let y = MARGIN + row * CELL_HEIGHT;
+    let width = cells * CELL_WIDTH;
     put!(out, r#"<rect x="{x}" y="{y}" width="{width}" height="{CELL_HEIGHT}" fill="{}""#, hex(color));
 }
 

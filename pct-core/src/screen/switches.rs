@@ -1,6 +1,7 @@
 //! The modes that change no cell, so that setting one never has to wait for the backlog.
 
-use super::sequence::{Csi, put};
+use super::put::put;
+use crate::vt::{Csi, mode};
 
 /// What a program has asked of its terminal, as far as that matters to someone who types.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -18,32 +19,26 @@ pub struct Modes {
     pub cursor_hidden: bool,
 }
 
-pub(super) const APPLICATION_CURSOR: u16 = 1;
-pub(super) const CURSOR_VISIBLE: u16 = 25;
-pub(super) const APPLICATION_KEYPAD: u16 = 66;
-pub(super) const BRACKETED_PASTE: u16 = 2004;
-const SYNCHRONIZED_OUTPUT: u16 = 2026;
+/// Which events the mouse reports. One of these is on at most.
+const MOUSE_EVENTS: [u16; 4] = [mode::MOUSE_PRESSES, mode::MOUSE_CLICKS, mode::MOUSE_DRAGS, mode::MOUSE_MOTION];
 
-/// Which events the mouse reports: one of these at most.
-const MOUSE_EVENTS: [u16; 4] = [9, 1000, 1002, 1003];
-
-/// DEC private modes. 5 is reverse video, 1004 focus reports, and 1005 to 1016 say how the mouse reports.
+/// The DEC private modes that are switches, in the order in which a repaint sets them.
 const KNOWN: [u16; 15] = [
-    APPLICATION_CURSOR,
-    5,
-    9,
-    CURSOR_VISIBLE,
-    APPLICATION_KEYPAD,
-    1000,
-    1002,
-    1003,
-    1004,
-    1005,
-    1015,
-    1006,
-    1016,
-    BRACKETED_PASTE,
-    SYNCHRONIZED_OUTPUT,
+    mode::APPLICATION_CURSOR,
+    mode::REVERSE_VIDEO,
+    mode::MOUSE_PRESSES,
+    mode::CURSOR_VISIBLE,
+    mode::APPLICATION_KEYPAD,
+    mode::MOUSE_CLICKS,
+    mode::MOUSE_DRAGS,
+    mode::MOUSE_MOTION,
+    mode::FOCUS_REPORTS,
+    mode::MOUSE_AS_UTF8,
+    mode::MOUSE_AS_URXVT,
+    mode::MOUSE_AS_SGR,
+    mode::MOUSE_AS_PIXELS,
+    mode::BRACKETED_PASTE,
+    mode::SYNCHRONIZED_OUTPUT,
 ];
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -55,7 +50,7 @@ pub(super) struct Switches {
 
 impl Default for Switches {
     fn default() -> Self {
-        Self { on: KNOWN.map(|mode| mode == CURSOR_VISIBLE), cursor_shape: 0 }
+        Self { on: KNOWN.map(|mode| mode == mode::CURSOR_VISIBLE), cursor_shape: 0 }
     }
 }
 
@@ -79,11 +74,13 @@ impl Switches {
     }
 
     /// Obeys `csi` if switches are all that it touches, and says whether it did.
-    pub fn apply(&mut self, csi: Csi<'_>) -> bool {
-        match (csi.private, csi.intermediates, csi.action) {
+    pub fn try_apply(&mut self, csi: Csi<'_>) -> bool {
+        match (csi.private, csi.intermediates, csi.final_byte) {
             (None, b" ", b'q') if csi.number(0) <= 6 => self.cursor_shape = csi.number(0),
             (Some(b'?'), b"", b'h' | b'l') if csi.numbers().all(|mode| KNOWN.contains(&mode)) => {
-                csi.numbers().for_each(|mode| self.set(mode, csi.action == b'h'));
+                for mode in csi.numbers() {
+                    self.set(mode, csi.final_byte == b'h');
+                }
             }
             _ => return false,
         }
@@ -92,19 +89,20 @@ impl Switches {
 
     /// Brings a terminal in any state to this one.
     pub fn write_all(mut self, out: &mut String) {
-        // The frame that it holds back is the one that has just been painted.
-        self.set(SYNCHRONIZED_OUTPUT, false);
-        self.write_changes(&Self { on: self.on.map(|on| !on), cursor_shape: u16::MAX }, out);
+        // Synchronized output would make the terminal hold back the screen that has just been painted.
+        self.set(mode::SYNCHRONIZED_OUTPUT, false);
+        let opposite = Self { on: self.on.map(|on| !on), cursor_shape: u16::MAX };
+        self.write_changes(&opposite, out);
     }
 
     /// Brings a terminal from `old` to this state.
     pub fn write_changes(&self, old: &Self, out: &mut String) {
-        // Off before on: turning any mouse mode off turns them all off.
+        // Modes are turned off first, because turning any mouse mode off turns them all off.
         for wanted in [false, true] {
             for (index, mode) in KNOWN.into_iter().enumerate() {
                 if self.on[index] == wanted && old.on[index] != wanted {
                     match mode {
-                        APPLICATION_KEYPAD => out.push_str(if wanted { "\x1b=" } else { "\x1b>" }),
+                        mode::APPLICATION_KEYPAD => out.push_str(if wanted { "\x1b=" } else { "\x1b>" }),
                         _ => put!(out, "\x1b[?{mode}{}", if wanted { 'h' } else { 'l' }),
                     }
                 }

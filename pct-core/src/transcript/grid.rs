@@ -2,32 +2,38 @@
 
 use std::collections::VecDeque;
 
-use super::lines::Lines;
-use super::row::{End, Row, width};
-
-/// What `_` to `~` stand for in the DEC line-drawing set.
-const LINE_DRAWING: &str = " ◆▒␉␌␍␊°±␤␋┘┐┌└┼⎺⎻─⎼⎽├┤┴┬│≤≥π≠£·";
+use super::lines::HeldText;
+use super::row::{CellRow, RowEnd, width};
+use crate::vt::charset::line_drawing;
 
 /// Modes under which printing is more than appending. All are off in a new terminal.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
-pub(super) struct Modes {
+pub(super) struct PrintModes {
     pub no_wrap: bool,
     pub insert: bool,
     pub line_drawing: bool,
 }
 
+/// The first and the last row that scroll.
+#[derive(Clone, Copy)]
+struct ScrollRegion {
+    top: usize,
+    bottom: usize,
+}
+
 #[derive(Clone, Default)]
-pub(super) struct Grid {
-    rows: VecDeque<Row>,
+pub(super) struct CellGrid {
+    rows: VecDeque<CellRow>,
     columns: usize,
     row: usize,
     /// Equal to `columns` once the row is full: the next character wraps.
     pub column: usize,
-    pub modes: Modes,
-    /// The first and last row that scroll, if not all do.
-    region: Option<(usize, usize)>,
+    pub modes: PrintModes,
+    /// `None` if the whole screen scrolls.
+    region: Option<ScrollRegion>,
     /// The rows above the region have gone into the text, ahead of what scrolls out of it.
     above_region_retired: bool,
+    /// The row and column of the saved cursor.
     saved: Option<(usize, usize)>,
     /// The cursor came to its row by an absolute move.
     placed: bool,
@@ -37,24 +43,25 @@ pub(super) struct Grid {
     redrawn_rows: usize,
 }
 
-impl Grid {
+impl CellGrid {
     /// Takes the last row of `lines` to edit it.
-    pub fn open_row(&mut self, lines: &mut Lines, columns: usize) {
+    pub fn open_row(&mut self, lines: &mut HeldText, columns: usize) {
         if self.rows.is_empty() {
-            self.rows.push_back(Row::default());
+            self.rows.push_back(CellRow::default());
         }
-        (self.row, self.columns) = (0, columns);
+        self.row = 0;
+        self.columns = columns;
         self.column = lines.take_last_row(&mut self.rows[0], columns);
     }
 
     /// Takes the rest of the screen from `lines`, above the row that is open.
-    pub fn open_screen(&mut self, lines: &mut Lines, height: usize) {
+    pub fn open_screen(&mut self, lines: &mut HeldText, height: usize) {
         let current = std::mem::take(&mut self.rows[0]);
-        self.rows.resize_with(height, Row::default);
-        self.rows.iter_mut().for_each(Row::clear);
+        self.rows.resize_with(height, CellRow::default);
+        self.rows.iter_mut().for_each(CellRow::clear);
         let wrapped = usize::from(lines.is_inside_line());
         let count = lines.take_last_rows(height - wrapped, &mut self.rows, self.columns);
-        self.rows[count - 1].end = End::Wrapped;
+        self.rows[count - 1].end = RowEnd::Wrapped;
         let row = count - 1 + wrapped;
         self.rows[row] = current;
         let rows = std::mem::take(&mut self.rows);
@@ -63,38 +70,43 @@ impl Grid {
 
     /// Whether the screen is in a state that plain lines can stand for.
     pub fn is_plain(&self) -> bool {
-        self.modes == Modes::default()
+        self.modes == PrintModes::default()
             && self.region.is_none()
-            && (self.row + 1, self.column) == (self.rows.len(), 0)
+            && self.row + 1 == self.rows.len()
+            && self.column == 0
             && self.current().is_empty()
     }
 
-    pub fn resize(&mut self, height: usize, columns: usize, lines: &mut Lines) {
-        (self.region, self.saved) = (None, None);
+    pub fn resize(&mut self, height: usize, columns: usize, lines: &mut HeldText) {
+        self.region = None;
+        self.saved = None;
         let excess = (self.row + 1).max(self.used_rows()).saturating_sub(height);
-        self.rows.drain(..excess).for_each(|row| lines.push_row(&row, self.columns));
-        self.rows.resize_with(height, Row::default);
+        for row in self.rows.drain(..excess) {
+            lines.push_row(&row, self.columns);
+        }
+        self.rows.resize_with(height, CellRow::default);
         self.row = self.row.saturating_sub(excess);
         self.deepest = self.row;
         self.columns = columns;
         self.column = self.column.min(columns);
     }
 
-    pub fn current(&self) -> &Row {
+    pub fn current(&self) -> &CellRow {
         &self.rows[self.row]
     }
 
     /// Writes what fits in the cursor's row, and returns the rest.
     pub fn write<'a>(&mut self, text: &'a str) -> &'a str {
         self.drop_wiping_spaces();
-        let (row, start) = (&mut self.rows[self.row], self.column);
+        let row = &mut self.rows[self.row];
+        let start = self.column;
         let rest = row.write(&mut self.column, self.columns, text);
         if !rest.is_empty() {
             row.erase(self.column..usize::MAX);
         }
-        // Whether the new text goes on in the next row remains to be seen.
-        if start < self.columns && self.column == self.columns && row.end == End::Wrapped {
-            row.end = End::LineFeed;
+        // The old text wrapped here. The new text does so only if more of it follows.
+        if start < self.columns && self.column == self.columns && row.end == RowEnd::Wrapped {
+            row.end = RowEnd::LineFeed;
         }
         rest
     }
@@ -105,13 +117,14 @@ impl Grid {
         }
     }
 
-    pub fn print(&mut self, text: &str, lines: &mut Lines) {
-        if self.modes == Modes::default() {
-            return self.flow(text, lines);
+    pub fn print(&mut self, text: &str, lines: &mut HeldText) {
+        if self.modes == PrintModes::default() {
+            self.flow(text, lines);
+            return;
         }
         for mut character in text.chars() {
-            if self.modes.line_drawing && character >= '_' {
-                character = LINE_DRAWING.chars().nth(character as usize - '_' as usize).unwrap_or(character);
+            if self.modes.line_drawing {
+                character = line_drawing(character);
             }
             if self.modes.no_wrap {
                 self.column = self.column.min(self.columns - width(character));
@@ -123,13 +136,14 @@ impl Grid {
         }
     }
 
-    fn flow(&mut self, mut text: &str, lines: &mut Lines) {
+    /// Writes `text`, wrapping and scrolling as needed.
+    fn flow(&mut self, mut text: &str, lines: &mut HeldText) {
         loop {
             text = self.write(text);
             if text.is_empty() {
                 return;
             }
-            self.rows[self.row].end = End::Wrapped;
+            self.rows[self.row].end = RowEnd::Wrapped;
             self.column = 0;
             self.index(lines);
         }
@@ -144,8 +158,9 @@ impl Grid {
         self.rows[self.row].drop_final_space(self.column);
     }
 
-    /// Without a carriage return it still starts a line, as in raw mode, unless it steps down into drawn text.
-    pub fn line_feed(&mut self, lines: &mut Lines) {
+    /// Programs in raw mode end lines without a carriage return, so this goes to the first column too, unless the next
+    /// row has text already.
+    pub fn line_feed(&mut self, lines: &mut HeldText) {
         self.end_wrap_before_empty_row();
         self.index(lines);
         self.end_wrap_before_empty_row();
@@ -154,17 +169,17 @@ impl Grid {
 
     /// A line whose last row was erased ends in the row before, once a line feed enters or leaves the erased one.
     fn end_wrap_before_empty_row(&mut self) {
-        if self.row > 0 && self.current().is_empty() && self.rows[self.row - 1].end == End::Wrapped {
-            self.rows[self.row - 1].end = End::LineFeed;
+        if self.row > 0 && self.current().is_empty() && self.rows[self.row - 1].end == RowEnd::Wrapped {
+            self.rows[self.row - 1].end = RowEnd::LineFeed;
         }
     }
 
-    pub fn index(&mut self, lines: &mut Lines) {
+    pub fn index(&mut self, lines: &mut HeldText) {
         let row = &mut self.rows[self.row];
-        if row.end != End::Wrapped {
-            row.end = End::LineFeed;
+        if row.end != RowEnd::Wrapped {
+            row.end = RowEnd::LineFeed;
         }
-        if self.row == self.region().1 {
+        if self.row == self.region().bottom {
             self.scroll_up(1, lines);
         } else {
             self.row = (self.row + 1).min(self.rows.len() - 1);
@@ -174,17 +189,23 @@ impl Grid {
     }
 
     pub fn reverse_index(&mut self) {
-        if self.row == self.region().0 { self.scroll_down(1) } else { self.up(1) }
+        if self.row == self.region().top {
+            self.scroll_down(1);
+        } else {
+            self.up(1);
+        }
     }
 
     pub fn up(&mut self, count: usize) {
-        let top = Some(self.region().0).filter(|&top| top <= self.row).unwrap_or(0);
-        self.move_to(self.row.saturating_sub(count).max(top));
+        let top = self.region().top;
+        let limit = if self.row >= top { top } else { 0 };
+        self.move_to(self.row.saturating_sub(count).max(limit));
     }
 
     pub fn down(&mut self, count: usize) {
-        let bottom = Some(self.region().1).filter(|&bottom| bottom >= self.row).unwrap_or(usize::MAX);
-        self.move_to((self.row + count).min(bottom));
+        let bottom = self.region().bottom;
+        let limit = if self.row <= bottom { bottom } else { usize::MAX };
+        self.move_to((self.row + count).min(limit));
     }
 
     /// On an empty screen this says where the text starts: the rows above it are not blank lines. A second
@@ -193,8 +214,11 @@ impl Grid {
         let skips_rows = self.placed && (1..row).contains(&self.row);
         self.move_to(row);
         self.placed = true;
-        if !skips_rows && self.rows.iter().all(|row| row.is_empty() && matches!(row.end, End::Open | End::Unused)) {
-            self.rows.range_mut(..self.row).for_each(|row| row.end = End::Unused);
+        let is_untouched = |row: &CellRow| row.is_empty() && matches!(row.end, RowEnd::Open | RowEnd::Unused);
+        if !skips_rows && self.rows.iter().all(is_untouched) {
+            for row in self.rows.range_mut(..self.row) {
+                row.end = RowEnd::Unused;
+            }
         }
     }
 
@@ -203,8 +227,9 @@ impl Grid {
         self.column = self.column.min(self.columns - 1);
         self.placed = false;
         self.redrawn_rows = self.redrawn_rows.max(self.deepest.saturating_sub(self.row));
-        let unused = self.rows.range_mut(self.row..).take_while(|row| row.end == End::Unused);
-        unused.for_each(|row| row.end = End::Open);
+        for row in self.rows.range_mut(self.row..).take_while(|row| row.end == RowEnd::Unused) {
+            row.end = RowEnd::Open;
+        }
     }
 
     pub fn save_cursor(&mut self) {
@@ -218,24 +243,27 @@ impl Grid {
         }
     }
 
-    /// A terminal would also send the cursor home, where programs never leave it. Staying put overwrites nothing.
+    /// A terminal would also send the cursor home. Programs always move it from there, so it stays where it is, and no
+    /// text at the top is overwritten by mistake.
     pub fn set_region(&mut self, top: usize, bottom: Option<usize>) {
         let last = self.rows.len() - 1;
         let bottom = bottom.unwrap_or(last).min(last);
         if top < bottom {
-            self.region = Some((top, bottom)).filter(|&region| region != (0, last));
+            let is_whole_screen = top == 0 && bottom == last;
+            self.region = if is_whole_screen { None } else { Some(ScrollRegion { top, bottom }) };
             self.above_region_retired = false;
         }
     }
 
-    fn region(&self) -> (usize, usize) {
-        self.region.unwrap_or((0, self.rows.len() - 1))
+    fn region(&self) -> ScrollRegion {
+        self.region.unwrap_or(ScrollRegion { top: 0, bottom: self.rows.len() - 1 })
     }
 
     /// Rows that scroll out of any region were there to be read, so they are kept.
-    pub fn scroll_up(&mut self, count: usize, lines: &mut Lines) {
-        let (top, bottom) = self.region();
-        if !std::mem::replace(&mut self.above_region_retired, true) {
+    pub fn scroll_up(&mut self, count: usize, lines: &mut HeldText) {
+        let ScrollRegion { top, bottom } = self.region();
+        if !self.above_region_retired {
+            self.above_region_retired = true;
             self.retire(top, lines);
         }
         for _ in 0..count.min(bottom + 1 - top) {
@@ -245,21 +273,27 @@ impl Grid {
     }
 
     pub fn scroll_down(&mut self, count: usize) {
-        let (top, bottom) = self.region();
-        (0..count.min(bottom + 1 - top)).for_each(|_| self.recycle(bottom, top));
+        let ScrollRegion { top, bottom } = self.region();
+        for _ in 0..count.min(bottom + 1 - top) {
+            self.recycle(bottom, top);
+        }
     }
 
     pub fn insert_rows(&mut self, count: usize) {
-        let (top, bottom) = self.region();
+        let ScrollRegion { top, bottom } = self.region();
         if (top..=bottom).contains(&self.row) {
-            (0..count.min(bottom + 1 - self.row)).for_each(|_| self.recycle(bottom, self.row));
+            for _ in 0..count.min(bottom + 1 - self.row) {
+                self.recycle(bottom, self.row);
+            }
         }
     }
 
     pub fn delete_rows(&mut self, count: usize) {
-        let (top, bottom) = self.region();
+        let ScrollRegion { top, bottom } = self.region();
         if (top..=bottom).contains(&self.row) {
-            (0..count.min(bottom + 1 - self.row)).for_each(|_| self.recycle(self.row, bottom));
+            for _ in 0..count.min(bottom + 1 - self.row) {
+                self.recycle(self.row, bottom);
+            }
         }
     }
 
@@ -288,24 +322,27 @@ impl Grid {
         let row = &mut self.rows[self.row];
         let range = match part {
             0 if self.column < self.columns => self.column..usize::MAX,
-            1 => return row.erase(0..self.column + 1),
+            1 => {
+                row.erase(0..self.column + 1);
+                return;
+            }
             2 => 0..usize::MAX,
             _ => return,
         };
         row.erase(range);
-        if row.end == End::Wrapped {
-            row.end = End::LineFeed;
+        if row.end == RowEnd::Wrapped {
+            row.end = RowEnd::LineFeed;
         }
     }
 
     /// Erasing below the cursor is a redraw. Erasing from the screen's top is a `clear`, which keeps the text.
-    pub fn erase_display(&mut self, part: usize, lines: &mut Lines) {
+    pub fn erase_display(&mut self, part: usize, lines: &mut HeldText) {
         match part {
-            0 if self.placed && (self.row, self.column) == (0, 0) => self.clear(lines),
+            0 if self.placed && self.row == 0 && self.column == 0 => self.clear(lines),
             0 => {
                 self.erase_line(0);
-                self.rows[self.row].end = End::Open;
-                self.rows.range_mut(self.row + 1..).for_each(Row::clear);
+                self.rows[self.row].end = RowEnd::Open;
+                self.rows.range_mut(self.row + 1..).for_each(CellRow::clear);
             }
             1 => {
                 self.retire(self.row, lines);
@@ -316,27 +353,32 @@ impl Grid {
         }
     }
 
-    pub fn clear(&mut self, lines: &mut Lines) {
-        let last = self.rows.iter().rposition(|row| !row.is_empty() || row.end == End::LineFeed);
+    pub fn clear(&mut self, lines: &mut HeldText) {
+        let last = self.rows.iter().rposition(|row| !row.is_empty() || row.end == RowEnd::LineFeed);
         self.retire(last.map_or(0, |last| last + 1), lines);
         lines.end_line();
-        self.rows.iter_mut().for_each(Row::clear);
+        self.rows.iter_mut().for_each(CellRow::clear);
         self.go_to_row(self.row);
-        (self.placed, self.deepest, self.redrawn_rows) = (false, 0, 0);
+        self.placed = false;
+        self.deepest = 0;
+        self.redrawn_rows = 0;
     }
 
-    pub fn reset(&mut self, lines: &mut Lines) {
-        (self.row, self.column) = (0, 0);
-        (self.modes, self.region, self.saved) = (Modes::default(), None, None);
+    pub fn reset(&mut self, lines: &mut HeldText) {
+        self.row = 0;
+        self.column = 0;
+        self.modes = PrintModes::default();
+        self.region = None;
+        self.saved = None;
         self.clear(lines);
     }
 
     /// Moves the first `count` rows to `lines`.
-    fn retire(&mut self, count: usize, lines: &mut Lines) {
+    fn retire(&mut self, count: usize, lines: &mut HeldText) {
         for (index, row) in self.rows.range_mut(..count).enumerate() {
             lines.push_row(row, self.columns);
             row.clear();
-            row.end = if index < self.row { End::Unused } else { End::Open };
+            row.end = if index < self.row { RowEnd::Unused } else { RowEnd::Open };
         }
     }
 
@@ -346,19 +388,23 @@ impl Grid {
     }
 
     /// Appends the text of the screen, down to the cursor or the last text, whichever is lower.
-    pub fn render(&self, lines: &mut Lines) {
+    pub fn render(&self, lines: &mut HeldText) {
         let last = self.row.max(self.used_rows().saturating_sub(1));
-        self.rows.range(..last).for_each(|row| lines.push_row(row, self.columns));
+        for row in self.rows.range(..last) {
+            lines.push_row(row, self.columns);
+        }
         let row = &self.rows[last];
         lines.push_cells(row, self.columns);
-        if row.end == End::LineFeed && !row.is_empty() {
+        if row.end == RowEnd::LineFeed && !row.is_empty() {
             lines.push_line_feed();
         }
     }
 
-    /// Appends the rows that redraws have stayed below.
-    pub fn render_above_redraws(&self, lines: &mut Lines) {
+    /// Appends the rows above the highest one that the cursor has gone back to.
+    pub fn render_above_redraws(&self, lines: &mut HeldText) {
         let count = self.deepest.saturating_sub(self.redrawn_rows).min(self.row);
-        self.rows.range(..count).for_each(|row| lines.push_row(row, self.columns));
+        for row in self.rows.range(..count) {
+            lines.push_row(row, self.columns);
+        }
     }
 }

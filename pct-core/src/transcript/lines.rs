@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 use std::ops::Range;
 
-use super::row::{End, Row, first_row};
+use super::row::{CellRow, RowEnd, first_row};
 use super::{count_line_feeds, whole_lines_len};
 
 /// Held text up to this size is not worth breaking into rows just to hand some out.
@@ -12,13 +12,13 @@ const LONG: usize = 16 * 1024;
 const SPARE_ROWS: usize = 2;
 
 #[derive(Clone, Default)]
-pub(super) struct Lines {
+pub(super) struct HeldText {
     text: String,
     /// The text before this is final. A row starts here.
     floor: usize,
     /// A row near the end starts here, which saves measuring a long line from its start again.
     known_row: usize,
-    /// In `text` and in all that was handed out.
+    /// The number of line feeds in `text` and in all that was handed out.
     line_feeds: u64,
     line_feeds_at_hand_out: u64,
     /// The length of `text` after it was last cut by rows.
@@ -26,7 +26,7 @@ pub(super) struct Lines {
     handed_out_part_of_line: bool,
 }
 
-impl Lines {
+impl HeldText {
     pub fn text(&self) -> &str {
         &self.text
     }
@@ -56,20 +56,22 @@ impl Lines {
         self.line_feeds += 1;
     }
 
-    pub fn push_cells(&mut self, row: &Row, columns: usize) {
+    pub fn push_cells(&mut self, row: &CellRow, columns: usize) {
         row.render(columns, &mut self.text);
     }
 
     /// Appends a row with its line end.
-    pub fn push_row(&mut self, row: &Row, columns: usize) {
+    pub fn push_row(&mut self, row: &CellRow, columns: usize) {
         self.push_cells(row, columns);
-        if row.end != End::Wrapped && !(row.end == End::Unused && row.is_empty()) {
+        if row.end != RowEnd::Wrapped && !(row.end == RowEnd::Unused && row.is_empty()) {
             self.push_line_feed();
         }
     }
 
     pub fn end_line(&mut self) {
-        if self.text.as_bytes().last().map_or(self.handed_out_part_of_line, |&byte| byte != b'\n') {
+        let is_unfinished =
+            if self.text.is_empty() { self.handed_out_part_of_line } else { !self.text.ends_with('\n') };
+        if is_unfinished {
             self.push_line_feed();
         }
     }
@@ -80,12 +82,13 @@ impl Lines {
         self.known_row = self.floor;
     }
 
-    /// Drops the last line if it is a single row.
+    /// Drops the last line if it is a single row, and says whether it did.
     pub fn drop_short_line(&mut self, columns: usize) -> bool {
         let start = self.known_row + whole_lines_len(&self.text[self.known_row..]);
         let line = &self.text[start..];
         // No character but a tab has more cells than bytes.
-        let is_short = (line.len() <= columns && !line.contains('\t')) || first_row(line, columns).1 == End::Open;
+        let surely_fits = line.len() <= columns && !line.contains('\t');
+        let is_short = surely_fits || matches!(first_row(line, columns), (_, RowEnd::Open));
         let drops = is_short && (start == self.floor || self.text[..start].ends_with('\n'));
         if drops {
             self.text.truncate(start);
@@ -95,11 +98,14 @@ impl Lines {
     }
 
     /// Moves the last row into `row`, and returns the column after it.
-    pub fn take_last_row(&mut self, row: &mut Row, columns: usize) -> usize {
+    pub fn take_last_row(&mut self, row: &mut CellRow, columns: usize) -> usize {
         let from = self.known_row + whole_lines_len(&self.text[self.known_row..]);
-        let (mut before, mut last) = (self.floor, from);
+        // The starts of the last two rows.
+        let mut before = self.floor;
+        let mut last = from;
         for (range, _) in self.rows(from, columns).skip(1) {
-            (before, last) = (last, range.start);
+            before = last;
+            last = range.start;
         }
         self.known_row = if self.text[..last].ends_with('\n') { last } else { before };
         let column = row.load(&self.text[last..], columns);
@@ -108,7 +114,7 @@ impl Lines {
     }
 
     /// Moves up to `count` last rows into the first of `rows` and seals the text above them. Returns how many.
-    pub fn take_last_rows(&mut self, count: usize, rows: &mut VecDeque<Row>, columns: usize) -> usize {
+    pub fn take_last_rows(&mut self, count: usize, rows: &mut VecDeque<CellRow>, columns: usize) -> usize {
         let last = self.last_rows(self.start_of_last_lines(count), count, columns);
         for (row, (range, end)) in rows.iter_mut().zip(&last) {
             row.load(&self.text[range.clone()], columns);
@@ -134,7 +140,9 @@ impl Lines {
             cut = self.start_of_last_lines(rows + SPARE_ROWS);
         }
         if self.text.len() - cut > LONG.max(2 * self.len_after_cut) {
-            cut = self.last_rows(cut, rows + SPARE_ROWS, columns).front().map_or(cut, |(range, _)| range.start);
+            if let Some((first_kept, _)) = self.last_rows(cut, rows + SPARE_ROWS, columns).front() {
+                cut = first_kept.start;
+            }
             self.len_after_cut = self.text.len() - cut;
         }
         if cut > 0 {
@@ -151,7 +159,7 @@ impl Lines {
         self.floor + line_feeds.nth(count - 1).map_or(0, |at| at + 1)
     }
 
-    fn last_rows(&self, from: usize, count: usize, columns: usize) -> VecDeque<(Range<usize>, End)> {
+    fn last_rows(&self, from: usize, count: usize, columns: usize) -> VecDeque<(Range<usize>, RowEnd)> {
         let mut last = VecDeque::with_capacity(count);
         for row in self.rows(from, columns) {
             if last.len() == count {
@@ -163,12 +171,16 @@ impl Lines {
     }
 
     /// The rows from the one that starts at `from`. The last is open, and may be empty.
-    fn rows(&self, from: usize, columns: usize) -> impl Iterator<Item = (Range<usize>, End)> {
+    fn rows(&self, from: usize, columns: usize) -> impl Iterator<Item = (Range<usize>, RowEnd)> {
         let mut next = Some(from);
         std::iter::from_fn(move || {
             let start = next?;
             let (len, end) = first_row(&self.text[start..], columns);
-            next = (end != End::Open).then_some(start + len + usize::from(end == End::LineFeed));
+            next = match end {
+                RowEnd::Open => None,
+                RowEnd::LineFeed => Some(start + len + 1),
+                RowEnd::Wrapped | RowEnd::Unused => Some(start + len),
+            };
             Some((start..start + len, end))
         })
     }

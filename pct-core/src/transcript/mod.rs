@@ -9,16 +9,16 @@
 //! assert_eq!(text + &transcript.held(), "100%\ndone\n");
 //! ```
 
+mod dispatch;
 mod grid;
 mod lines;
-mod parser;
 mod row;
 mod window;
 
 use std::borrow::Cow;
 
 use crate::Size;
-use parser::Parser;
+use crate::vt::{Recovery, Tokenizer, utf8};
 use window::Window;
 
 /// Separates one command's output from what surrounds it.
@@ -47,7 +47,7 @@ pub struct Checkpoint {
 /// split, everything that [`feed`](Self::feed) gave followed by [`held`](Self::held) is the same text.
 #[derive(Clone)]
 pub struct Transcript {
-    parser: Parser,
+    tokenizer: Tokenizer,
     window: Window,
     /// The first bytes of a character whose rest has not come yet.
     split_character: Vec<u8>,
@@ -57,7 +57,12 @@ pub struct Transcript {
 impl Transcript {
     /// An empty transcript of a terminal of this size.
     pub fn new(size: Size) -> Self {
-        Self { parser: Parser::default(), window: Window::new(size), split_character: Vec::new(), offset: 0 }
+        Self {
+            tokenizer: Tokenizer::new(Recovery::Early),
+            window: Window::new(size),
+            split_character: Vec::new(),
+            offset: 0,
+        }
     }
 
     /// Follows a change of the terminal's size.
@@ -69,7 +74,8 @@ impl Transcript {
     pub fn feed(&mut self, bytes: &[u8], out: &mut String) {
         for piece in bytes.chunks(STRIDE) {
             let rest = self.complete_character(piece);
-            self.decode(rest, self.offset + (piece.len() - rest.len()) as u64);
+            let used = piece.len() - rest.len();
+            self.decode(rest, self.offset + used as u64);
             self.offset += piece.len() as u64;
             self.window.hand_out(out);
         }
@@ -107,14 +113,16 @@ impl Transcript {
     fn window_at_end(&self) -> Cow<'_, Window> {
         let mut window = Cow::Borrowed(&self.window);
         if !self.split_character.is_empty() {
-            self.parser.clone().feed(REPLACEMENT, self.offset, window.to_mut());
+            dispatch::feed(&mut self.tokenizer.clone(), REPLACEMENT, self.offset, window.to_mut());
         }
         window
     }
 
     /// Finishes a split character with the first of `bytes`, and returns the others.
     fn complete_character<'a>(&mut self, mut bytes: &'a [u8]) -> &'a [u8] {
-        while let (false, Some((&byte, rest))) = (self.split_character.is_empty(), bytes.split_first()) {
+        while !self.split_character.is_empty()
+            && let Some((&byte, rest)) = bytes.split_first()
+        {
             self.split_character.push(byte);
             let character = match str::from_utf8(&self.split_character) {
                 Ok(character) => {
@@ -125,35 +133,30 @@ impl Transcript {
                     bytes = rest;
                     continue;
                 }
+                // The byte is no part of the character, so it is read again as the start of the next.
                 Err(_) => REPLACEMENT,
             };
-            self.parser.feed(character, self.offset, &mut self.window);
+            dispatch::feed(&mut self.tokenizer, character, self.offset, &mut self.window);
             self.split_character.clear();
         }
         bytes
     }
 
     fn decode(&mut self, bytes: &[u8], mut offset: u64) {
-        let (whole, split) = bytes.split_at(bytes.len() - split_character_len(bytes));
+        let (whole, split) = bytes.split_at(bytes.len() - utf8::unfinished_len(bytes));
         if let Ok(text) = simdutf8::basic::from_utf8(whole) {
-            self.parser.feed(text, offset, &mut self.window);
+            dispatch::feed(&mut self.tokenizer, text, offset, &mut self.window);
         } else {
             for chunk in whole.utf8_chunks() {
-                self.parser.feed(chunk.valid(), offset, &mut self.window);
+                dispatch::feed(&mut self.tokenizer, chunk.valid(), offset, &mut self.window);
                 offset += (chunk.valid().len() + chunk.invalid().len()) as u64;
                 if !chunk.invalid().is_empty() {
-                    self.parser.feed(REPLACEMENT, offset, &mut self.window);
+                    dispatch::feed(&mut self.tokenizer, REPLACEMENT, offset, &mut self.window);
                 }
             }
         }
         self.split_character.extend_from_slice(split);
     }
-}
-
-/// How many of the last bytes are the valid start of a longer character.
-fn split_character_len(bytes: &[u8]) -> usize {
-    let is_start = |tail| str::from_utf8(tail).is_err_and(|error| error.error_len().is_none());
-    (1..=bytes.len().min(3)).find(|len| is_start(&bytes[bytes.len() - len..])).unwrap_or(0)
 }
 
 pub(crate) fn count_line_feeds(text: &str) -> u64 {

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use unicode_width::UnicodeWidthChar;
+use crate::vt::utf8;
 
 pub(super) const TAB_WIDTH: usize = 8;
 
@@ -16,7 +16,7 @@ const TABBED: char = '\t';
 
 /// How a row joins the next.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
-pub(super) enum End {
+pub(super) enum RowEnd {
     /// The cursor has not run off it.
     #[default]
     Open,
@@ -27,19 +27,27 @@ pub(super) enum End {
     Unused,
 }
 
-#[derive(Clone, Default)]
-pub(super) struct Row {
-    cells: Vec<char>,
-    /// Characters of no width, in order, each with the number of cells before it.
-    marks: Vec<(usize, char)>,
-    pub end: End,
+/// A character that takes no cell.
+#[derive(Clone, Copy)]
+struct CombiningMark {
+    /// The number of cells before it.
+    after: usize,
+    character: char,
 }
 
-impl Row {
+#[derive(Clone, Default)]
+pub(super) struct CellRow {
+    cells: Vec<char>,
+    /// In the order of the text.
+    marks: Vec<CombiningMark>,
+    pub end: RowEnd,
+}
+
+impl CellRow {
     pub fn clear(&mut self) {
         self.cells.clear();
         self.marks.clear();
-        self.end = End::Open;
+        self.end = RowEnd::Open;
     }
 
     pub fn is_empty(&self) -> bool {
@@ -64,17 +72,21 @@ impl Row {
         let fitting = &text.as_bytes()[..text.len().min(columns - *column)];
         if !fitting.is_empty() && fitting.is_ascii() {
             let cells = self.overwrite(*column..*column + fitting.len());
-            cells.iter_mut().zip(fitting).for_each(|(cell, byte)| *cell = char::from(*byte));
+            for (cell, &byte) in cells.iter_mut().zip(fitting) {
+                *cell = char::from(byte);
+            }
             *column += fitting.len();
             text = &text[fitting.len()..];
         }
         // Cells are gathered first, so that the row is prepared once for many of them.
-        let (mut gathered, mut len) = ([RIGHT_HALF; 64], 0);
+        let mut gathered = [RIGHT_HALF; 64];
+        let mut len = 0;
         for (at, character) in text.char_indices() {
             let width = width(character);
             let overflows = *column + len + width > columns;
             if width == 0 || overflows || len + 2 > gathered.len() {
-                self.put(column, &gathered[..std::mem::take(&mut len)]);
+                self.put(column, &gathered[..len]);
+                len = 0;
             }
             if overflows {
                 return &text[at..];
@@ -110,11 +122,11 @@ impl Row {
 
     pub fn erase(&mut self, range: Range<usize>) {
         if range.start == 0 {
-            self.marks.retain(|&(after, _)| after > 0);
+            self.marks.retain(|mark| mark.after > 0);
         }
         let end = range.end.min(self.cells.len());
         if range.start == 0 && end == self.cells.len() {
-            // How each frame of a progress display begins.
+            // Each frame of a progress display begins this way, so it is worth a shortcut.
             self.cells.clear();
             self.marks.clear();
         } else if range.start < end {
@@ -142,7 +154,9 @@ impl Row {
             let count = count.min(columns - column);
             self.split_wide(column);
             self.cells.splice(column..column, std::iter::repeat_n(BLANK, count));
-            self.marks.iter_mut().filter(|mark| mark.0 > column).for_each(|mark| mark.0 += count);
+            for mark in self.marks.iter_mut().filter(|mark| mark.after > column) {
+                mark.after += count;
+            }
             self.erase(columns..usize::MAX);
         }
     }
@@ -152,13 +166,17 @@ impl Row {
         if column < end {
             self.overwrite(column..end);
             self.cells.drain(column..end);
-            self.marks.iter_mut().filter(|mark| mark.0 > column).for_each(|mark| mark.0 -= end - column);
+            for mark in self.marks.iter_mut().filter(|mark| mark.after > column) {
+                mark.after -= end - column;
+            }
             self.trim();
         }
     }
 
     pub fn character_before(&self, column: usize) -> Option<char> {
-        self.cells.get(..column)?.iter().rev().copied().find(|&cell| cell != RIGHT_HALF).filter(|&cell| cell >= ' ')
+        let cells_before = self.cells.get(..column)?;
+        let cell = *cells_before.iter().rfind(|&&cell| cell != RIGHT_HALF)?;
+        if matches!(cell, BLANK | TABBED) { None } else { Some(cell) }
     }
 
     /// Appends the row's text, without a line end.
@@ -167,8 +185,8 @@ impl Row {
         // Cells of a tab that was partly overwritten no longer reach a stop, and become spaces.
         let mut tabbed = 0;
         for (column, &cell) in self.cells[..self.len()].iter().enumerate() {
-            while let Some((_, mark)) = marks.next_if(|mark| mark.0 <= column) {
-                out.push(*mark);
+            while let Some(mark) = marks.next_if(|mark| mark.after <= column) {
+                out.push(mark.character);
             }
             if cell == TABBED {
                 tabbed += 1;
@@ -178,16 +196,17 @@ impl Row {
                 }
                 continue;
             }
-            for _ in 0..std::mem::take(&mut tabbed) {
+            for _ in 0..tabbed {
                 out.push(' ');
             }
+            tabbed = 0;
             match cell {
                 BLANK => out.push(' '),
                 RIGHT_HALF => {}
                 character => out.push(character),
             }
         }
-        out.extend(marks.map(|mark| mark.1));
+        out.extend(marks.map(|mark| mark.character));
     }
 
     /// The cells of `range`, freed from the marks and the wide characters that they were part of.
@@ -196,9 +215,8 @@ impl Row {
         self.pad(range.end);
         self.split_wide(range.start);
         self.split_wide(range.end);
-
         if !self.marks.is_empty() {
-            self.marks.retain(|&(after, _)| after <= range.start || after > range.end);
+            self.marks.retain(|mark| mark.after <= range.start || mark.after > range.end);
         }
         &mut self.cells[range]
     }
@@ -213,7 +231,8 @@ impl Row {
     fn mark(&mut self, after: usize, columns: usize, character: char) {
         if self.marks.len() < max_marks(columns) {
             self.pad(after);
-            self.marks.insert(self.marks.partition_point(|mark| mark.0 <= after), (after, character));
+            let index = self.marks.partition_point(|mark| mark.after <= after);
+            self.marks.insert(index, CombiningMark { after, character });
         }
     }
 
@@ -232,40 +251,37 @@ impl Row {
     fn trim(&mut self) {
         let len = self.len();
         self.cells.truncate(len);
-        self.marks.retain(|&(after, _)| after <= len);
+        self.marks.retain(|mark| mark.after <= len);
     }
 }
 
 /// The length in bytes of the first row of `text`, without its line feed, and how that row ends.
-pub(super) fn first_row(text: &str, columns: usize) -> (usize, End) {
+pub(super) fn first_row(text: &str, columns: usize) -> (usize, RowEnd) {
+    // Unlike `all`, a fold has no early exit, so the compiler can use vector instructions for it.
     let is_narrow = |bytes: &[u8]| bytes.iter().fold(true, |all, byte| all & matches!(byte, b' '..=b'~'));
     if text.as_bytes().get(..=columns).is_some_and(is_narrow) {
-        return (columns, End::Wrapped);
+        return (columns, RowEnd::Wrapped);
     }
-    let (mut column, mut marks) = (0, 0);
+    let mut column = 0;
+    let mut marks = 0;
     for (at, character) in text.char_indices() {
         let next = match character {
-            '\n' => return (at, End::LineFeed),
+            '\n' => return (at, RowEnd::LineFeed),
             '\t' => tab_stop(column, columns),
             _ => column + width(character),
         };
         marks += usize::from(next == column);
         if next > columns || marks > max_marks(columns) {
-            return (at, End::Wrapped);
+            return (at, RowEnd::Wrapped);
         }
         column = next;
     }
-    (text.len(), End::Open)
+    (text.len(), RowEnd::Open)
 }
 
 #[inline]
 pub(super) fn width(character: char) -> usize {
-    // Letters, progress bars and ideographs need no table.
-    match character {
-        ' '..='~' | '\u{2500}'..='\u{259f}' => 1,
-        '\u{4e00}'..='\u{9fff}' => 2,
-        _ => character.width().unwrap_or(0).min(2),
-    }
+    usize::from(utf8::width(character))
 }
 
 fn tab_stop(column: usize, columns: usize) -> usize {

@@ -4,14 +4,15 @@
 //! turns the whole screen into cells, until a screenful of ordinary lines has passed. The form depends on the bytes
 //! alone, never on how they were split.
 
-use super::grid::{Grid, Modes};
-use super::lines::Lines;
+use super::grid::{CellGrid, PrintModes};
+use super::lines::HeldText;
 use super::row::TAB_WIDTH;
 use super::{Checkpoint, whole_lines_len};
 use crate::Size;
 
+/// Where the last of the text is kept.
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Form {
+enum Storage {
     /// All is in `lines`, and the cursor is at their end.
     Text,
     /// The same after a carriage return, which a line feed usually follows.
@@ -23,7 +24,7 @@ enum Form {
 }
 
 /// A move of the cursor within its row.
-pub(super) enum Move {
+pub(super) enum CursorMove {
     To(usize),
     Left(usize),
     Right(usize),
@@ -35,13 +36,13 @@ pub(super) enum Move {
 pub(super) struct Window {
     rows: usize,
     columns: usize,
-    form: Form,
-    lines: Lines,
-    grid: Grid,
+    storage: Storage,
+    lines: HeldText,
+    grid: CellGrid,
     /// The alternate screen is on, and nothing reaches the text.
     alternate: bool,
-    /// Line feeds since `candidate`, or in the form of a screen since the cursor last changed rows in another way.
-    calm_lines: usize,
+    /// Line feeds since `candidate`, or, while the screen is in `grid`, since the cursor last changed rows in another way.
+    plain_lines: usize,
     /// A line start that becomes the checkpoint once it has scrolled off without the cursor leaving its row. A
     /// transcript that started there has the same screen by then.
     candidate: Option<Checkpoint>,
@@ -53,27 +54,30 @@ impl Window {
         Self {
             rows: size.rows().into(),
             columns: size.columns().into(),
-            form: Form::Text,
-            lines: Lines::default(),
-            grid: Grid::default(),
+            storage: Storage::Text,
+            lines: HeldText::default(),
+            grid: CellGrid::default(),
             alternate: false,
-            calm_lines: 0,
+            plain_lines: 0,
             candidate: None,
             checkpoint: Checkpoint::default(),
         }
     }
 
     pub fn resize(&mut self, size: Size) {
-        let (rows, columns) = (size.rows().into(), size.columns().into());
-        if (rows, columns) == (self.rows, self.columns) {
+        let rows = size.rows().into();
+        let columns = size.columns().into();
+        if rows == self.rows && columns == self.columns {
             return;
         }
-        if matches!(self.form, Form::Row | Form::Screen) {
+        if matches!(self.storage, Storage::Row | Storage::Screen) {
             self.open_screen();
             self.grid.resize(rows, columns, &mut self.lines);
         }
         self.lines.forget_rows();
-        (self.rows, self.columns, self.candidate) = (rows, columns, None);
+        self.rows = rows;
+        self.columns = columns;
+        self.candidate = None;
     }
 
     pub fn checkpoint(&self) -> Checkpoint {
@@ -81,7 +85,7 @@ impl Window {
     }
 
     pub fn hand_out(&mut self, out: &mut String) {
-        if self.form == Form::Screen {
+        if self.storage == Storage::Screen {
             self.lines.seal();
         }
         self.lines.hand_out(self.rows, self.columns, out);
@@ -92,8 +96,8 @@ impl Window {
     }
 
     pub fn held_above_redraws(&self) -> String {
-        let mut above = Lines::default();
-        if self.form == Form::Screen {
+        let mut above = HeldText::default();
+        if self.storage == Storage::Screen {
             self.grid.render_above_redraws(&mut above);
         }
         let mut text = [self.lines.text(), above.text()].concat();
@@ -105,27 +109,32 @@ impl Window {
         self.lines.line_feeds() + self.cells_as_lines().line_feeds()
     }
 
-    fn cells_as_lines(&self) -> Lines {
-        let mut lines = Lines::default();
-        match self.form {
-            Form::Text | Form::Returned => {}
-            Form::Row => lines.push_cells(self.grid.current(), self.columns),
-            Form::Screen => self.grid.render(&mut lines),
+    fn cells_as_lines(&self) -> HeldText {
+        let mut lines = HeldText::default();
+        match self.storage {
+            Storage::Text | Storage::Returned => {}
+            Storage::Row => lines.push_cells(self.grid.current(), self.columns),
+            Storage::Screen => self.grid.render(&mut lines),
         }
         lines
     }
 
     #[inline]
     pub fn print(&mut self, text: &str) {
-        if self.form == Form::Text && !self.alternate { self.lines.push(text) } else { self.overprint(text) }
+        if self.storage == Storage::Text && !self.alternate {
+            self.lines.push(text);
+        } else {
+            self.overprint(text);
+        }
     }
 
     fn overprint(&mut self, text: &str) {
         if self.alternate {
             return;
         }
-        if self.form == Form::Screen {
-            return self.grid.print(text, &mut self.lines);
+        if self.storage == Storage::Screen {
+            self.grid.print(text, &mut self.lines);
+            return;
         }
         self.open_row();
         let rest = self.grid.write(text);
@@ -145,79 +154,90 @@ impl Window {
     }
 
     pub fn tab(&mut self) {
-        if self.form == Form::Text { self.print("\t") } else { self.on_row(Grid::tab) }
+        if self.storage == Storage::Text {
+            self.print("\t");
+        } else {
+            self.on_row(CellGrid::tab);
+        }
     }
 
     pub fn backspace(&mut self) {
-        self.on_row(Grid::backspace);
+        self.on_row(CellGrid::backspace);
     }
 
     #[inline]
     pub fn carriage_return(&mut self) {
-        match self.form {
+        match self.storage {
             _ if self.alternate => {}
-            Form::Text | Form::Returned => self.form = Form::Returned,
-            Form::Row | Form::Screen => {
+            Storage::Text | Storage::Returned => self.storage = Storage::Returned,
+            Storage::Row | Storage::Screen => {
                 self.grid.column = 0;
                 self.close_empty_row();
             }
         }
     }
 
-    /// `after` is the offset of the next byte.
+    /// `next_offset` is the place of the next byte in the stream.
     #[inline]
-    pub fn line_feed(&mut self, after: u64) {
-        match self.form {
+    pub fn line_feed(&mut self, next_offset: u64) {
+        match self.storage {
             _ if self.alternate => return,
-            Form::Text | Form::Returned => self.form = Form::Text,
-            Form::Row => {
+            Storage::Text | Storage::Returned => self.storage = Storage::Text,
+            Storage::Row => {
                 // An erased last row of a wrapped line still takes up a row.
                 if self.grid.current().is_empty() && self.lines.is_inside_line() {
                     self.lines.push_line_feed();
                 }
                 self.close_cells();
             }
-            Form::Screen => return self.line_feed_on_screen(),
+            Storage::Screen => {
+                self.line_feed_on_screen();
+                return;
+            }
         }
         self.lines.push_line_feed();
-        self.calm_lines += 1;
-        if self.calm_lines > self.rows {
-            self.calm_lines = 0;
-            let here = Checkpoint { offset: after, line: self.lines.line_feeds() };
-            self.checkpoint = self.candidate.replace(here).unwrap_or(self.checkpoint);
+        self.plain_lines += 1;
+        if self.plain_lines > self.rows {
+            self.plain_lines = 0;
+            if let Some(candidate) = self.candidate {
+                self.checkpoint = candidate;
+            }
+            self.candidate = Some(Checkpoint { offset: next_offset, line: self.lines.line_feeds() });
         }
     }
 
     fn line_feed_on_screen(&mut self) {
         self.grid.line_feed(&mut self.lines);
-        self.calm_lines += 1;
-        if self.calm_lines >= self.rows && self.grid.is_plain() {
+        self.plain_lines += 1;
+        if self.plain_lines >= self.rows && self.grid.is_plain() {
             self.close_cells();
         }
     }
 
-    pub fn move_in_row(&mut self, step: Move) {
-        if let Move::To(0) = step {
-            return self.carriage_return();
+    pub fn move_in_row(&mut self, step: CursorMove) {
+        if let CursorMove::To(0) = step {
+            self.carriage_return();
+            return;
         }
         let last = self.columns - 1;
         self.on_row(|grid| {
             let column = grid.column.min(last);
-            grid.column = last.min(match step {
-                Move::To(column) => column,
-                Move::Left(count) => column.saturating_sub(count),
-                Move::Right(count) => column + count,
-                Move::TabsLeft(count) => column.div_ceil(TAB_WIDTH).saturating_sub(count) * TAB_WIDTH,
-                Move::TabsRight(count) => (column / TAB_WIDTH + count) * TAB_WIDTH,
-            });
+            let target = match step {
+                CursorMove::To(column) => column,
+                CursorMove::Left(count) => column.saturating_sub(count),
+                CursorMove::Right(count) => column + count,
+                CursorMove::TabsLeft(count) => column.div_ceil(TAB_WIDTH).saturating_sub(count) * TAB_WIDTH,
+                CursorMove::TabsRight(count) => (column / TAB_WIDTH + count) * TAB_WIDTH,
+            };
+            grid.column = target.min(last);
         });
     }
 
     pub fn erase_line(&mut self, part: usize) {
-        match (self.form, part) {
+        match (self.storage, part) {
             _ if self.alternate => {}
-            (Form::Text, 0) => {}
-            (Form::Returned, 0 | 2) if self.lines.drop_short_line(self.columns) => self.form = Form::Text,
+            (Storage::Text, 0) => {}
+            (Storage::Returned, 0 | 2) if self.lines.drop_short_line(self.columns) => self.storage = Storage::Text,
             _ => {
                 self.on_row(|grid| grid.erase_line(part));
                 self.close_empty_row();
@@ -227,7 +247,7 @@ impl Window {
 
     pub fn erase_display(&mut self, part: usize) {
         match part {
-            0 if self.form != Form::Screen => self.erase_line(0),
+            0 if self.storage != Storage::Screen => self.erase_line(0),
             0..=2 => self.on_screen(|grid, lines| grid.erase_display(part, lines)),
             _ => {}
         }
@@ -238,18 +258,18 @@ impl Window {
     }
 
     pub fn set_autowrap(&mut self, on: bool) {
-        self.set_modes(Modes { no_wrap: !on, ..self.grid.modes });
+        self.set_modes(PrintModes { no_wrap: !on, ..self.grid.modes });
     }
 
     pub fn set_insert(&mut self, on: bool) {
-        self.set_modes(Modes { insert: on, ..self.grid.modes });
+        self.set_modes(PrintModes { insert: on, ..self.grid.modes });
     }
 
     pub fn set_line_drawing(&mut self, on: bool) {
-        self.set_modes(Modes { line_drawing: on, ..self.grid.modes });
+        self.set_modes(PrintModes { line_drawing: on, ..self.grid.modes });
     }
 
-    fn set_modes(&mut self, modes: Modes) {
+    fn set_modes(&mut self, modes: PrintModes) {
         if modes != self.grid.modes {
             self.on_screen(|grid, _| grid.modes = modes);
         }
@@ -257,21 +277,23 @@ impl Window {
 
     pub fn reset(&mut self) {
         self.alternate = false;
-        self.on_screen(Grid::reset);
+        self.on_screen(CellGrid::reset);
     }
 
-    /// A boundary ended just before the offset `after`.
-    pub fn cut(&mut self, after: u64) {
+    /// Starts afresh after a [`BOUNDARY`](super::BOUNDARY) that ends just before `next_offset`.
+    pub fn end_at_boundary(&mut self, next_offset: u64) {
         self.close_cells();
         self.lines.end_line();
         self.lines.seal();
-        self.grid.modes = Modes::default();
-        (self.alternate, self.calm_lines, self.candidate) = (false, 0, None);
-        self.checkpoint = Checkpoint { offset: after, line: self.lines.line_feeds() };
+        self.grid.modes = PrintModes::default();
+        self.alternate = false;
+        self.plain_lines = 0;
+        self.candidate = None;
+        self.checkpoint = Checkpoint { offset: next_offset, line: self.lines.line_feeds() };
     }
 
     /// Makes a change that stays in the cursor's row.
-    pub fn on_row(&mut self, change: impl FnOnce(&mut Grid)) {
+    pub fn on_row(&mut self, change: impl FnOnce(&mut CellGrid)) {
         if !self.alternate {
             self.open_row();
             change(&mut self.grid);
@@ -279,7 +301,7 @@ impl Window {
     }
 
     /// Makes a change that needs the whole screen.
-    pub fn on_screen(&mut self, change: impl FnOnce(&mut Grid, &mut Lines)) {
+    pub fn on_screen(&mut self, change: impl FnOnce(&mut CellGrid, &mut HeldText)) {
         if !self.alternate {
             self.open_screen();
             change(&mut self.grid, &mut self.lines);
@@ -287,44 +309,45 @@ impl Window {
     }
 
     fn open_row(&mut self) {
-        if let Form::Text | Form::Returned = self.form {
+        if let Storage::Text | Storage::Returned = self.storage {
             self.grid.open_row(&mut self.lines, self.columns);
-            if self.form == Form::Returned {
+            if self.storage == Storage::Returned {
                 self.grid.column = 0;
             }
-            self.form = Form::Row;
+            self.storage = Storage::Row;
         }
     }
 
     fn open_screen(&mut self) {
-        if self.form != Form::Screen {
+        if self.storage != Storage::Screen {
             self.open_row();
             self.grid.open_screen(&mut self.lines, self.rows);
-            self.form = Form::Screen;
+            self.storage = Storage::Screen;
         }
-        (self.calm_lines, self.candidate) = (0, None);
+        self.plain_lines = 0;
+        self.candidate = None;
     }
 
     /// A wiped line is about to be written afresh, which needs no cells.
     fn close_empty_row(&mut self) {
-        if self.form != Form::Row || self.grid.column != 0 || self.lines.is_inside_line() {
+        if self.storage != Storage::Row || self.grid.column != 0 || self.lines.is_inside_line() {
             return;
         }
         self.grid.drop_wiping_spaces();
         if self.grid.current().is_empty() {
-            self.form = Form::Text;
+            self.storage = Storage::Text;
         }
     }
 
     fn close_cells(&mut self) {
-        match self.form {
-            Form::Text | Form::Returned => {}
-            Form::Row => self.lines.push_cells(self.grid.current(), self.columns),
-            Form::Screen => {
+        match self.storage {
+            Storage::Text | Storage::Returned => {}
+            Storage::Row => self.lines.push_cells(self.grid.current(), self.columns),
+            Storage::Screen => {
                 self.lines.seal();
                 self.grid.render(&mut self.lines);
             }
         }
-        self.form = Form::Text;
+        self.storage = Storage::Text;
     }
 }

@@ -4,40 +4,47 @@ use std::cmp::Reverse;
 use std::ops::Range;
 use std::sync::LazyLock;
 
-use super::credentials::{CONTEXTS, Context, url_passwords};
+use super::credentials::{CREDENTIAL_RULES, CredentialRule, url_passwords};
 use super::needles::Needles;
-use super::private_key::{self, Block, Opening};
-use super::tokens::{FORMATS, Format};
+use super::private_key::{self, KeySection, Opening};
+use super::tokens::{FORMATS, TokenFormat};
 use super::{Finding, Secrets};
 
 const KNOWN_VALUE: &str = "secret";
 
-enum Rule {
-    Token(&'static Format),
-    Credential(&'static Context),
+enum SecretRule {
+    Token(&'static TokenFormat),
+    Credential(&'static CredentialRule),
     PrivateKey,
 }
 
 /// The rules with leads of three bytes, and the others. A vector search tells needles apart by no more bytes than the
 /// shortest has, so together they would stop at many harmless words.
-static RULES: LazyLock<[Needles<Rule>; 2]> = LazyLock::new(|| {
-    [true, false].map(|short| {
-        let tokens =
-            FORMATS.iter().flat_map(|format| format.prefixes.iter().map(move |lead| (*lead, Rule::Token(format))));
-        let credentials =
-            CONTEXTS.iter().flat_map(|rule| rule.leads.iter().map(move |lead| (*lead, Rule::Credential(rule))));
-        let all = tokens.chain(credentials).chain([(private_key::LEAD, Rule::PrivateKey)]);
-        Needles::new(all.filter(|(lead, _)| (lead.len() <= 3) == short))
-    })
+static RULES: LazyLock<[Needles<SecretRule>; 2]> = LazyLock::new(|| {
+    let (short, long): (Vec<_>, Vec<_>) = rules_by_lead().into_iter().partition(|(lead, _)| lead.len() <= 3);
+    [Needles::new(short.into_iter()), Needles::new(long.into_iter())]
 });
 
-#[derive(Clone, Default)]
-pub(super) struct Scanner {
-    /// The private key that the last scan ended in.
-    block: Option<Block>,
+/// Each rule, once for each string that it starts at.
+fn rules_by_lead() -> Vec<(&'static str, SecretRule)> {
+    let mut rules = Vec::new();
+    for format in FORMATS {
+        rules.extend(format.prefixes.iter().map(|&prefix| (prefix, SecretRule::Token(format))));
+    }
+    for credential in CREDENTIAL_RULES {
+        rules.extend(credential.leads.iter().map(|&lead| (lead, SecretRule::Credential(credential))));
+    }
+    rules.push((private_key::LEAD, SecretRule::PrivateKey));
+    rules
 }
 
-impl Scanner {
+#[derive(Clone, Default)]
+pub(super) struct SecretFinder {
+    /// Where in a private key the last scan ended, if it ended in one.
+    key_section: Option<KeySection>,
+}
+
+impl SecretFinder {
     /// Adds to `findings`, which stay sorted and disjoint, those of the rules that start in `part`.
     ///
     /// `part` follows that of the last call. It ends at a line end or at the end of all text, or else `text` goes on
@@ -48,26 +55,31 @@ impl Scanner {
         }
         let bytes = text.as_bytes();
         let mut key_end = self.read_key(bytes, part.clone(), findings);
-        let mut apply = |at: usize, len: usize, rule: &Rule| match rule {
-            Rule::Token(format) => {
-                let end = format.token_end(bytes, at, at + len);
-                findings.extend(end.map(|end| Finding { range: at..end, kind: format.kind }));
+        let mut apply = |at: usize, len: usize, rule: &SecretRule| match rule {
+            SecretRule::Token(format) => {
+                if let Some(end) = format.token_end(bytes, at, at + len) {
+                    findings.push(Finding { range: at..end, kind: format.kind });
+                }
             }
-            Rule::Credential(context) => {
-                let range =
-                    (context.locate)(&bytes[at + len..]).map(|found| at + len + found.start..at + len + found.end);
-                findings.extend(range.map(|range| Finding { range, kind: context.kind }));
+            SecretRule::Credential(credential) => {
+                let lead_end = at + len;
+                if let Some(found) = (credential.locate)(&bytes[lead_end..]) {
+                    findings
+                        .push(Finding { range: lead_end + found.start..lead_end + found.end, kind: credential.kind });
+                }
             }
-            Rule::PrivateKey => match private_key::opening(bytes, at) {
+            SecretRule::PrivateKey => match private_key::opening(bytes, at) {
                 Some(Opening::Inline(range)) => findings.push(Finding { range, kind: private_key::KIND }),
                 Some(Opening::Lines(start)) if start >= key_end => {
-                    self.block = Some(Block::START);
+                    self.key_section = Some(KeySection::START);
                     key_end = self.read_key(bytes, start..part.end, findings);
                 }
                 _ => {}
             },
         };
-        RULES.iter().for_each(|rules| rules.search(text, part.clone(), &mut apply));
+        for rules in RULES.iter() {
+            rules.search(text, part.clone(), &mut apply);
+        }
         url_passwords(bytes, part.clone(), |range| findings.push(Finding { range, kind: "password" }));
         secrets.search(text, part, |range| match findings.last_mut() {
             // A value that overlaps itself would otherwise add a finding for every byte.
@@ -82,19 +94,22 @@ impl Scanner {
     /// Masks the lines that start in `part` while they belong to the open key. Returns where it stopped.
     fn read_key(&mut self, text: &[u8], part: Range<usize>, findings: &mut Vec<Finding>) -> usize {
         let mut at = part.start;
-        while let Some(block) = self.block.filter(|_| at < part.end) {
+        while at < part.end
+            && let Some(key_section) = self.key_section
+        {
             let len = memchr::memchr(b'\n', &text[at..]).unwrap_or(text.len() - at);
-            let (masked, next) = block.read(&text[at..at + len]);
-            findings
-                .extend(masked.map(|word| Finding { range: at + word.start..at + word.end, kind: private_key::KIND }));
-            self.block = next;
+            let (masked, next) = key_section.read(&text[at..at + len]);
+            if let Some(word) = masked {
+                findings.push(Finding { range: at + word.start..at + word.end, kind: private_key::KIND });
+            }
+            self.key_section = next;
             at += len + 1;
         }
         at
     }
 }
 
-/// Of those that start together, the most telling kind names the result, whichever was found first.
+/// Sorts the findings and joins those that overlap. Of several that start together, the most specific kind is kept.
 fn join(findings: &mut Vec<Finding>) {
     let vagueness =
         |kind| [private_key::KIND, "authorization", "password", KNOWN_VALUE].iter().position(|&vague| vague == kind);

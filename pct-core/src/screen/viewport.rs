@@ -1,7 +1,7 @@
 //! Showing a screen on a terminal of another size.
 
 use super::Screen;
-use super::sequence::put;
+use super::put::put;
 use super::snapshot::Row;
 use super::switches::Switches;
 use crate::Size;
@@ -11,26 +11,27 @@ use crate::Size;
 /// Lines pass as they are, and wrap and scroll at the terminal's own edges. A full-screen program counts on its size,
 /// so its screen is drawn here, and the terminal gets the part around the cursor that fits.
 #[derive(Debug)]
-pub struct Lens {
+pub struct Viewport {
+    /// A copy of the session's screen.
     mirror: Screen,
     terminal: Size,
     /// What the terminal shows of a full-screen program.
-    shown: Option<Shown>,
+    shown: Option<DrawnScreen>,
 }
 
 #[derive(Debug)]
-struct Shown {
+struct DrawnScreen {
     rows: Vec<Row>,
     switches: Switches,
 }
 
-impl Lens {
+impl Viewport {
     /// Starts from the [`repaint`](Screen::repaint) of a `session`'s screen, and appends the `terminal`'s to `out`.
     pub fn new(session: Size, terminal: Size, repaint: &[u8], out: &mut Vec<u8>) -> Self {
-        let mut lens = Self { mirror: Screen::new(session), terminal, shown: None };
-        lens.mirror.feed(repaint, &mut Vec::new());
-        lens.repaint(out);
-        lens
+        let mut viewport = Self { mirror: Screen::new(session), terminal, shown: None };
+        viewport.mirror.feed(repaint, &mut Vec::new());
+        viewport.repaint(out);
+        viewport
     }
 
     /// Takes the session's output, and appends what the terminal should get.
@@ -54,7 +55,8 @@ impl Lens {
         fitted.resize(self.terminal);
         out.extend(fitted.repaint());
         let switches = self.mirror.emulator.switches;
-        self.shown = self.mirror.modes().alternate_screen.then(|| Shown { rows: Vec::new(), switches });
+        self.shown =
+            if self.mirror.modes().alternate_screen { Some(DrawnScreen { rows: Vec::new(), switches }) } else { None };
         self.draw(out);
     }
 
@@ -62,32 +64,40 @@ impl Lens {
     fn draw(&mut self, out: &mut Vec<u8>) {
         let Some(shown) = &mut self.shown else { return };
         let snapshot = self.mirror.snapshot();
-        let (columns, height) = (usize::from(self.terminal.columns()), usize::from(self.terminal.rows()));
+        let columns = usize::from(self.terminal.columns());
+        let height = usize::from(self.terminal.rows());
         let cursor = snapshot.cursor;
         let cursor_column = cursor.column.min(usize::from(snapshot.size.columns()) - 1);
         let scroll = |at: usize, room: usize| if cursor.visible { (at + 1).saturating_sub(room) } else { 0 };
-        let (top, left) = (scroll(cursor.row, height), scroll(cursor_column, columns));
+        let top = scroll(cursor.row, height);
+        let left = scroll(cursor_column, columns);
         let rows: Vec<Row> = snapshot.rows.iter().skip(top).take(height).map(|row| cut(row, left, columns)).collect();
+
+        // The rows are drawn with origin mode and insert mode off, in the default style and in ASCII.
         let mut text = String::from("\x1b[?6l\x1b[4l\x1b[0m\x1b(B\x0f");
-        for (index, row) in rows.iter().enumerate().filter(|&(index, row)| shown.rows.get(index) != Some(row)) {
+        for (index, row) in rows.iter().enumerate() {
+            if shown.rows.get(index) == Some(row) {
+                continue;
+            }
             put!(&mut text, "\x1b[{}H\x1b[2K", index + 1);
             row.write_ansi(&mut text);
         }
         put!(&mut text, "\x1b[{};{}H", cursor.row - top + 1, cursor_column - left + 1);
         let switches = self.mirror.emulator.switches;
         switches.write_changes(&shown.switches, &mut text);
-        *shown = Shown { rows, switches };
+        *shown = DrawnScreen { rows, switches };
         out.extend_from_slice(text.as_bytes());
     }
 }
 
+/// The part of `row` that is `columns` wide and starts at the column `left`.
 fn cut(row: &Row, left: usize, columns: usize) -> Row {
     let mut part = Row::default();
     for glyph in row.glyphs().filter(|glyph| glyph.column >= left && glyph.column + glyph.width <= left + columns) {
         if part.spans.is_empty() {
             part.pad_to(glyph.column - left);
         }
-        part.tail(glyph.style).push_str(glyph.text);
+        part.text_in_style(glyph.style).push_str(glyph.text);
     }
     part
 }
@@ -98,10 +108,11 @@ mod tests {
 
     /// The terminal's screen after each piece of output.
     fn seen(session: Size, terminal: Size, pieces: &[&str]) -> Vec<String> {
-        let (mut screen, mut out) = (Screen::new(terminal), Vec::new());
-        let mut lens = Lens::new(session, terminal, &Screen::new(session).repaint(), &mut out);
+        let mut screen = Screen::new(terminal);
+        let mut out = Vec::new();
+        let mut viewport = Viewport::new(session, terminal, &Screen::new(session).repaint(), &mut out);
         let show = |piece: &&str| {
-            lens.feed(piece.as_bytes(), &mut out);
+            viewport.feed(piece.as_bytes(), &mut out);
             screen.feed(&std::mem::take(&mut out), &mut Vec::new());
             screen.snapshot().text()
         };

@@ -7,7 +7,7 @@ const PUNCTUATION: &str = ",.;:!?()\n，。；：！？（）";
 /// What is to happen after the work has succeeded.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
-pub struct Wishes {
+pub struct PublishIntent {
     /// A commit.
     pub commit: bool,
     /// A push, which implies the commit.
@@ -15,36 +15,43 @@ pub struct Wishes {
 }
 
 /// What `instruction` asks for. A negation anywhere outweighs a request.
-pub fn wishes(instruction: &str) -> Wishes {
+pub fn publish_intent(instruction: &str) -> PublishIntent {
     let text = lexicon::fold(instruction);
     let lists = ["commit", "push", "lead", "tail", "negation", "turn", "neutral"];
     let entries: Vec<_> =
         lists.into_iter().flat_map(|list| lexicon::list(list).map(move |word| (list, word))).collect();
     let is = |list: &str, token: &str| entries.contains(&(list, token));
-    let is_edge = |token: &str| PUNCTUATION.contains(token) || is("turn", token);
+    let ends_clause = |token: &str| PUNCTUATION.contains(token) || is("turn", token);
     let is_verb = |token: &str| is("commit", token) || is("push", token);
     let tokens = tokens(&text, &entries);
-    let (mut asked, mut refused, mut is_negated) = (Wishes::default(), Wishes::default(), false);
+    let mut asked = PublishIntent::default();
+    let mut refused = PublishIntent::default();
+    let mut is_negated = false;
     for (at, &token) in tokens.iter().enumerate() {
-        is_negated = !is_edge(token) && (is_negated || is("negation", token));
+        // A negation holds to the end of its clause.
+        is_negated = !ends_clause(token) && (is_negated || is("negation", token));
         let before = at.checked_sub(1).map(|before| tokens[before]);
-        let is_led = before.is_none_or(|word| is_edge(word) || is("lead", word) || is_verb(word));
-        let is_closed = tokens.get(at + 1).is_none_or(|word| is_edge(word) || is("tail", word) || is_verb(word));
-        let found = match () {
-            () if is_negated && (is_closed || before.is_some_and(|word| is("negation", word))) => &mut refused,
-            () if is_led && is_closed => &mut asked,
-            () => continue,
+        let starts_request = before.is_none_or(|word| ends_clause(word) || is("lead", word) || is_verb(word));
+        let ends_request = tokens.get(at + 1).is_none_or(|word| ends_clause(word) || is("tail", word) || is_verb(word));
+        let follows_negation = before.is_some_and(|word| is("negation", word));
+        let found = if is_negated && (ends_request || follows_negation) {
+            &mut refused
+        } else if starts_request && ends_request {
+            &mut asked
+        } else {
+            continue;
         };
         found.commit |= is("commit", token);
         found.push |= is("push", token);
     }
     let push = asked.push && !refused.push && !refused.commit;
-    Wishes { commit: push || (asked.commit && !refused.commit), push }
+    PublishIntent { commit: push || (asked.commit && !refused.commit), push }
 }
 
 /// The longest entry at each place, else one character. Spaces are left out.
 fn tokens<'a>(text: &'a str, entries: &[(&str, &str)]) -> Vec<&'a str> {
-    let (mut tokens, mut at) = (Vec::new(), 0);
+    let mut tokens = Vec::new();
+    let mut at = 0;
     while let Some(character) = text[at..].chars().next() {
         let known = entries.iter().filter(|(_, word)| lexicon::is_at(text, at, word)).map(|(_, word)| word.len());
         // A dot or colon inside a name, as in `push.rs`, ends no clause, so it is kept with the letter after it.
