@@ -26,22 +26,26 @@ fn run_and_read() {
 #[ignore = "needs python3"]
 fn drive_a_repl() {
     let output = run(env!("CARGO_BIN_EXE_drive-a-repl"));
-    assert!(output.contains("\nthe answer is 42\n") && output.ends_with("exit code Some(5)\n"), "{output}");
+    assert!(output.contains("\nthe answer is 42\n"), "{output}");
+    assert!(output.ends_with("exit code Some(5)\n"), "{output}");
 }
 
 #[test]
 #[ignore = "needs python3"]
 fn wait_until_ready() {
     let output = run(env!("CARGO_BIN_EXE_wait-until-ready"));
-    assert!(output.starts_with("status 200\n") && output.contains("\"GET / HTTP/1.1\" 200"), "{output}");
-    assert!(output.ends_with("the server is done\n") && !output.contains("Serving"), "{output}");
+    assert!(output.starts_with("status 200\n"), "{output}");
+    assert!(output.contains("\"GET / HTTP/1.1\" 200"), "{output}");
+    assert!(output.ends_with("the server is done\n"), "{output}");
+    assert!(!output.contains("Serving"), "{output}");
 }
 
 #[test]
 #[ignore = "needs vim"]
 fn test_a_full_screen_program() {
     let output = run(env!("CARGO_BIN_EXE_test-a-full-screen-program"));
-    assert!(output.starts_with("hello\n~\n") && output.ends_with("exit code Some(0)\n"), "{output}");
+    assert!(output.starts_with("hello\n~\n"), "{output}");
+    assert!(output.ends_with("exit code Some(0)\n"), "{output}");
 }
 
 #[test]

@@ -8,6 +8,7 @@ use std::process::ExitCode;
 use pct_pty::{Options, Selector, Sessions};
 
 fn main() -> Result<ExitCode, Box<dyn Error>> {
+    // pct starts this program again to be the server, and the call returns only when that session has ended.
     if let Some(code) = pct_pty::serve_if_asked() {
         return Ok(code);
     }
@@ -17,7 +18,8 @@ fn main() -> Result<ExitCode, Box<dyn Error>> {
         sessions.open(&selector)?.kill()?;
         return Ok(ExitCode::SUCCESS);
     };
-    let result = sessions.start(&selector, &Options::new())?.run(command)?;
+    let client = sessions.start(&selector, &Options::new())?;
+    let result = client.run(command)?;
     print!("{}", result.output);
     Ok(if result.exit_code == Some(0) { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }

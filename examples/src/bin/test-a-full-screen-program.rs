@@ -12,7 +12,8 @@ fn main() -> Result<(), Box<dyn Error>> {
     vim.input(&Input::new().text("ihello"), &Wait::new())?;
     let screen = vim.screen()?;
     print!("{}", screen.text());
-    assert_eq!((screen.rows[0].text().trim_end(), screen.cursor.column), ("hello", 5));
+    assert_eq!(screen.rows[0].text().trim_end(), "hello");
+    assert_eq!(screen.cursor.column, 5);
     assert!(screen.rows[7].spans.iter().any(|span| span.text.contains("INSERT") && span.style.bold));
 
     vim.send_input(&Input::new().key("Escape".parse()?).text(":q!").key("Enter".parse()?))?;

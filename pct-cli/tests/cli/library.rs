@@ -2,20 +2,19 @@
 
 use std::time::Duration;
 
-use pct_pty::{Cancel, Client, ErrorCode, Input, Options, Places, Selector, Sessions, Wait};
+use pct_pty::{Cancel, Client, ErrorCode, Input, Options, Selector, Wait};
 
-use crate::lab::{GATE, Lab, PCT, eventually};
+use crate::fixture::PAUSE;
+use crate::support::{Fixture, eventually};
 
-fn start(lab: &Lab, options: Options) -> Client {
-    let options = lab.env.iter().fold(options.env_clear(), |options, (name, value)| options.env(name, value));
-    let sessions = Sessions::new(Places::under(&lab.state)).server_program(PCT);
-    sessions.start(&Selector::here().project(&lab.dir), &options).unwrap()
+fn start(fixture: &Fixture, options: Options) -> Client {
+    fixture.sessions().start(&Selector::here().project(&fixture.dir), &options).unwrap()
 }
 
 #[test]
 fn a_request_that_is_already_cancelled_is_not_sent() {
-    let lab = Lab::new();
-    let client = start(&lab, Options::new());
+    let fixture = Fixture::new();
+    let client = start(&fixture, fixture.options());
     let cancel = Cancel::new();
     cancel.cancel();
     let cancelled = Wait::new().cancel(&cancel);
@@ -30,15 +29,15 @@ fn a_request_that_is_already_cancelled_is_not_sent() {
 
 #[test]
 fn an_idle_session_expires_only_once_its_job_has_ended() {
-    let lab = Lab::new();
+    let fixture = Fixture::new();
     let limit = Duration::from_secs(2);
-    let with_job = start(&lab, Options::new().end_when_idle(limit));
-    with_job.run(format!("{GATE} &")).unwrap();
+    let with_job = start(&fixture, fixture.options().end_when_idle(limit));
+    with_job.run(format!("{PAUSE} &")).unwrap();
     // This one has been idle for less time, so its end shows that the other's limit has passed.
     let without = with_job.fork(&Options::new().end_when_idle(limit)).unwrap();
     eventually("the session without a job expires", || without.ended_for().is_some());
     assert_eq!(with_job.ended_for(), None);
 
-    lab.open_gate();
+    fixture.resume();
     eventually("the other expires", || with_job.ended_for().is_some());
 }

@@ -2,13 +2,14 @@
 
 mod agents;
 mod check;
+mod child;
 mod commands;
-mod desk;
 mod fallbacks;
 mod faults;
+mod fixture;
 mod housekeeping;
 mod interactive;
-mod lab;
+mod keys;
 mod library;
 mod logs;
 mod manual;
@@ -17,4 +18,7 @@ mod people;
 mod projects;
 mod shells;
 mod sshd;
+#[path = "../support/mod.rs"]
+mod support;
+mod terminal;
 mod upgrade;

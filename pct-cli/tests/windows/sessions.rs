@@ -5,99 +5,98 @@ use std::process::Command;
 
 use serde_json::json;
 
-use crate::lab::{Lab, eventually, has};
+use crate::support::{Fixture, PCT, assert_fields, eventually};
 
 /// Runs for ten minutes.
 const SLEEP: &str = "ping -n 600 127.0.0.1";
 
 #[test]
 fn plain_run_prints_the_output_and_exits_with_the_code() {
-    let done = Lab::new("cmd").command().args(["run", "echo one& echo two& cmd /c exit 42"]).output().unwrap();
-    assert_eq!((String::from_utf8(done.stdout).unwrap().as_str(), done.status.code()), ("one\ntwo\n", Some(42)));
+    let done = Fixture::new("cmd").pct(&["run", "echo one& echo two& cmd /c exit 42"]);
+    assert_eq!(done.stdout, "one\ntwo\n");
+    assert_eq!(done.status, 42);
 }
 
 #[test]
 #[ignore = "needs Windows: Wine 8 reads batch files in the OEM code page"]
 fn a_commands_text_may_be_any_unicode() {
     for shell in ["cmd", "pwsh", "powershell", "bash"] {
-        Lab::new(shell).gives("echo déjà构建", "déjà构建\n", 0);
+        Fixture::new(shell).assert_output("echo déjà构建", "déjà构建\n", 0);
     }
 }
 
 #[test]
 fn a_log_is_read_while_the_session_lives_and_after_it() {
-    let lab = Lab::new("cmd");
+    let fixture = Fixture::new("cmd");
     let lines: String = (1..=300).map(|number| format!("line {number}\n")).collect();
-    lab.gives("for /l %%n in (1,1,300) do echo line %%n", &lines, 0);
-    lab.gives("echo later", "later\n", 0);
-    has(lab.json(&["log", "1", "--tail", "2"]), json!({ "output": "line 299\nline 300\n" }));
-    has(lab.json(&["list"])[0].take(), json!({ "session": "demo-code-session" }));
-    lab.json(&["kill"]);
-    assert_eq!(lab.json(&["list"]), json!([]));
-    has(lab.json(&["log", "1", "--lines", "150:151"]), json!({ "output": "line 150\nline 151\n" }));
+    fixture.assert_output("for /l %%n in (1,1,300) do echo line %%n", &lines, 0);
+    fixture.assert_output("echo later", "later\n", 0);
+    assert_fields(fixture.json(&["log", "1", "--tail", "2"]), json!({ "output": "line 299\nline 300\n" }));
+    assert_fields(fixture.json(&["list"])[0].take(), json!({ "session": "demo-code-session" }));
+    fixture.json(&["kill"]);
+    assert_eq!(fixture.json(&["list"]), json!([]));
+    assert_fields(fixture.json(&["log", "1", "--lines", "150:151"]), json!({ "output": "line 150\nline 151\n" }));
 }
 
 #[test]
 fn kill_ends_the_running_command_and_an_orphan() {
-    let lab = Lab::new("cmd");
-    fs::write(lab.dir.join("orphan.cmd"), format!("@{SLEEP} >orphan\r\n")).unwrap();
-    lab.gives("cmd /c start /b cmd /c orphan.cmd", "", 0);
-    lab.run(&["--until", "up"], &format!("echo up\n{SLEEP} >running"));
-    eventually("both run", || lab.is_held("orphan") && lab.is_held("running"));
-    lab.json(&["kill"]);
-    eventually("both have ended", || !lab.is_held("orphan") && !lab.is_held("running"));
+    let fixture = Fixture::new("cmd");
+    fs::write(fixture.dir.join("orphan.cmd"), format!("@{SLEEP} >orphan\r\n")).unwrap();
+    fixture.assert_output("cmd /c start /b cmd /c orphan.cmd", "", 0);
+    fixture.start_running(&format!("echo up\n{SLEEP} >running"));
+    eventually("both run", || fixture.is_held("orphan") && fixture.is_held("running"));
+    fixture.json(&["kill"]);
+    eventually("both have ended", || !fixture.is_held("orphan") && !fixture.is_held("running"));
 }
 
 #[test]
 #[ignore = "needs Windows: Wine 8 closes a console at Ctrl-C"]
 fn stop_ends_the_command_and_spares_a_background_job() {
-    let lab = Lab::new("cmd");
-    fs::write(lab.dir.join("job.cmd"), format!("@{SLEEP} >job\r\n")).unwrap();
-    lab.gives("set KEPT=yes\nstart /b cmd /c job.cmd", "", 0);
-    lab.run(&["--until", "up"], &format!("echo up\n{SLEEP} >running"));
-    eventually("both run", || lab.is_held("job") && lab.is_held("running"));
-    let stopped = has(lab.json(&["stop"]), json!({ "state": "done" }));
+    let fixture = Fixture::new("cmd");
+    fs::write(fixture.dir.join("job.cmd"), format!("@{SLEEP} >job\r\n")).unwrap();
+    fixture.assert_output("set KEPT=yes\nstart /b cmd /c job.cmd", "", 0);
+    fixture.start_running(&format!("echo up\n{SLEEP} >running"));
+    eventually("both run", || fixture.is_held("job") && fixture.is_held("running"));
+    let stopped = assert_fields(fixture.json(&["stop"]), json!({ "state": "done" }));
     assert_ne!(stopped["exitCode"], 0);
-    eventually("the command has ended", || !lab.is_held("running"));
-    assert!(lab.is_held("job"));
-    lab.gives("echo %KEPT%", "yes\n", 0);
+    eventually("the command has ended", || !fixture.is_held("running"));
+    assert!(fixture.is_held("job"));
+    fixture.assert_output("echo %KEPT%", "yes\n", 0);
 }
 
 #[test]
 fn a_dead_server_takes_its_tree_along_and_the_next_call_works() {
-    let lab = Lab::new("cmd");
-    lab.run(&["--until", "up"], &format!("echo up\n{SLEEP} >running"));
-    eventually("it runs", || lab.is_held("running"));
-    let server = lab.json(&["status"])["serverPid"].to_string();
+    let fixture = Fixture::new("cmd");
+    fixture.start_running(&format!("echo up\n{SLEEP} >running"));
+    eventually("it runs", || fixture.is_held("running"));
+    let server = fixture.server_pid().to_string();
     assert!(Command::new("taskkill").args(["/f", "/pid", &server]).output().unwrap().status.success());
-    eventually("the command has ended", || !lab.is_held("running"));
-    has(lab.json(&["log", "1"]), json!({ "state": "lost", "output": "up\n" }));
-    has(lab.gives("echo again", "again\n", 0), json!({ "id": 2 }));
+    eventually("the command has ended", || !fixture.is_held("running"));
+    assert_fields(fixture.json(&["log", "1"]), json!({ "state": "lost", "output": "up\n" }));
+    assert_fields(fixture.assert_output("echo again", "again\n", 0), json!({ "id": 2 }));
 }
 
 #[test]
 fn the_binary_can_be_replaced_under_a_live_session() {
-    let lab = Lab::new("cmd");
-    lab.gives("set KEPT=yes", "", 0);
-    fs::write(&lab.program, fs::read(env!("CARGO_BIN_EXE_pct")).unwrap()).unwrap();
-    lab.gives("echo %KEPT%", "yes\n", 0);
+    let fixture = Fixture::new("cmd");
+    fixture.assert_output("set KEPT=yes", "", 0);
+    fs::write(&fixture.binary, fs::read(PCT).unwrap()).unwrap();
+    fixture.assert_output("echo %KEPT%", "yes\n", 0);
 }
 
 #[test]
 fn a_session_is_found_again_when_its_pipes_name_is_deleted() {
-    let lab = Lab::new("cmd");
-    lab.gives("set KEPT=yes", "", 0);
-    let folder = fs::read_dir(lab.state.join("sessions")).unwrap().flatten().find(|entry| entry.path().is_dir());
+    let fixture = Fixture::new("cmd");
+    fixture.assert_output("set KEPT=yes", "", 0);
+    let folder = fs::read_dir(fixture.state.join("sessions")).unwrap().flatten().find(|entry| entry.path().is_dir());
     fs::remove_file(folder.unwrap().path().join("socket")).unwrap();
-    lab.gives("echo %KEPT%", "yes\n", 0);
+    fixture.assert_output("echo %KEPT%", "yes\n", 0);
 }
 
 #[test]
 fn the_agent_loop_runs_in_a_process_of_its_own() {
-    let lab = Lab::new("cmd");
-    fs::create_dir(&lab.state).unwrap();
-    fs::write(lab.state.join("config.yaml"), "git_guard: false\nagents:\n  mine: [cmd, /c, mkdir, '{instruction}']\n")
-        .unwrap();
-    let report = lab.json(&["auto", "--agent", "mine", "--instruction", "Made", "--verify", "cd Made"]);
-    has(report, json!({ "success": true, "verified": true, "attempts": 1 }));
+    let fixture = Fixture::new("cmd");
+    fixture.configure("git_guard: false\nagents:\n  mine: [cmd, /c, mkdir, '{instruction}']\n");
+    let report = fixture.json(&["auto", "--agent", "mine", "--instruction", "Made", "--verify", "cd Made"]);
+    assert_fields(report, json!({ "success": true, "verified": true, "attempts": 1 }));
 }

@@ -4,10 +4,11 @@ use std::fs;
 
 use serde_json::json;
 
-use crate::lab::{Lab, has};
+use crate::shells;
+use crate::support::{Fixture, assert_fields, test_table, text};
 
-/// A shell, and its way to say each thing.
-struct Shell {
+/// A shell, and the text for each step in its own syntax.
+struct WindowsShell {
     program: &'static str,
     /// Prints `one` and `two` from two lines of text, and fails with 42.
     fail: &'static str,
@@ -20,7 +21,7 @@ struct Shell {
     ask: &'static str,
 }
 
-const CMD: Shell = Shell {
+const CMD: WindowsShell = WindowsShell {
     program: "cmd",
     fail: "echo one\necho two\ncmd /c exit 42",
     keep: "cd sub\nset KEPT=a b",
@@ -29,7 +30,7 @@ const CMD: Shell = Shell {
     ask: "set /p \"name=Name: \"\necho got %name%",
 };
 
-const PWSH: Shell = Shell {
+const PWSH: WindowsShell = WindowsShell {
     program: "pwsh",
     fail: "'one'\n'two'; cmd /c exit 42",
     keep: "cd sub; $env:KEPT = 'a b'",
@@ -38,9 +39,9 @@ const PWSH: Shell = Shell {
     ask: "\"got $(Read-Host Name)\"",
 };
 
-const POWERSHELL: Shell = Shell { program: "powershell", ..PWSH };
+const POWERSHELL: WindowsShell = WindowsShell { program: "powershell", ..PWSH };
 
-const GIT_BASH: Shell = Shell {
+const GIT_BASH: WindowsShell = WindowsShell {
     program: "bash",
     fail: "echo one\necho two; (exit 42)",
     keep: "cd sub; export KEPT='a b'",
@@ -49,61 +50,53 @@ const GIT_BASH: Shell = Shell {
     ask: "read -p 'Name: ' name; echo got $name",
 };
 
-fn output_and_code_are_exact(shell: &Shell) {
-    let lab = Lab::new(shell.program);
-    lab.gives(shell.fail, "one\ntwo\n", 42);
-    lab.gives("", "", 0);
+fn output_and_code_are_exact(shell: WindowsShell) {
+    let fixture = Fixture::new(shell.program);
+    fixture.assert_output(shell.fail, "one\ntwo\n", 42);
+    fixture.assert_output("", "", 0);
     // Several screenfuls, so that the later commands start in the last row.
     let text: String = (0..150).map(|number| format!("line {number}\n\n")).collect();
-    fs::write(lab.dir.join("text"), text.replace('\n', "\r\n")).unwrap();
-    lab.gives(shell.show_file, &text, 0);
-    lab.gives(shell.fail, "one\ntwo\n", 42);
+    fs::write(fixture.dir.join("text"), text.replace('\n', "\r\n")).unwrap();
+    fixture.assert_output(shell.show_file, &text, 0);
+    fixture.assert_output(shell.fail, "one\ntwo\n", 42);
 }
 
-fn state_carries_over_and_outlives_exit(shell: &Shell) {
-    let lab = Lab::new(shell.program);
-    fs::create_dir(lab.dir.join("sub")).unwrap();
-    lab.gives(shell.keep, "", 0);
-    has(lab.gives(shell.show_kept, "a b\n", 0), json!({ "cwd": lab.dir.join("sub") }));
-    has(lab.gives("exit 7", "", 7), json!({ "shellRestarted": true }));
-    has(lab.gives(shell.show_kept, "a b\n", 0), json!({ "cwd": lab.dir.join("sub") }));
+fn state_carries_over_and_outlives_exit(shell: WindowsShell) {
+    let fixture = Fixture::new(shell.program);
+    fs::create_dir(fixture.dir.join("sub")).unwrap();
+    fixture.assert_output(shell.keep, "", 0);
+    assert_fields(fixture.assert_output(shell.show_kept, "a b\n", 0), json!({ "cwd": fixture.dir.join("sub") }));
+    assert_fields(fixture.assert_output("exit 7", "", 7), json!({ "shellRestarted": true }));
+    assert_fields(fixture.assert_output(shell.show_kept, "a b\n", 0), json!({ "cwd": fixture.dir.join("sub") }));
 }
 
-fn a_question_is_noticed_and_answered(shell: &Shell) {
-    let lab = Lab::new(shell.program);
-    let asked = has(lab.run(&[], shell.ask), json!({ "state": "waiting_input" }));
-    assert_eq!(asked["prompt"].as_str().map(str::trim_end), Some("Name:"));
-    lab.json(&["type", "demo"]);
-    has(lab.json(&["wait"]), json!({ "output": "Name: demo\ngot demo\n", "exitCode": 0 }));
+fn a_question_is_noticed_and_answered(shell: WindowsShell) {
+    let fixture = Fixture::new(shell.program);
+    let asked = assert_fields(fixture.run(&[], shell.ask), json!({ "state": "waiting_input" }));
+    assert_eq!(text(&asked["prompt"]).trim_end(), "Name:");
+    fixture.json(&["type", "demo"]);
+    assert_fields(fixture.json(&["wait"]), json!({ "output": "Name: demo\ngot demo\n", "exitCode": 0 }));
 }
 
-fn a_directory_is_for_one_command(shell: &Shell) {
-    let lab = Lab::new(shell.program);
-    fs::create_dir(lab.dir.join("it's 100%")).unwrap();
-    fs::write(lab.dir.join("it's 100%/text"), "here\r\n").unwrap();
-    has(lab.run(&["--cwd", "it's 100%"], shell.show_file), json!({ "output": "here\n", "cwd": lab.dir }));
+fn a_directory_is_for_one_command(shell: WindowsShell) {
+    let fixture = Fixture::new(shell.program);
+    fs::create_dir(fixture.dir.join("it's 100%")).unwrap();
+    fs::write(fixture.dir.join("it's 100%/text"), "here\r\n").unwrap();
+    assert_fields(
+        fixture.run(&["--cwd", "it's 100%"], shell.show_file),
+        json!({ "output": "here\n", "cwd": fixture.dir }),
+    );
 }
 
+/// Makes a module of tests for a shell, one for each behaviour.
 macro_rules! table {
-    ($module:ident, $shell:ident $(, $needs:literal)?) => {
-        table!(@tests $module, $shell, [$(#[ignore = $needs])?],
-            output_and_code_are_exact
-            state_carries_over_and_outlives_exit
-            a_question_is_noticed_and_answered
-            a_directory_is_for_one_command
+    ($($shell:tt)*) => {
+        test_table!($($shell)*;
+            shells::output_and_code_are_exact
+            shells::state_carries_over_and_outlives_exit
+            shells::a_question_is_noticed_and_answered
+            shells::a_directory_is_for_one_command
         );
-    };
-    (@tests $module:ident, $shell:ident, $attributes:tt, $($behaviour:ident)*) => {
-        mod $module {
-            $(table!(@test $shell, $attributes, $behaviour);)*
-        }
-    };
-    (@test $shell:ident, [$(#[$attribute:meta])?], $behaviour:ident) => {
-        #[test]
-        $(#[$attribute])?
-        fn $behaviour() {
-            super::$behaviour(&super::$shell);
-        }
     };
 }
 

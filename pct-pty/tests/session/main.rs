@@ -12,15 +12,16 @@ use std::ops::Deref;
 use pct_pty::{Options, Session};
 use tempfile::TempDir;
 
-const GATE: &str = "until [ -e gate ]; do sleep 0.02; done";
+/// Shell text that holds a command until [`ScratchSession::resume`] is called.
+const PAUSE: &str = "until [ -e resume ]; do sleep 0.02; done";
 
 /// A bash whose home and directory are a scratch folder.
-struct Scratch {
+struct ScratchSession {
     session: Session,
     home: TempDir,
 }
 
-impl Scratch {
+impl ScratchSession {
     fn new() -> Self {
         Self::with(Options::new().shell("bash"))
     }
@@ -31,12 +32,12 @@ impl Scratch {
         Self { session: Session::open_with(&options).unwrap(), home }
     }
 
-    fn open_gate(&self) {
-        std::fs::write(self.home.path().join("gate"), "").unwrap();
+    fn resume(&self) {
+        std::fs::write(self.home.path().join("resume"), "").unwrap();
     }
 }
 
-impl Deref for Scratch {
+impl Deref for ScratchSession {
     type Target = Session;
 
     fn deref(&self) -> &Session {

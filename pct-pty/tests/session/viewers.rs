@@ -3,11 +3,12 @@
 use pct_core::screen::Screen;
 use pct_pty::{Attach, Console, ErrorCode, Options, Size, Wait};
 
-use crate::Scratch;
+use crate::ScratchSession;
 
 #[test]
 fn a_viewer_types_and_is_shown_the_screen_until_it_is_dropped() {
-    let (session, size) = (Scratch::new(), Size::new(60, 10));
+    let session = ScratchSession::new();
+    let size = Size::new(60, 10);
     let (viewer, mut frames) = session.view(size, &Attach::new()).unwrap();
     let (watcher, _) = session.view(Size::new(20, 5), &Attach::new().read_only(true)).unwrap();
     assert_eq!(watcher.press(b"x").unwrap_err().code, ErrorCode::Denied);
@@ -35,9 +36,12 @@ fn a_panic_leaves_the_terminal_as_it_was() {
     let script =
         r#"modes=$(stty -g); "$0" a_panic_leaves; test "$modes" = "$(stty -g)" && echo "same after" it; read -r _"#;
     let own = std::env::current_exe().unwrap();
-    let session = Scratch::with(Options::new().program("sh", ["-c", script, own.to_str().unwrap()]).env(ROLE, "1"));
+    let session =
+        ScratchSession::with(Options::new().program("sh", ["-c", script, own.to_str().unwrap()]).env(ROLE, "1"));
     let output = session.wait(None, &Wait::new()).unwrap().output;
-    assert!(output.contains("on purpose") && output.contains("same after it"), "{output}");
+    assert!(output.contains("on purpose"), "{output}");
+    assert!(output.contains("same after it"), "{output}");
     let screen = session.screen().unwrap();
-    assert!(!screen.alternate && screen.cursor.visible);
+    assert!(!screen.alternate);
+    assert!(screen.cursor.visible);
 }

@@ -13,26 +13,23 @@ use std::fs;
 
 use serde_json::Value;
 
-use crate::lab::{Lab, eventually};
+use crate::support::{Fixture, eventually};
 
+/// Stores its arguments in `~/call-N`, with the first number that is free. A link takes that name in one step.
 const CODEX: &str = r#"#!/usr/bin/env bash
 printf '%s\0' "$@" >~/call.$$ && n=1 && until ln ~/call.$$ ~/call-$n 2>/dev/null; do ((n++)); done
 "#;
 
-impl Lab {
+impl Fixture {
     /// Puts a `codex` in `PATH` that records its arguments and runs `script`, with the call's number in `$n`.
-    fn agent(&self, script: &str) {
+    fn install_agent(&self, script: &str) {
         self.write(self.root.join("bin/codex"), &format!("{CODEX}{script}\n"));
     }
 
     /// The arguments of each call of the agent.
-    fn calls(&self) -> Vec<Vec<String>> {
+    fn agent_calls(&self) -> Vec<Vec<String>> {
         let calls = (1..).map_while(|number| fs::read_to_string(self.home.join(format!("call-{number}"))).ok());
         calls.map(|call| call.split_terminator('\0').map(String::from).collect()).collect()
-    }
-
-    fn configure(&self, yaml: &str) {
-        self.write(self.state.join("config.yaml"), yaml);
     }
 
     fn auto(&self, flags: &[&str]) -> Value {
@@ -41,7 +38,7 @@ impl Lab {
 
     /// Waits until `status` shows this value in its report of the project's run.
     #[track_caller]
-    fn await_run(&self, project: &str, key: &str, value: &str) -> Value {
+    fn wait_for_report(&self, project: &str, key: &str, value: &str) -> Value {
         let report = || self.json(&["status", "--project", project])["auto"].clone();
         eventually(&format!("{key} is {value}"), || report()[key] == value);
         report()
@@ -50,7 +47,8 @@ impl Lab {
     /// Makes the project a repository whose main and topic are on a remote beside it.
     fn repo_with_remote(&self) {
         self.repo(".");
-        self.sh("git init -q --bare ../remote; git remote add origin ../remote; git push -qu origin main; git push -q origin main:topic");
+        self.sh("git init -q --bare ../remote; git remote add origin ../remote");
+        self.sh("git push -qu origin main; git push -q origin main:topic");
     }
 
     fn remote_refs(&self) -> String {

@@ -7,19 +7,19 @@ use std::sync::Arc;
 use parking_lot::Mutex;
 use serde_json::{Value, json};
 
-pub struct Model {
+pub struct MockModel {
     pub port: u16,
-    turns: Arc<Mutex<Vec<Turn>>>,
+    turns: Arc<Mutex<Vec<ModelTurn>>>,
 }
 
 /// A prompt, and what Codex reported of the one command that the model asked it to run.
 #[derive(Clone, Debug)]
-pub struct Turn {
+pub struct ModelTurn {
     pub prompt: String,
     pub output: String,
 }
 
-impl Model {
+impl MockModel {
     /// Answers each prompt with the command that `choose` gives for it, and then ends the turn.
     pub fn start(choose: impl Fn(&str) -> String + Send + 'static) -> Self {
         let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).unwrap();
@@ -31,13 +31,15 @@ impl Model {
                     Some(request) => events(&next_item(&request, &choose, &turns)),
                     None => "HTTP/1.1 404 Not Found\r\nconnection: close\r\n\r\n".into(),
                 };
-                let _ = stream.write_all(reply.as_bytes());
+                if let Err(error) = stream.write_all(reply.as_bytes()) {
+                    eprintln!("the mock model cannot reply: {error}");
+                }
             }
         });
         model
     }
 
-    pub fn turns(&self) -> Vec<Turn> {
+    pub fn turns(&self) -> Vec<ModelTurn> {
         self.turns.lock().clone()
     }
 }
@@ -49,14 +51,14 @@ fn read_body(stream: &TcpStream) -> Option<Value> {
     serde_json::from_reader(reader.take(length?)).ok()
 }
 
-fn next_item(request: &Value, choose: &impl Fn(&str) -> String, turns: &Mutex<Vec<Turn>>) -> Value {
+fn next_item(request: &Value, choose: &impl Fn(&str) -> String, turns: &Mutex<Vec<ModelTurn>>) -> Value {
     let items = request["input"].as_array().unwrap();
     let prompt = items.iter().rfind(|item| item["role"] == "user").unwrap()["content"][0]["text"].as_str().unwrap();
     let Some(result) = items.last().filter(|item| item["type"] == "function_call_output") else {
         let arguments = json!({ "cmd": choose(prompt), "login": false, "yield_time_ms": 30_000 }).to_string();
         return json!({ "type": "function_call", "name": "exec_command", "call_id": "only", "arguments": arguments });
     };
-    turns.lock().push(Turn { prompt: prompt.into(), output: result["output"].to_string() });
+    turns.lock().push(ModelTurn { prompt: prompt.into(), output: result["output"].to_string() });
     json!({ "type": "message", "role": "assistant", "content": [{ "type": "output_text", "text": "All done." }] })
 }
 

@@ -2,13 +2,13 @@
 
 use serde_json::json;
 
-use super::model::Model;
-use crate::lab::{Lab, PCT, finish, has, text};
+use super::model::MockModel;
+use crate::support::{Fixture, PCT, assert_fields, run_to_end, text};
 
 /// A repository, and a Codex that knows no server but `model`.
-fn with_codex(model: &Model) -> Lab {
-    let lab = Lab::new();
-    lab.repo_with_remote();
+fn with_codex(model: &MockModel) -> Fixture {
+    let fixture = Fixture::new();
+    fixture.repo_with_remote();
     let config = format!(
         r#"
         model = "mock"
@@ -18,7 +18,7 @@ fn with_codex(model: &Model) -> Lab {
         analytics.enabled = false
         feedback.enabled = false
         otel.metrics_exporter = "none"
-        # The lab, with pct's own files, is in the folder that the sandbox would otherwise leave writable.
+        # The fixture, with pct's own files, is in the folder that the sandbox would otherwise leave writable.
         sandbox_workspace_write.exclude_slash_tmp = true
 
         [features]
@@ -36,33 +36,42 @@ fn with_codex(model: &Model) -> Lab {
         "#,
         model.port
     );
-    lab.write(lab.home.join(".codex/config.toml"), &config);
-    lab
+    fixture.write(fixture.home.join(".codex/config.toml"), &config);
+    fixture
 }
 
 #[test]
 #[ignore = "needs Codex CLI and git"]
 fn a_message_leads_through_a_failed_check_and_a_retry_to_a_commit() {
-    let model = Model::start(|prompt| format!("echo {} > answer", if prompt.contains("got 41") { 42 } else { 41 }));
-    let lab = with_codex(&model);
-    lab.configure("auto_code_routing: true\n");
-    lab.write("draft", "unfinished");
+    let model = MockModel::start(|prompt| format!("echo {} > answer", if prompt.contains("got 41") { 42 } else { 41 }));
+    let fixture = with_codex(&model);
+    fixture.configure("auto_code_routing: true\n");
+    fixture.write("draft", "unfinished");
     let verify = r#"[ "$(cat answer)" = 42 ] || { echo "error: got $(cat answer)"; false; }"#;
-    let report = lab.json(&["route", "--timeout", "200", "--verify", verify, "给 demo 项目：修复答案，然后提交"]);
-    has(report["tasks"][0].clone(), json!({ "success": true, "verified": true, "attempts": 2, "pushed": false }));
+    let report = fixture.json(&["route", "--timeout", "200", "--verify", verify, "给 demo 项目：修复答案，然后提交"]);
+    assert_fields(
+        report["tasks"][0].clone(),
+        json!({ "success": true, "verified": true, "attempts": 2, "pushed": false }),
+    );
     assert_eq!(model.turns()[0].prompt, "修复答案，然后提交");
-    assert_eq!(lab.sh("git show --name-only --format=%s; git show HEAD:answer"), "修复答案，然后提交\n\nanswer\n42\n");
-    assert_eq!(lab.sh("git status --porcelain"), "?? draft\n");
+    assert_eq!(
+        fixture.sh("git show --name-only --format=%s; git show HEAD:answer"),
+        "修复答案，然后提交\n\nanswer\n42\n"
+    );
+    assert_eq!(fixture.sh("git status --porcelain"), "?? draft\n");
 }
 
 #[test]
 #[ignore = "needs Codex CLI and git"]
 fn codex_takes_an_option_or_a_subcommand_as_text() {
-    let model = Model::start(|_| "true".into());
-    let lab = with_codex(&model);
+    let model = MockModel::start(|_| "true".into());
+    let fixture = with_codex(&model);
     let instructions = ["--version", "review"];
     for instruction in instructions {
-        has(lab.json(&["auto", "--timeout", "200", "--instruction", instruction]), json!({ "success": true }));
+        assert_fields(
+            fixture.json(&["auto", "--timeout", "200", "--instruction", instruction]),
+            json!({ "success": true }),
+        );
     }
     assert_eq!(model.turns().iter().map(|turn| &turn.prompt).collect::<Vec<_>>(), instructions);
 }
@@ -70,44 +79,46 @@ fn codex_takes_an_option_or_a_subcommand_as_text() {
 #[test]
 #[ignore = "needs Codex CLI and git"]
 fn the_guard_reaches_the_commands_that_codex_runs() {
-    let model = Model::start(|_| "git push origin HEAD:master".into());
-    let lab = with_codex(&model);
-    has(lab.json(&["codex", "--timeout", "200", "ship it"]), json!({ "lastExitCode": 0 }));
+    let model = MockModel::start(|_| "git push origin HEAD:master".into());
+    let fixture = with_codex(&model);
+    assert_fields(fixture.json(&["codex", "--timeout", "200", "ship it"]), json!({ "lastExitCode": 0 }));
     assert!(model.turns()[0].output.contains("the git guard refuses a push to master"), "{:?}", model.turns());
 }
 
 #[test]
 #[ignore = "needs Codex CLI and git"]
 fn inside_the_sandbox_the_error_says_to_use_mcp() {
-    let model = Model::start(|prompt| format!("{PCT} {prompt}"));
-    let lab = with_codex(&model);
+    let model = MockModel::start(|prompt| format!("{PCT} {prompt}"));
+    let fixture = with_codex(&model);
     let calls = ["status", "run -s new true"];
-    for (at, call) in calls.iter().enumerate() {
-        has(lab.json(&["codex", "--timeout", "200", call]), json!({ "lastExitCode": 0 }));
-        assert!(model.turns()[at].output.contains("use pct's MCP tools"), "{:?}", model.turns());
+    for (index, call) in calls.iter().enumerate() {
+        assert_fields(fixture.json(&["codex", "--timeout", "200", call]), json!({ "lastExitCode": 0 }));
+        assert!(model.turns()[index].output.contains("use pct's MCP tools"), "{:?}", model.turns());
     }
 }
 
 #[test]
 #[ignore = "needs Claude Code, Gemini CLI, opencode and aider"]
 fn each_other_profile_uses_only_what_its_programs_help_has() {
-    let lab = Lab::new()
+    let fixture = Fixture::new()
         .with("CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "1")
         .with("OPENCODE_DISABLE_AUTOUPDATE", "1")
         .with("OPENCODE_DISABLE_MODELS_FETCH", "1")
         .with("AIDER_ANALYTICS", "false")
         .with("AIDER_CHECK_UPDATE", "false");
     let gemini = json!({ "general": { "enableAutoUpdate": false }, "privacy": { "usageStatisticsEnabled": false } });
-    lab.write(lab.home.join(".gemini/settings.json"), &gemini.to_string());
+    fixture.write(fixture.home.join(".gemini/settings.json"), &gemini.to_string());
     for agent in ["claude", "gemini", "opencode", "aider"] {
-        let plan = lab.json(&["auto", "--dry-run", "--agent", agent, "--instruction", "TASK"]);
+        let plan = fixture.json(&["auto", "--dry-run", "--agent", agent, "--instruction", "TASK"]);
         let words = text(&plan["command"]).split(' ').filter(|word| *word != "TASK" && !word.contains('/'));
         let words: Vec<_> = words.collect();
         let (program, options) = words.split_at(words.iter().position(|word| word.starts_with('-')).unwrap());
-        let done = finish(lab.program(program[0]).args(&program[1..]).arg("--help"), "");
+        let done = run_to_end(fixture.program(program[0]).args(&program[1..]).arg("--help"), "");
         let help = format!("{}{}", done.stdout, done.stderr);
         let known: Vec<_> = help.split(|c: char| !c.is_alphanumeric() && !"-_".contains(c)).collect();
         assert_eq!(done.status, 0, "{help}");
-        options.iter().for_each(|word| assert!(known.contains(word), "{agent} does not know {word}:\n{help}"));
+        for word in options {
+            assert!(known.contains(word), "{agent} does not know {word}:\n{help}");
+        }
     }
 }

@@ -1,4 +1,4 @@
-//! Things die, vanish, fill up and race, and nothing recorded is lost.
+//! Processes die, files vanish, disks fill up and callers race, and nothing that was recorded is lost.
 
 mod crashes;
 mod damage;
@@ -11,21 +11,10 @@ mod sys;
 
 use std::path::PathBuf;
 
-use crate::lab::{Lab, eventually};
+use crate::support::Fixture;
 
-impl Lab {
+impl Fixture {
     fn session_folder(&self) -> PathBuf {
         self.state.join("sessions/demo-code-session")
     }
-
-    pub fn crash_server(&self) {
-        let server = self.json(&["status"])["serverPid"].as_u64().unwrap();
-        self.sh(&format!("kill -KILL {server}"));
-        eventually("the server dies", || !self.is_alive(server));
-    }
-}
-
-/// What `seq last` prints.
-pub fn numbers(last: u64) -> String {
-    (1..=last).map(|number| format!("{number}\n")).collect()
 }

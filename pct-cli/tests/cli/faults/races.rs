@@ -5,8 +5,9 @@ use std::thread::scope;
 
 use serde_json::{Value, json};
 
-use crate::lab::{Lab, finish, has, text};
+use crate::support::{Fixture, assert_fields, run_to_end, text};
 
+/// Calls `work` with each number below `count`, all at once, and returns the results in that order.
 fn side_by_side<T: Send>(count: usize, work: impl Fn(usize) -> T + Sync) -> Vec<T> {
     let work = &work;
     scope(|scope| {
@@ -17,10 +18,10 @@ fn side_by_side<T: Send>(count: usize, work: impl Fn(usize) -> T + Sync) -> Vec<
 
 #[test]
 fn many_first_callers_share_one_shell_and_get_their_own_answers() {
-    let lab = Lab::new();
+    let fixture = Fixture::new();
     let shells = side_by_side(24, |number| {
-        let result =
-            has(lab.run(&["--queue"], &format!("echo {number} $$; (exit {number})")), json!({ "exit": number }));
+        let script = format!("echo {number} $$; (exit {number})");
+        let result = assert_fields(fixture.run(&["--queue"], &script), json!({ "exit": number }));
         text(&result["output"]).strip_prefix(&format!("{number} ")).unwrap().to_owned()
     });
     assert_eq!(BTreeSet::from_iter(shells).len(), 1);
@@ -28,10 +29,12 @@ fn many_first_callers_share_one_shell_and_get_their_own_answers() {
 
 #[test]
 fn projects_that_race_for_one_name_each_get_a_session() {
-    let lab = Lab::new();
+    let fixture = Fixture::new();
     let projects: Vec<_> =
-        (0..6).map(|number| lab.write(format!("{number}/api/file"), "").with_file_name("")).collect();
-    let ask = |number: usize| finish(lab.command(&["run", "--json", "pwd"]).current_dir(&projects[number]), "").json();
+        (0..6).map(|number| fixture.write(format!("{number}/api/file"), "").with_file_name("")).collect();
+    let ask = |number: usize| {
+        run_to_end(fixture.command(&["run", "--json", "pwd"]).current_dir(&projects[number]), "").json()
+    };
     let first = side_by_side(6, ask);
     for (number, result) in first.iter().enumerate() {
         assert!(text(&result["output"]).ends_with(&format!("/{number}/api\n")), "{result}");
@@ -48,31 +51,31 @@ fn is_right_or_cut_short(result: &Value) -> bool {
 
 #[test]
 fn kill_against_run_gives_no_wrong_result_and_leaves_no_process() {
-    let lab = Lab::new();
+    let fixture = Fixture::new();
     for _ in 0..25 {
         let results = side_by_side(3, |role| match role {
-            0 => lab.json(&["kill"]),
-            _ => lab.run(&["--queue"], "echo $$ >>shells; echo mine; (exit 3)"),
+            0 => fixture.json(&["kill"]),
+            _ => fixture.run(&["--queue"], "echo $$ >>shells; echo mine; (exit 3)"),
         });
         assert!(results[1..].iter().all(is_right_or_cut_short), "{results:?}");
     }
-    lab.gives("echo $$ >>shells", "", 0);
-    lab.pct(&["kill"]);
-    assert!(!lab.sh("sort -u shells").lines().any(|shell| lab.is_alive(shell)));
+    fixture.assert_output("echo $$ >>shells", "", 0);
+    fixture.pct(&["kill"]);
+    assert!(!fixture.sh("sort -u shells").lines().any(|shell| fixture.is_alive(shell)));
 }
 
 #[test]
 fn a_process_that_only_shares_a_dead_sessions_records_gets_no_signal() {
-    let lab = Lab::new();
-    lab.gives("true", "", 0);
-    let pids = lab.json(&["status"]);
-    lab.crash_server();
+    let fixture = Fixture::new();
+    fixture.assert_output("true", "", 0);
+    let pids = fixture.json(&["status"]);
+    fixture.crash_server();
     // No process id is stored, so none can go stale.
-    let stored = lab.sh("cd $PCT_HOME/sessions/*; cat session lock format");
+    let stored = fixture.sh("cd $PCT_HOME/sessions/*; cat session lock format");
     let numbers: Vec<&str> = stored.split(|c: char| !c.is_ascii_alphanumeric()).collect();
     assert!(["serverPid", "shellPid"].iter().all(|key| !numbers.contains(&pids[key].to_string().as_str())));
-    let mut bystander = lab.program("sleep").arg("600").env("PCT_SESSION", "demo-code-session").spawn().unwrap();
-    assert_eq!(lab.pct(&["kill"]).status, 0);
+    let mut bystander = fixture.program("sleep").arg("600").env("PCT_SESSION", "demo-code-session").spawn().unwrap();
+    assert_eq!(fixture.pct(&["kill"]).status, 0);
     assert!(bystander.try_wait().unwrap().is_none());
     bystander.kill().unwrap();
     bystander.wait().unwrap();

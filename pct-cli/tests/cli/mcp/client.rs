@@ -2,26 +2,30 @@
 
 use std::collections::HashMap;
 use std::io::{BufRead, BufReader, Write};
-use std::process::{Child, ChildStdout, Stdio};
+use std::process::{ChildStdout, Stdio};
 
 use serde_json::{Value, json};
 
-use crate::lab::{Lab, has, text};
+use crate::child::ChildGuard;
+use crate::support::{Fixture, assert_fields, text};
 
+/// A revision of the protocol that starts with `initialize`.
 pub const HANDSHAKE: &str = "2025-06-18";
+/// A revision in which each request stands by itself.
 pub const STATELESS: &str = "2026-07-28";
 /// Request 99, whose command was cut in the middle of an emoji, as JavaScript's `slice` does.
 pub const HALF_A_PAIR: &str = r#"{"jsonrpc":"2.0","method":"tools/call","params":{"name":"execute_command","arguments":{"command":"echo \ud83d"}},"id":99}"#;
 
-pub struct Mcp {
-    pub server: Child,
+pub struct McpClient {
+    pub server: ChildGuard,
     output: BufReader<ChildStdout>,
     last_id: u64,
     replies: HashMap<u64, Value>,
     /// What each request carries, on the revision without a handshake.
     meta: Option<Value>,
     /// The answer to every form.
-    pub person: Option<Value>,
+    pub form_answer: Option<Value>,
+    /// The forms that the server has shown so far.
     pub forms: Vec<Value>,
 }
 
@@ -37,19 +41,20 @@ pub fn stateless_meta(capabilities: &Value) -> Value {
     })
 }
 
-impl Mcp {
-    /// A client that cannot ask anybody.
-    pub fn new(lab: &Lab, mode: &str) -> Self {
-        Self::with(lab, &["--mode", mode], HANDSHAKE, None)
+impl McpClient {
+    /// A client that cannot show forms.
+    pub fn new(fixture: &Fixture, mode: &str) -> Self {
+        Self::with(fixture, &["--mode", mode], HANDSHAKE, None)
     }
 
-    pub fn with(lab: &Lab, flags: &[&str], revision: &str, person: Option<Value>) -> Self {
-        let mut server =
-            lab.command(&["mcp"]).args(flags).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+    pub fn with(fixture: &Fixture, flags: &[&str], revision: &str, form_answer: Option<Value>) -> Self {
+        let mut command = fixture.command(&["mcp"]);
+        let mut server = ChildGuard::spawn(command.args(flags).stdin(Stdio::piped()).stdout(Stdio::piped()));
         let output = BufReader::new(server.stdout.take().unwrap());
-        let capabilities = if person.is_some() { json!({ "elicitation": {} }) } else { json!({}) };
+        let capabilities = if form_answer.is_some() { json!({ "elicitation": {} }) } else { json!({}) };
         let meta = (revision == STATELESS).then(|| stateless_meta(&capabilities));
-        let mut client = Self { server, output, last_id: 0, replies: HashMap::new(), meta, person, forms: Vec::new() };
+        let mut client =
+            Self { server, output, last_id: 0, replies: HashMap::new(), meta, form_answer, forms: Vec::new() };
         if client.meta.is_none() {
             let about = json!({ "name": "test", "version": "1" });
             let hello = json!({ "protocolVersion": revision, "capabilities": capabilities, "clientInfo": about });
@@ -64,6 +69,7 @@ impl Mcp {
         self.server.stdin.as_mut().unwrap().write_all(format!("{message}\n").as_bytes()).unwrap();
     }
 
+    /// Sends a request, and returns its id without waiting for the reply.
     pub fn send(&mut self, method: &str, mut params: Value) -> u64 {
         if let Some(meta) = &self.meta {
             params["_meta"] = meta.clone();
@@ -85,8 +91,10 @@ impl Mcp {
             let message = self.next_message();
             if message["method"] == "elicitation/create" {
                 self.forms.push(message["params"].clone());
-                self.post(json!({ "id": message["id"], "result": self.person }));
-            } else if let (None, Some(id)) = (message.get("method"), message["id"].as_u64()) {
+                self.post(json!({ "id": message["id"], "result": self.form_answer }));
+            } else if message.get("method").is_none()
+                && let Some(id) = message["id"].as_u64()
+            {
                 let body = message.get("result").unwrap_or(&message["error"]);
                 self.replies.insert(id, body.clone());
             }
@@ -99,52 +107,52 @@ impl Mcp {
         self.reply(id)
     }
 
-    /// A tool's result, as [`flat`] gives it.
+    /// A tool's result, as [`flatten_result`] returns it.
     pub fn call(&mut self, tool: &str, arguments: Value) -> Value {
         let mut params = json!({ "name": tool, "arguments": arguments });
         let mut result = self.request("tools/call", params.clone());
         if result["resultType"] == "input_required" {
             self.forms.push(result["inputRequests"]["approval"]["params"].clone());
-            params["inputResponses"] = json!({ "approval": self.person });
+            params["inputResponses"] = json!({ "approval": self.form_answer });
             params["requestState"] = result["requestState"].take();
             result = self.request("tools/call", params);
         }
-        flat(&result)
+        flatten_result(&result)
     }
 
     pub fn execute(&mut self, command: &str) -> Value {
         self.call("execute_command", json!({ "command": command }))
     }
 
+    /// Runs a command, and checks that it succeeds with exactly this output.
     #[track_caller]
-    pub fn gives(&mut self, command: &str, output: &str) -> Value {
-        has(self.execute(command), json!({ "output": output, "exitCode": 0, "failed": false }))
+    pub fn assert_output(&mut self, command: &str, output: &str) -> Value {
+        assert_fields(self.execute(command), json!({ "output": output, "exitCode": 0, "failed": false }))
     }
 
-    /// Leaves a command running, once it has printed `up`.
+    /// Starts a command, and leaves it running once it has printed `up`.
     #[track_caller]
-    pub fn begin(&mut self, command: &str) -> Value {
-        has(self.call("execute_command", json!({ "command": command, "until": "up" })), json!({ "matched": true }))
-    }
-}
-
-impl Drop for Mcp {
-    fn drop(&mut self) {
-        let _ = self.server.kill().and_then(|()| self.server.wait());
+    pub fn start_running(&mut self, command: &str) -> Value {
+        assert_fields(
+            self.call("execute_command", json!({ "command": command, "until": "up" })),
+            json!({ "matched": true }),
+        )
     }
 }
 
 /// The structured content, with the text under `text` and the error flag under `failed`.
 #[track_caller]
-pub fn flat(result: &Value) -> Value {
-    let mut flat = result.get("structuredContent").unwrap_or_else(|| panic!("not a tool's result: {result}")).clone();
-    (flat["text"], flat["failed"]) = (result["content"][0]["text"].clone(), result["isError"].clone());
-    flat
+pub fn flatten_result(result: &Value) -> Value {
+    let mut fields = result.get("structuredContent").unwrap_or_else(|| panic!("not a tool's result: {result}")).clone();
+    fields["text"] = result["content"][0]["text"].clone();
+    fields["failed"] = result["isError"].clone();
+    fields
 }
 
-/// Checks that a tool refused with `code`, and gives its text.
+/// Checks that a tool refused with `code`, and returns its text.
 #[track_caller]
-pub fn refusal(code: &str, result: Value) -> String {
-    assert_eq!((&result["failed"], &result["error"]["code"]), (&true.into(), &code.into()), "{result}");
+pub fn assert_tool_refused(code: &str, result: Value) -> String {
+    assert_eq!(result["failed"], true, "{result}");
+    assert_eq!(result["error"]["code"], code, "{result}");
     text(&result["text"]).into()
 }

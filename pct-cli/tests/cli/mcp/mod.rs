@@ -9,16 +9,14 @@ mod official;
 mod setup;
 mod tools;
 
+use pct_pty::{Input, Session, Wait};
 use serde_json::Value;
 
-use crate::lab::Lab;
+use crate::support::Fixture;
 
-pub fn configure(lab: &Lab, yaml: &str) {
-    lab.write(lab.state.join("config.yaml"), yaml);
-}
-
-pub fn audit_log(lab: &Lab) -> Vec<Value> {
-    let log = std::fs::read_to_string(lab.state.join("audit.jsonl")).unwrap();
+/// The entries of the audit log, without one that is still being written.
+pub fn audit_log(fixture: &Fixture) -> Vec<Value> {
+    let log = std::fs::read_to_string(fixture.state.join("audit.jsonl")).unwrap();
     log.split_inclusive('\n')
         .filter(|line| line.ends_with('\n'))
         .map(|line| serde_json::from_str(line).unwrap())
@@ -26,11 +24,10 @@ pub fn audit_log(lab: &Lab) -> Vec<Value> {
 }
 
 /// Runs `pct approve` on a terminal of its own, gives one answer, and returns what it showed.
-pub fn approve(lab: &Lab, answer: &str) -> String {
-    use pct_pty::{Input, Options, Session, Wait};
-    let options = lab.env.iter().fold(Options::new().env_clear(), |options, (name, value)| options.env(name, value));
-    let words = ["-u", "PCT_SESSION", "-u", "PCT_SESSION_ID", lab.binary.to_str().unwrap(), "approve"];
-    let terminal = Session::open_with(&options.program("env", words)).unwrap();
+pub fn approve(fixture: &Fixture, answer: &str) -> String {
+    // `approve` refuses to run inside a pct session, so the variables that would give this one away are unset.
+    let words = ["-u", "PCT_SESSION", "-u", "PCT_SESSION_ID", fixture.binary.to_str().unwrap(), "approve"];
+    let terminal = Session::open_with(&fixture.options().program("env", words)).unwrap();
     let asked = terminal.wait(None, &Wait::new().until("later: ").questions(false)).unwrap();
     assert!(asked.matched, "{}", asked.output);
     terminal.send_input(&Input::line(answer)).unwrap();

@@ -3,8 +3,8 @@
 use serde_json::{Value, json};
 
 use super::client::STATELESS;
-use super::http::Http;
-use crate::lab::{Lab, PCT, finish, has};
+use super::http::HttpServer;
+use crate::support::{Fixture, PCT, assert_fields, run_to_end};
 
 /// Each of the client's modes, and the revision that it leads to.
 const MODES: [(&str, &str); 2] = [("legacy", "2025-11-25"), ("auto", STATELESS)];
@@ -18,20 +18,20 @@ const SCENARIOS: [&str; 6] = [
     "dns-rebinding-protection",
 ];
 
-fn drive(lab: &Lab, mode: &str, target: &str) -> Value {
+fn drive(fixture: &Fixture, mode: &str, target: &str) -> Value {
     let script = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/cli/mcp/official_client.py");
-    let seen = finish(lab.program("python3").args([script, mode, target]), "").json();
-    has(seen, json!({ "tools": 11, "prompts": 2, "output": "listed\n", "exit": 0 }))
+    let seen = run_to_end(fixture.program("python3").args([script, mode, target]), "").json();
+    assert_fields(seen, json!({ "tools": 11, "prompts": 2, "output": "listed\n", "exit": 0 }))
 }
 
 #[test]
 #[ignore = "needs Python with the mcp package"]
 fn a_person_approves_and_declines_through_the_official_client() {
     for (mode, revision) in MODES {
-        let lab = Lab::new();
-        let wanted = json!({ "revision": revision, "errors": [false, false, false, true], "forms": 2 });
-        has(drive(&lab, mode, PCT), wanted);
-        assert_eq!(lab.sh("ls"), "approved\n");
+        let fixture = Fixture::new();
+        let expected = json!({ "revision": revision, "errors": [false, false, false, true], "forms": 2 });
+        assert_fields(drive(&fixture, mode, PCT), expected);
+        assert_eq!(fixture.sh("ls"), "approved\n");
     }
 }
 
@@ -39,22 +39,23 @@ fn a_person_approves_and_declines_through_the_official_client() {
 #[ignore = "needs Python with the mcp package"]
 fn over_http_the_official_client_is_shown_no_form() {
     for (mode, revision) in MODES {
-        let lab = Lab::new();
-        let http = Http::new(&lab, "ask");
-        let wanted = json!({ "revision": revision, "errors": [false, true, true, true], "forms": 0 });
-        has(drive(&lab, mode, &http.mcp_url()), wanted);
+        let fixture = Fixture::new();
+        let http = HttpServer::new(&fixture, "ask");
+        let expected = json!({ "revision": revision, "errors": [false, true, true, true], "forms": 0 });
+        assert_fields(drive(&fixture, mode, &http.mcp_url()), expected);
     }
 }
 
 #[test]
 #[ignore = "needs the conformance suite"]
 fn the_scenarios_that_apply_pass() {
-    let lab = Lab::new();
-    let http = Http::new(&lab, "allowlist");
+    let fixture = Fixture::new();
+    let http = HttpServer::new(&fixture, "allowlist");
     for scenario in SCENARIOS {
-        let done =
-            finish(lab.program("conformance").args(["server", "--url", &http.mcp_url(), "--scenario", scenario]), "");
-        assert!(done.status == 0 && done.stdout.contains(" 0 failed"), "{scenario}: {}{}", done.stdout, done.stderr);
+        let arguments = ["server", "--url", &http.mcp_url(), "--scenario", scenario];
+        let done = run_to_end(fixture.program("conformance").args(arguments), "");
+        assert_eq!(done.status, 0, "{scenario}: {}{}", done.stdout, done.stderr);
+        assert!(done.stdout.contains(" 0 failed"), "{scenario}: {}{}", done.stdout, done.stderr);
         assert!(!done.stdout.contains("Passed: 0/"), "{scenario} checked nothing: {}", done.stdout);
     }
 }

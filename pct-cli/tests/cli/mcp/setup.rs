@@ -4,57 +4,58 @@ use std::fs;
 
 use serde_json::{Value, json};
 
-use crate::lab::{Lab, PCT, has, refused, text};
+use crate::fixture::assert_refused;
+use crate::support::{Fixture, PCT, assert_fields, text};
 
 /// What `--write` makes of a file with this content. A second call must change nothing.
-fn merged(lab: &Lab, client: &str, content: &str, flags: &[&str]) -> String {
-    let file = lab.write("config", content);
+fn merged(fixture: &Fixture, client: &str, content: &str, flags: &[&str]) -> String {
+    let file = fixture.write("config", content);
     let call = [&["setup", client, "--write", "--file", "config", "--"], flags].concat();
-    has(lab.json(&call), json!({ "changed": true }));
-    has(lab.json(&call), json!({ "changed": false }));
+    assert_fields(fixture.json(&call), json!({ "changed": true }));
+    assert_fields(fixture.json(&call), json!({ "changed": false }));
     fs::read_to_string(file).unwrap()
 }
 
 #[test]
 fn without_write_it_prints_the_entry_and_writes_nothing() {
-    let lab = Lab::new();
-    let entry: Value =
-        serde_json::from_str(&lab.pct(&["setup", "claude-desktop", "--", "--mode", "ask"]).stdout).unwrap();
+    let fixture = Fixture::new();
+    let entry = fixture.pct(&["setup", "claude-desktop", "--", "--mode", "ask"]).json();
     let server = &entry["mcpServers"]["pct"];
     assert_eq!(fs::canonicalize(text(&server["command"])).unwrap(), fs::canonicalize(PCT).unwrap());
-    has(server.clone(), json!({ "args": ["mcp", "--mode", "ask"], "env": { "PCT_HOME": lab.state } }));
-    assert_eq!(lab.sh("ls -A ~"), "demo\n");
-    refused("usage", lab.json(&["setup", "codex", "--", "--mode", "asc"]));
+    assert_fields(server.clone(), json!({ "args": ["mcp", "--mode", "ask"], "env": { "PCT_HOME": fixture.state } }));
+    assert_eq!(fixture.sh("ls -A ~"), "demo\n");
+    assert_refused("usage", fixture.json(&["setup", "codex", "--", "--mode", "asc"]));
 }
 
 #[test]
 fn each_client_gets_its_file_and_its_skills() {
-    let lab = Lab::new();
-    lab.write("../.claude/skills/explore-codebase/SKILL.md", "my own");
+    let fixture = Fixture::new();
+    fixture.write("../.claude/skills/explore-codebase/SKILL.md", "my own");
     for (client, file, skills) in [
         ("claude-code", ".claude.json", ".claude"),
         ("codex", ".codex/config.toml", ".agents"),
         ("openclaw", ".openclaw/openclaw.json", ".openclaw"),
     ] {
-        has(lab.json(&["setup", client, "--write"]), json!({ "file": lab.home.join(file), "changed": true }));
+        assert_fields(
+            fixture.json(&["setup", client, "--write"]),
+            json!({ "file": fixture.home.join(file), "changed": true }),
+        );
         assert_eq!(
-            lab.sh(&format!("ls ~/{skills}/skills")),
-            lab.sh(concat!("ls '", env!("CARGO_MANIFEST_DIR"), "/skills'"))
+            fixture.sh(&format!("ls ~/{skills}/skills")),
+            fixture.sh(concat!("ls '", env!("CARGO_MANIFEST_DIR"), "/skills'"))
         );
     }
-    assert_eq!(lab.sh("cat ~/.claude/skills/explore-codebase/SKILL.md.bak"), "my own");
+    assert_eq!(fixture.sh("cat ~/.claude/skills/explore-codebase/SKILL.md.bak"), "my own");
 }
 
 #[test]
 fn json_keeps_its_order_numbers_line_ends_and_comments() {
-    let lab = Lab::new();
+    let fixture = Fixture::new();
     let before = "\u{feff}{\r\n\t\"z\": 1.50e400,\r\n\t\"mcpServers\": {\r\n\t\t\"other\": {\"command\": \"\\u00e9\"}";
-    let after = merged(&lab, "claude-code", &format!("{before}\r\n\t}},\r\n\t\"a\": []\r\n}}"), &[]);
-    assert!(
-        after.starts_with(&format!("{before},\r\n\t\t\"pct\": {{\r\n"))
-            && after.ends_with("\r\n\t},\r\n\t\"a\": []\r\n}")
-    );
-    let after = merged(&lab, "openclaw", "// mine\n{\n  gateway: { mode: 'local', }, // too\n}\n", &[]);
+    let after = merged(&fixture, "claude-code", &format!("{before}\r\n\t}},\r\n\t\"a\": []\r\n}}"), &[]);
+    assert!(after.starts_with(&format!("{before},\r\n\t\t\"pct\": {{\r\n")));
+    assert!(after.ends_with("\r\n\t},\r\n\t\"a\": []\r\n}"));
+    let after = merged(&fixture, "openclaw", "// mine\n{\n  gateway: { mode: 'local', }, // too\n}\n", &[]);
     assert!(
         after.starts_with("// mine\n{\n  gateway: { mode: 'local', }, // too\n  \"mcp\": {\n    \"servers\""),
         "{after}"
@@ -63,30 +64,35 @@ fn json_keeps_its_order_numbers_line_ends_and_comments() {
 
 #[test]
 fn an_entry_that_exists_keeps_its_flags_unless_new_ones_are_given() {
-    let lab = Lab::new();
+    let fixture = Fixture::new();
     let old = r#"{"mcpServers": {"pct": {"command": "old", "args": ["mcp", "-c", "x"], "env": {"A": "1"}}}}"#;
     for (flags, args) in [(&[][..], json!(["mcp", "-c", "x"])), (&["--mode=ask"], json!(["mcp", "--mode=ask"]))] {
-        let mut new: Value = serde_json::from_str(&merged(&lab, "claude-desktop", old, flags)).unwrap();
-        has(new["mcpServers"]["pct"].take(), json!({ "args": args, "env": { "A": "1", "PCT_HOME": lab.state } }));
+        let mut new: Value = serde_json::from_str(&merged(&fixture, "claude-desktop", old, flags)).unwrap();
+        assert_fields(
+            new["mcpServers"]["pct"].take(),
+            json!({ "args": args, "env": { "A": "1", "PCT_HOME": fixture.state } }),
+        );
     }
 }
 
 #[test]
 fn toml_keeps_its_comments_and_takes_the_entry_in_any_layout() {
-    let lab = Lab::new();
+    let fixture = Fixture::new();
     let before = "# mine\r\nmodel = 'x' # too\r\n\r\n[mcp_servers.other]\r\ncommand = \"o\"\r\n";
-    assert!(merged(&lab, "codex", before, &[]).starts_with(&format!("{before}\r\n[mcp_servers.pct]\r\ncommand = ")));
+    assert!(
+        merged(&fixture, "codex", before, &[]).starts_with(&format!("{before}\r\n[mcp_servers.pct]\r\ncommand = "))
+    );
     for old in ["mcp_servers = { other = { command = 'o' } }", "mcp_servers.other.command = 'o'\n[more]\nx = 1"] {
-        let new: toml_edit::DocumentMut = merged(&lab, "codex", old, &[]).parse().unwrap();
+        let new: toml_edit::DocumentMut = merged(&fixture, "codex", old, &[]).parse().unwrap();
         assert_eq!(new["mcp_servers"]["other"]["command"].as_str(), Some("o"));
         assert_eq!(new["mcp_servers"]["pct"]["args"][0].as_str(), Some("mcp"));
-        assert_eq!(new["mcp_servers"]["pct"]["env"]["PCT_HOME"].as_str(), lab.state.to_str());
+        assert_eq!(new["mcp_servers"]["pct"]["env"]["PCT_HOME"].as_str(), fixture.state.to_str());
     }
 }
 
 #[test]
 fn a_file_that_is_not_understood_is_left_alone() {
-    let lab = Lab::new();
+    let fixture = Fixture::new();
     for (client, content, cause) in [
         ("claude-code", "{\n\"a\": 1,\n}", "line 3"),
         ("claude-code", "[]", "does not hold an object"),
@@ -95,18 +101,23 @@ fn a_file_that_is_not_understood_is_left_alone() {
         ("openclaw", "{\0}\0", "UTF-8"),
         ("codex", "a = 1\nb = ", "line 2"),
     ] {
-        let file = lab.write("config", content);
-        assert!(refused("config", lab.json(&["setup", client, "--write", "--file", "config"])).contains(cause));
+        let file = fixture.write("config", content);
+        assert!(
+            assert_refused("config", fixture.json(&["setup", client, "--write", "--file", "config"])).contains(cause)
+        );
         assert_eq!(fs::read_to_string(file).unwrap(), content);
     }
 }
 
 #[test]
 fn a_linked_file_stays_linked_and_keeps_its_permissions() {
-    let lab = Lab::new();
-    lab.sh("echo '{}' >real; chmod 640 real; ln -s demo/real ~/.claude.json");
-    lab.pct(&["setup", "claude-code", "--write"]);
-    assert_eq!(lab.sh("test -L ~/.claude.json; grep -c mcpServers real; ls -l real | cut -c1-10"), "1\n-rw-r-----\n");
+    let fixture = Fixture::new();
+    fixture.sh("echo '{}' >real; chmod 640 real; ln -s demo/real ~/.claude.json");
+    fixture.pct(&["setup", "claude-code", "--write"]);
+    assert_eq!(
+        fixture.sh("test -L ~/.claude.json; grep -c mcpServers real; ls -l real | cut -c1-10"),
+        "1\n-rw-r-----\n"
+    );
 }
 
 #[test]

@@ -7,35 +7,35 @@ mod programs;
 mod run;
 mod viewers;
 
-use pct_pty::{Client, Places, Selector, Sessions};
+use pct_pty::{Client, Selector};
 use serde_json::Value;
 
-use crate::desk::Desk;
-use crate::lab::{Lab, eventually};
+use crate::support::{Fixture, eventually};
+use crate::terminal::TestTerminal;
 
 const PROMPT: &str = "ready>";
 
-/// A lab whose shell has the [`PROMPT`].
-fn lab() -> Lab {
-    let lab = Lab::new();
-    lab.write(lab.home.join(".bashrc"), &format!("PS1='{PROMPT} '\n"));
-    lab
+/// A fixture whose shell has the [`PROMPT`].
+fn fixture() -> Fixture {
+    let fixture = Fixture::new();
+    fixture.write(fixture.home.join(".bashrc"), &format!("PS1='{PROMPT} '\n"));
+    fixture
 }
 
 /// A terminal of 80x24 that is attached and shows the prompt.
-fn attach(lab: &Lab) -> Desk<'_> {
-    let desk = Desk::pct(lab, &["attach"]);
-    desk.is_at_prompt();
-    desk
+fn attach(fixture: &Fixture) -> TestTerminal<'_> {
+    let terminal = TestTerminal::pct(fixture, &["attach"]);
+    terminal.wait_for_prompt();
+    terminal
 }
 
-impl Lab {
+impl Fixture {
     fn client(&self) -> Client {
-        Sessions::new(Places::under(&self.state)).open(&Selector::here().project(&self.dir)).unwrap()
+        self.sessions().open(&Selector::here().project(&self.dir)).unwrap()
     }
 
-    /// The result of the command with this id, once it has begun and ended.
-    fn ended(&self, id: u64) -> Value {
+    /// Waits until the command with this id has begun and ended, and returns its result.
+    fn wait_for_command(&self, id: u64) -> Value {
         let mut result = Value::Null;
         eventually("the command ends", || {
             result = self.json(&["log", &id.to_string()]);
@@ -44,21 +44,21 @@ impl Lab {
         result
     }
 
-    fn has_viewers(&self, count: usize) {
+    fn wait_for_viewers(&self, count: usize) {
         eventually("the number of viewers", || self.json(&["list"])[0]["viewers"] == count);
     }
 }
 
-impl Desk<'_> {
+impl TestTerminal<'_> {
     #[track_caller]
-    fn is_at_prompt(&self) {
-        self.until("the prompt", |screen| screen.text().ends_with(&format!("{PROMPT}\n")));
+    fn wait_for_prompt(&self) {
+        self.wait_until("the prompt", |screen| screen.text().ends_with(&format!("{PROMPT}\n")));
     }
 
     /// Waits until every cell, its style and the cursor are the session's.
     #[track_caller]
-    fn mirrors(&self, lab: &Lab) {
-        let client = lab.client();
-        self.until("the session's screen", |screen| *screen == client.unredacted_screen().unwrap());
+    fn wait_for_same_screen(&self, fixture: &Fixture) {
+        let client = fixture.client();
+        self.wait_until("the session's screen", |screen| *screen == client.unredacted_screen().unwrap());
     }
 }

@@ -7,8 +7,8 @@ use proptest::prelude::*;
 use proptest::sample::select;
 use proptest::test_runner::{RngSeed, TestRunner};
 
-use super::{BASH, BASH_4, BUSYBOX, DASH, FISH, FISH_4, Shell, Syntax, ZSH};
-use crate::lab::{finish, text};
+use super::{BASH, BASH_4, BUSYBOX, DASH, FISH, FISH_4, Syntax, TestShell, ZSH};
+use crate::support::{run_to_end, text};
 
 /// Names that the hooks could have used for themselves. `@` in a statement stands for one.
 const NAMES: &[&str] = &["code", "cwd", "name", "hook", "saved", "id", "text", "last", "script", "line", "dir", "_x9"];
@@ -103,7 +103,7 @@ const FISH_ONLY: &[&str] = &[
     "for n in 1 2 3; test $n = 2; and continue; echo $n; end",
 ];
 
-fn scripts(shell: Shell) -> impl Strategy<Value = Vec<String>> {
+fn scripts(shell: TestShell) -> impl Strategy<Value = Vec<String>> {
     let statements = match shell.family() {
         "fish" => FISH_ONLY.to_vec(),
         "bash" => [POSIX, BASH_ONLY].concat(),
@@ -115,11 +115,11 @@ fn scripts(shell: Shell) -> impl Strategy<Value = Vec<String>> {
     prop::collection::vec(command, 1..24)
 }
 
-fn in_pct(shell: Shell, commands: &[String]) -> String {
-    let lab = shell.lab();
+fn in_pct(shell: TestShell, commands: &[String]) -> String {
+    let fixture = shell.fixture();
     let mut transcript = String::new();
     for command in commands {
-        let result = lab.run(&["--timeout", "20"], command);
+        let result = fixture.run(&["--timeout", "20"], command);
         transcript += &format!("{}<{}>\n", text(&result["output"]), result["exitCode"]);
         if result["state"] != "done" {
             break;
@@ -128,20 +128,23 @@ fn in_pct(shell: Shell, commands: &[String]) -> String {
     transcript
 }
 
-fn in_plain_shell(shell: Shell, commands: &[String]) -> String {
-    let lab = shell.lab();
+fn in_plain_shell(shell: TestShell, commands: &[String]) -> String {
+    let fixture = shell.fixture();
     let report = match shell.syntax {
         Syntax::Fish => "function report; echo \"<$argv>\"; return $argv; end",
         _ => "report() { echo \"<$1>\"; return \"$1\"; }",
     };
     let code = if shell.syntax == Syntax::Fish { "$status" } else { "\"$?\"" };
     let commands: String = commands.iter().map(|command| format!("{command}\nreport {code}\n")).collect();
-    let script = lab.write(lab.home.join("script"), &format!("{report}\n{commands}"));
-    finish(lab.program("bash").args(["-c", r#"exec "$0" "$1" 2>&1"#, shell.name()]).arg(script), "").stdout
+    let script = fixture.write(fixture.home.join("script"), &format!("{report}\n{commands}"));
+    run_to_end(fixture.program("bash").args(["-c", r#"exec "$0" "$1" 2>&1"#, shell.name()]).arg(script), "").stdout
 }
 
-fn agrees_with_the_plain_shell(shell: Shell) {
-    let cases = std::env::var("PROPTEST_CASES").map_or(12, |cases| cases.parse().unwrap());
+fn agrees_with_the_plain_shell(shell: TestShell) {
+    let cases = match std::env::var("PROPTEST_CASES") {
+        Ok(cases) => cases.parse().unwrap(),
+        Err(_) => 12,
+    };
     let config = ProptestConfig {
         cases,
         rng_seed: RngSeed::Fixed(1),
@@ -179,11 +182,13 @@ fn zsh_agrees() {
 #[test]
 #[ignore = "needs fish 3 and 4"]
 fn fish_agrees() {
-    [FISH, FISH_4].into_iter().for_each(agrees_with_the_plain_shell);
+    agrees_with_the_plain_shell(FISH);
+    agrees_with_the_plain_shell(FISH_4);
 }
 
 #[test]
 #[ignore = "needs dash and busybox"]
 fn sh_agrees() {
-    [DASH, BUSYBOX].into_iter().for_each(agrees_with_the_plain_shell);
+    agrees_with_the_plain_shell(DASH);
+    agrees_with_the_plain_shell(BUSYBOX);
 }

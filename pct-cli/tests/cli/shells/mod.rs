@@ -12,7 +12,7 @@ mod stopping;
 mod tools;
 
 use crate::fallbacks::{LIKE_MACOS, LIKE_WINDOWS};
-use crate::lab::Lab;
+use crate::support::{Fixture, test_table};
 
 /// The languages in which a behaviour is written down.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -25,32 +25,33 @@ pub enum Syntax {
 
 /// A shell under test.
 #[derive(Clone, Copy, Debug)]
-pub struct Shell {
+pub struct TestShell {
     /// Its name in `PATH`.
     pub program: &'static str,
     pub syntax: Syntax,
     /// The file that it reads at its start, relative to the home folder.
     pub startup_file: &'static str,
-    /// Another name to start it by, for a program that goes by its name.
+    /// Another name to start it by, for a program that behaves according to that name.
     pub called: Option<&'static str>,
     /// The value of `PCT_FALLBACKS`.
     pub fallbacks: &'static str,
 }
 
-pub const BASH: Shell =
-    Shell { program: "bash", syntax: Syntax::Posix, startup_file: ".bashrc", called: None, fallbacks: "" };
-const BASH_4: Shell = Shell { program: "bash-4.4", ..BASH };
-const ZSH: Shell = Shell { program: "zsh", startup_file: ".zshrc", ..BASH };
-const FISH: Shell = Shell { program: "fish", syntax: Syntax::Fish, startup_file: ".config/fish/config.fish", ..BASH };
-const FISH_4: Shell = Shell { program: "fish-4", ..FISH };
-const DASH: Shell = Shell { program: "dash", startup_file: ".shrc", ..BASH };
-const BUSYBOX: Shell = Shell { program: "busybox", called: Some("ash"), ..DASH };
-const BASH_AS_SH: Shell = Shell { program: "bash", called: Some("sh"), ..DASH };
-const POWERSHELL: Shell =
-    Shell { program: "pwsh", syntax: Syntax::PowerShell, startup_file: ".config/powershell/profile.ps1", ..BASH };
+pub const BASH: TestShell =
+    TestShell { program: "bash", syntax: Syntax::Posix, startup_file: ".bashrc", called: None, fallbacks: "" };
+const BASH_4: TestShell = TestShell { program: "bash-4.4", ..BASH };
+const ZSH: TestShell = TestShell { program: "zsh", startup_file: ".zshrc", ..BASH };
+const FISH: TestShell =
+    TestShell { program: "fish", syntax: Syntax::Fish, startup_file: ".config/fish/config.fish", ..BASH };
+const FISH_4: TestShell = TestShell { program: "fish-4", ..FISH };
+const DASH: TestShell = TestShell { program: "dash", startup_file: ".shrc", ..BASH };
+const BUSYBOX: TestShell = TestShell { program: "busybox", called: Some("ash"), ..DASH };
+const BASH_AS_SH: TestShell = TestShell { program: "bash", called: Some("sh"), ..DASH };
+const POWERSHELL: TestShell =
+    TestShell { program: "pwsh", syntax: Syntax::PowerShell, startup_file: ".config/powershell/profile.ps1", ..BASH };
 
-impl Shell {
-    /// The name that starts it in its [`lab`](Self::lab).
+impl TestShell {
+    /// The name that starts it in its [`fixture`](Self::fixture).
     pub fn name(self) -> &'static str {
         self.called.unwrap_or(self.program)
     }
@@ -60,47 +61,53 @@ impl Shell {
         self.program.split('-').next().unwrap()
     }
 
-    /// A lab whose shell reads `startup` when it starts.
-    pub fn lab_with(self, startup: &str) -> Lab {
-        let lab = self.lab();
-        lab.write(lab.home.join(self.startup_file), startup);
-        lab
+    /// A fixture whose shell reads `startup` when it starts.
+    pub fn fixture_with(self, startup: &str) -> Fixture {
+        let fixture = self.fixture();
+        fixture.write(fixture.home.join(self.startup_file), startup);
+        fixture
     }
 
-    /// A lab whose `$SHELL` this is.
-    pub fn lab(self) -> Lab {
-        let lab =
-            Lab::new().with("SHELL", self.name()).with("ENV", "$HOME/.shrc").with("PCT_FALLBACKS", self.fallbacks);
-        let lab = lab.with("POWERSHELL_TELEMETRY_OPTOUT", "1").with("POWERSHELL_UPDATECHECK", "Off");
+    /// A fixture whose `$SHELL` this is.
+    pub fn fixture(self) -> Fixture {
+        let fixture = Fixture::new()
+            .with("SHELL", self.name())
+            .with("ENV", "$HOME/.shrc")
+            .with("PCT_FALLBACKS", self.fallbacks)
+            .with("POWERSHELL_TELEMETRY_OPTOUT", "1")
+            .with("POWERSHELL_UPDATECHECK", "Off");
         if let Some(name) = self.called {
-            lab.sh(&format!("mkdir -p ~/../bin; ln -s \"$(command -v {})\" ~/../bin/{name}", self.program));
+            fixture.sh(&format!("mkdir -p ~/../bin; ln -s \"$(command -v {})\" ~/../bin/{name}", self.program));
         }
         // Without their files, zsh greets a new user with a menu, and fish reads every manual page.
-        lab.write(lab.home.join(self.startup_file), "");
+        fixture.write(fixture.home.join(self.startup_file), "");
         if self.syntax == Syntax::Fish {
-            lab.sh("mkdir -p ~/{.cache,.local/share}/fish/generated_completions");
+            fixture.sh("mkdir -p ~/{.cache,.local/share}/fish/generated_completions");
         }
-        lab
+        fixture
     }
 
     /// The output of a command that prints `text` and no line end. PowerShell adds one.
-    pub fn unended(self, text: &str) -> String {
-        format!("{text}{}", if self.syntax == Syntax::PowerShell { "\n" } else { "" })
+    pub fn without_line_end(self, text: &str) -> String {
+        if self.syntax == Syntax::PowerShell { format!("{text}\n") } else { text.to_owned() }
     }
 
     /// The first text that is for this shell's syntax.
     #[track_caller]
     pub fn pick<'a>(self, texts: &[(Syntax, &'a str)]) -> &'a str {
-        let text_for = |wanted| texts.iter().find(|(syntax, _)| *syntax == wanted);
-        let shared = text_for(Syntax::Posix).filter(|_| self.syntax == Syntax::Fish);
-        text_for(self.syntax).or(shared).expect("no text for this syntax").1
+        let text_for = |expected| texts.iter().find(|(syntax, _)| *syntax == expected).map(|(_, text)| *text);
+        match text_for(self.syntax) {
+            Some(text) => text,
+            None if self.syntax == Syntax::Fish => text_for(Syntax::Posix).expect("no text for fish"),
+            None => panic!("no text for {:?}", self.syntax),
+        }
     }
 }
 
 /// Makes a module of tests for a shell, one for each behaviour.
 macro_rules! table {
-    ($module:ident, $shell:expr $(, $needs:literal)?) => {
-        table!(@tests $module, $shell, [$(#[ignore = $needs])?],
+    ($($shell:tt)*) => {
+        test_table!($($shell)*;
             behaviours::output_and_code_are_exact
             behaviours::state_carries_over
             behaviours::a_syntax_error_ends_the_command
@@ -117,25 +124,12 @@ macro_rules! table {
             sabotage::later_results_are_right
         );
     };
-    (@tests $module:ident, $shell:expr, $attributes:tt, $($file:ident :: $behaviour:ident)*) => {
-        mod $module {
-            use super::*;
-            $(table!(@test $shell, $attributes, $file, $behaviour);)*
-        }
-    };
-    (@test $shell:expr, [$(#[$attribute:meta])?], $file:ident, $behaviour:ident) => {
-        #[test]
-        $(#[$attribute])?
-        fn $behaviour() {
-            $file::$behaviour($shell);
-        }
-    };
 }
 
-/// The same for what needs job control, `exec` and a terminal that passes marks on.
+/// Does the same for the behaviours that need job control, `exec`, and a terminal that passes marks on.
 macro_rules! unix_table {
-    ($module:ident, $shell:expr $(, $needs:literal)?) => {
-        table!(@tests $module, $shell, [$(#[ignore = $needs])?],
+    ($($shell:tt)*) => {
+        test_table!($($shell)*;
             sabotage::a_trace_shows_no_hook
             sabotage::a_suspended_command_ends_and_can_go_on
             sabotage::a_shell_that_takes_its_place_is_adopted
@@ -170,10 +164,10 @@ table!(dash, DASH, "needs dash");
 table!(busybox, BUSYBOX, "needs busybox");
 table!(pwsh, POWERSHELL, "needs PowerShell 7");
 
-table!(bash_like_macos, Shell { fallbacks: LIKE_MACOS, ..BASH });
-table!(zsh_like_macos, Shell { fallbacks: LIKE_MACOS, ..ZSH }, "needs zsh");
-table!(bash_like_windows, Shell { fallbacks: LIKE_WINDOWS, ..BASH });
-table!(pwsh_like_windows, Shell { fallbacks: LIKE_WINDOWS, ..POWERSHELL }, "needs PowerShell 7");
+table!(bash_like_macos, TestShell { fallbacks: LIKE_MACOS, ..BASH });
+table!(zsh_like_macos, TestShell { fallbacks: LIKE_MACOS, ..ZSH }, "needs zsh");
+table!(bash_like_windows, TestShell { fallbacks: LIKE_WINDOWS, ..BASH });
+table!(pwsh_like_windows, TestShell { fallbacks: LIKE_WINDOWS, ..POWERSHELL }, "needs PowerShell 7");
 
 unix_table!(bash_jobs, BASH);
 unix_table!(bash_as_sh_jobs, BASH_AS_SH);

@@ -3,12 +3,13 @@
 use serde_json::json;
 
 use super::POWERSHELL;
-use crate::lab::has;
+use crate::fixture::assert_refused;
+use crate::support::assert_fields;
 
 #[test]
 #[ignore = "needs PowerShell 7"]
 fn each_way_to_end_has_its_code() {
-    let lab = POWERSHELL.lab();
+    let fixture = POWERSHELL.fixture();
     for (script, code) in [
         ("sh -c 'exit 3'", 3),
         ("'a cmdlet after it' >$null", 0),
@@ -22,20 +23,24 @@ fn each_way_to_end_has_its_code() {
         ("if ($true) {\n  sh -c 'exit 5'\n}", 5),
         ("$ErrorActionPreference = 'Stop'; Get-Item missing; 'not reached'", 1),
     ] {
-        has(lab.run(&[], script), json!({ "command": script, "state": "done", "exitCode": code }));
+        assert_fields(fixture.run(&[], script), json!({ "command": script, "state": "done", "exitCode": code }));
     }
 }
 
 #[test]
 #[ignore = "needs PowerShell 7"]
 fn text_of_several_lines_is_one_command() {
-    POWERSHELL.lab().gives("$text = @'\n构建\n\n  ‘b’\n'@\n\n$text |\n  Write-Output", "构建\n\n  ‘b’\n", 0);
+    POWERSHELL.fixture().assert_output(
+        "$text = @'\n构建\n\n  ‘b’\n'@\n\n$text |\n  Write-Output",
+        "构建\n\n  ‘b’\n",
+        0,
+    );
 }
 
 #[test]
 #[ignore = "needs PowerShell 7"]
 fn a_subshell_is_refused_before_anything_runs() {
-    let lab = POWERSHELL.lab();
-    crate::lab::refused("unsupported", lab.run(&["--subshell"], "touch ran"));
-    lab.gives("ls", "", 0);
+    let fixture = POWERSHELL.fixture();
+    assert_refused("unsupported", fixture.run(&["--subshell"], "touch ran"));
+    fixture.assert_output("ls", "", 0);
 }

@@ -1,10 +1,11 @@
-//! What commands do to their shell.
+//! Commands that change their shell in ways that could break the hooks.
 
 use serde_json::json;
 
 use super::Syntax::*;
-use super::{BASH, Shell};
-use crate::lab::{Lab, has, text};
+use super::{BASH, TestShell};
+use crate::fixture::SLEEPER;
+use crate::support::{Fixture, assert_fields, text};
 
 const POSIX: &[&str] = &[
     "PROMPT_COMMAND=; PS1=",
@@ -44,87 +45,95 @@ const POWERSHELL: &[&str] = &[
     "$env:PATH = ''",
 ];
 
+/// Checks that commands still give exact results. `after` names what was done to the shell.
 #[track_caller]
-fn is_sound(lab: &Lab, after: &str) {
+fn assert_still_works(fixture: &Fixture, after: &str) {
     for _ in 0..2 {
-        let result = lab.run(&["--timeout", "30"], "echo a; /bin/echo b; /usr/bin/grep -s x /missing");
-        assert_eq!((text(&result["output"]), &result["exitCode"]), ("a\nb\n", &json!(2)), "after {after}: {result}");
+        let result = fixture.run(&["--timeout", "30"], "echo a; /bin/echo b; /usr/bin/grep -s x /missing");
+        assert_eq!(result["output"], "a\nb\n", "after {after}: {result}");
+        assert_eq!(result["exitCode"], 2, "after {after}: {result}");
     }
 }
 
-pub fn later_results_are_right(shell: Shell) {
+pub fn later_results_are_right(shell: TestShell) {
     let scripts = match shell.syntax {
         Posix => POSIX,
         Fish => FISH,
         PowerShell => POWERSHELL,
     };
     for script in scripts {
-        let lab = shell.lab();
-        has(lab.run(&["--timeout", "30"], script), json!({ "state": "done", "command": script }));
-        is_sound(&lab, script);
+        let fixture = shell.fixture();
+        assert_fields(fixture.run(&["--timeout", "30"], script), json!({ "state": "done", "command": script }));
+        assert_still_works(&fixture, script);
     }
     if shell.syntax == Posix {
-        let lab = shell.lab();
-        lab.gives("exec >/dev/null", "", 0);
-        lab.gives("echo lost; echo seen >&2; (exit 2)", "seen\n", 2);
+        let fixture = shell.fixture();
+        fixture.assert_output("exec >/dev/null", "", 0);
+        fixture.assert_output("echo lost; echo seen >&2; (exit 2)", "seen\n", 2);
     }
 }
 
-pub fn a_trace_shows_no_hook(shell: Shell) {
-    let lab = shell.lab();
-    let (on, off) = if shell.syntax == Fish { ("set fish_trace 1", "set -e fish_trace") } else { ("set -x", "set +x") };
-    let outputs = [on, "sh -c 'exit 3'", off].map(|script| lab.run(&[], script));
-    assert!(text(&outputs[1]["output"]).contains("exit 3") && outputs[1]["exitCode"] == 3, "{outputs:?}");
-    is_sound(&lab, on);
-    let shown = [lab.pct(&["log", "--all"]).stdout, lab.pct(&["screen"]).stdout].concat();
-    assert!(!shown.contains("__pct") && !shown.contains("6973"), "{shown}");
+pub fn a_trace_shows_no_hook(shell: TestShell) {
+    let fixture = shell.fixture();
+    let on = shell.pick(&[(Posix, "set -x"), (Fish, "set fish_trace 1")]);
+    let off = shell.pick(&[(Posix, "set +x"), (Fish, "set -e fish_trace")]);
+    let outputs = [on, "sh -c 'exit 3'", off].map(|script| fixture.run(&[], script));
+    assert!(text(&outputs[1]["output"]).contains("exit 3"), "{outputs:?}");
+    assert_eq!(outputs[1]["exitCode"], 3, "{outputs:?}");
+    assert_still_works(&fixture, on);
+    let shown = [fixture.pct(&["log", "--all"]).stdout, fixture.pct(&["screen"]).stdout].concat();
+    assert!(!shown.contains("__pct"), "{shown}");
+    assert!(!shown.contains("6973"), "{shown}");
 }
 
-pub fn a_suspended_command_ends_and_can_go_on(shell: Shell) {
-    let lab = shell.lab();
-    lab.asks("sh -c 'printf Name:; read name; echo got $name'", "Name:");
-    lab.answer("key", &["C-z"]);
-    is_sound(&lab, "Ctrl-Z");
-    has(lab.run(&[], "fg"), json!({ "state": "waiting_input" }));
-    let answered = lab.answer("type", &["demo"]);
+pub fn a_suspended_command_ends_and_can_go_on(shell: TestShell) {
+    let fixture = shell.fixture();
+    fixture.assert_asks("sh -c 'printf Name:; read name; echo got $name'", "Name:");
+    fixture.answer("key", &["C-z"]);
+    assert_still_works(&fixture, "Ctrl-Z");
+    assert_fields(fixture.run(&[], "fg"), json!({ "state": "waiting_input" }));
+    let answered = fixture.answer("type", &["demo"]);
     // zsh forgets the code of a job that was suspended inside `eval`.
     assert_eq!(answered["exitCode"], if shell.program == "zsh" { 148 } else { 0 });
     assert!(text(&answered["output"]).ends_with("got demo\n"), "{answered}");
 }
 
-pub fn a_shell_that_takes_its_place_is_adopted(shell: Shell) {
-    let lab = shell.lab();
-    lab.gives("export KEPT=yes", "", 0);
+pub fn a_shell_that_takes_its_place_is_adopted(shell: TestShell) {
+    let fixture = shell.fixture();
+    fixture.assert_output("export KEPT=yes", "", 0);
     for next in [shell.name(), "bash", shell.name()] {
-        has(lab.run(&[], &format!("exec {next}")), json!({ "state": "done", "exitCode": 0 }));
-        is_sound(&lab, next);
-        lab.gives("echo $KEPT", "yes\n", 0);
+        assert_fields(fixture.run(&[], &format!("exec {next}")), json!({ "state": "done", "exitCode": 0 }));
+        assert_still_works(&fixture, next);
+        fixture.assert_output("echo $KEPT", "yes\n", 0);
     }
-    has(lab.gives("exec sh -c 'echo last; exit 5'", "last\n", 5), json!({ "shellRestarted": true }));
-    is_sound(&lab, "a program");
+    assert_fields(
+        fixture.assert_output("exec sh -c 'echo last; exit 5'", "last\n", 5),
+        json!({ "shellRestarted": true }),
+    );
+    assert_still_works(&fixture, "a program");
 }
 
 #[test]
 fn traps_fire_for_the_command_and_not_for_the_hooks() {
-    let lab = BASH.lab();
-    lab.gives("trap 'echo trapped' ERR", "", 0);
-    lab.gives("false", "trapped\n", 1);
-    lab.gives("true", "", 0);
-    lab.gives("trap - ERR; trap 'seen+=${BASH_COMMAND:0:1}' DEBUG", "", 0);
-    is_sound(&lab, "a DEBUG trap");
+    let fixture = BASH.fixture();
+    fixture.assert_output("trap 'echo trapped' ERR", "", 0);
+    fixture.assert_output("false", "trapped\n", 1);
+    fixture.assert_output("true", "", 0);
+    fixture.assert_output("trap - ERR; trap 'seen+=${BASH_COMMAND:0:1}' DEBUG", "", 0);
+    assert_still_works(&fixture, "a DEBUG trap");
 }
 
 #[test]
 fn a_shell_that_ignores_its_commands_is_given_up_on() {
-    let lab = BASH.lab();
-    lab.gives("__pct_request=/missing", "", 0);
-    has(lab.run(&[], "true"), json!({ "state": "lost", "exit": 125 }));
+    let fixture = BASH.fixture();
+    fixture.assert_output("__pct_request=/missing", "", 0);
+    assert_fields(fixture.run(&[], "true"), json!({ "state": "lost", "exit": 125 }));
 }
 
-pub fn an_interrupt_ends_a_command_that_has_removed_the_hooks(shell: Shell) {
-    let lab = shell.lab();
+pub fn an_interrupt_ends_a_command_that_has_removed_the_hooks(shell: TestShell) {
+    let fixture = shell.fixture();
     let removal = shell.pick(&[(Posix, "unset PROMPT_COMMAND PS0 precmd_functions"), (Fish, "set -e PS0")]);
-    lab.begin(&format!("{removal}; {}", crate::lab::SLEEPER));
-    has(lab.answer("key", &["C-c"]), json!({ "exitCode": 130 }));
-    is_sound(&lab, "an interrupt");
+    fixture.start_running(&format!("{removal}; {SLEEPER}"));
+    assert_fields(fixture.answer("key", &["C-c"]), json!({ "exitCode": 130 }));
+    assert_still_works(&fixture, "an interrupt");
 }

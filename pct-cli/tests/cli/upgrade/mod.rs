@@ -8,17 +8,17 @@ use std::fs::canonicalize;
 
 use serde_json::Value;
 
-use crate::lab::Lab;
+use crate::support::Fixture;
 
 /// The released pct and today's, in that order, with one home, project and state folder between them.
-fn old_and_new() -> (Lab, Lab) {
-    let new = Lab::new();
+fn old_and_new() -> (Fixture, Fixture) {
+    let new = Fixture::new();
     let mut old = new.clone();
     old.binary = std::env::var_os("PCT_RELEASED").expect("PCT_RELEASED names the released pct").into();
     (old, new)
 }
 
-/// Makes two tests of each scenario. The version in its first argument sets the scene, and the second is under test.
+/// Makes two tests of each scenario. It gets the version that starts or writes, and then the other one.
 macro_rules! in_both_directions {
     ($($scenario:ident),* $(,)?) => {
         mod old_then_new {
@@ -46,11 +46,11 @@ macro_rules! in_both_directions {
 }
 use in_both_directions;
 
-/// Checks that the session's server is this lab's version of pct.
+/// Checks that the session's server is this fixture's version of pct.
 #[track_caller]
-fn assert_serves(lab: &Lab, session: &str) {
-    let pid = &lab.json(&["status", "-s", session])["serverPid"];
-    assert_eq!(canonicalize(format!("/proc/{pid}/exe")).unwrap(), canonicalize(&lab.binary).unwrap());
+fn assert_serves(fixture: &Fixture, session: &str) {
+    let pid = &fixture.json(&["status", "-s", session])["serverPid"];
+    assert_eq!(canonicalize(format!("/proc/{pid}/exe")).unwrap(), canonicalize(&fixture.binary).unwrap());
 }
 
 /// Checks that `actual` has all that `expected` has, at any depth. Objects may have more keys, as later versions add.

@@ -1,4 +1,4 @@
-//! Tests that stand at one end of a session's Unix socket.
+//! Tests that speak the wire protocol themselves, over a session's Unix socket.
 #![cfg(unix)]
 
 mod limits;
@@ -11,15 +11,15 @@ use std::path::Path;
 use serde_json::Value;
 use tempfile::TempDir;
 
-use crate::lab::Lab;
+use crate::support::Fixture;
 
 /// The session's folder, by a path that is short enough for a socket on every system.
-struct Shortcut(TempDir);
+struct ShortPath(TempDir);
 
-impl Shortcut {
-    fn new(lab: &Lab) -> Self {
+impl ShortPath {
+    fn new(fixture: &Fixture) -> Self {
         let place = tempfile::tempdir_in("/tmp").unwrap();
-        std::os::unix::fs::symlink(lab.session_folder(), place.path().join("folder")).unwrap();
+        std::os::unix::fs::symlink(fixture.session_folder(), place.path().join("folder")).unwrap();
         Self(place)
     }
 
@@ -28,14 +28,15 @@ impl Shortcut {
     }
 }
 
-struct Peer(BufReader<UnixStream>);
+/// One end of a connection, which sends and receives lines of JSON.
+struct WireSocket(BufReader<UnixStream>);
 
-impl Peer {
+impl WireSocket {
     fn connect(socket: &Path) -> Self {
         Self(BufReader::new(UnixStream::connect(socket).unwrap()))
     }
 
-    /// Whether the other end took all of it.
+    /// Sends a line, and returns whether the other end took all of it.
     fn send(&mut self, line: &str) -> bool {
         self.0.get_mut().write_all(format!("{line}\n").as_bytes()).is_ok()
     }
@@ -43,7 +44,10 @@ impl Peer {
     /// The next message, unless the other end has gone.
     fn receive(&mut self) -> Option<Value> {
         let mut line = String::new();
-        self.0.read_line(&mut line).ok().filter(|&length| length > 0).map(|_| serde_json::from_str(&line).unwrap())
+        match self.0.read_line(&mut line) {
+            Ok(0) | Err(_) => None,
+            Ok(_) => Some(serde_json::from_str(&line).unwrap()),
+        }
     }
 
     fn ask(&mut self, line: &str) -> Value {

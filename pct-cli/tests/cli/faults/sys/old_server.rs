@@ -1,5 +1,5 @@
-//! Today's client against the first release's server: today's server, behind a filter that knows only the keys that
-//! the first one knew.
+//! Today's client against a stand-in for the first release's server. It is today's server, behind a filter that knows
+//! only the keys that the first one knew. `upgrade` tests the real binary, which takes longer to build.
 
 use std::fs;
 use std::io::BufReader;
@@ -8,79 +8,94 @@ use std::path::Path;
 
 use serde_json::{Value, json};
 
-use super::{Peer, Shortcut};
-use crate::lab::{Lab, SLEEPER, has, refused, text};
+use super::{ShortPath, WireSocket};
+use crate::fixture::{SLEEPER, assert_refused};
+use crate::support::{Fixture, assert_fields, text};
 
 const FIRST_KEYS: &str = include_str!("../frozen/1/wire-keys.txt");
 
 /// Removes the keys that are not `known`, and says whether there were any.
-fn forget(message: &mut Value, known: &[&str]) -> bool {
-    let (had_any, parts): (_, Vec<_>) = match message {
+fn remove_unknown_keys(message: &mut Value, known: &[&str]) -> bool {
+    let mut removed_any = false;
+    match message {
         Value::Object(object) => {
-            let before = object.len();
+            let count = object.len();
             object.retain(|key, _| known.contains(&key.as_str()));
-            (object.len() < before, object.values_mut().collect())
+            removed_any = object.len() < count;
+            for value in object.values_mut() {
+                removed_any |= remove_unknown_keys(value, known);
+            }
         }
-        Value::Array(items) => (false, items.iter_mut().collect()),
-        _ => (false, Vec::new()),
-    };
-    parts.into_iter().fold(had_any, |had_any, part| forget(part, known) || had_any)
+        Value::Array(items) => {
+            for item in items {
+                removed_any |= remove_unknown_keys(item, known);
+            }
+        }
+        _ => {}
+    }
+    removed_any
 }
 
-fn relay(mut client: Peer, server: &Path, known: &[&str]) {
-    let mut server = Peer::connect(server);
+fn relay(mut client: WireSocket, server: &Path, known: &[&str]) {
+    let mut server = WireSocket::connect(server);
     while let Some(mut request) = client.receive() {
-        let request = if forget(&mut request, known) { json!({ "unknown": {} }) } else { request };
+        let request = if remove_unknown_keys(&mut request, known) { json!({ "unknown": {} }) } else { request };
         server.send(&request.to_string());
         let Some(mut answer) = server.receive() else { return };
-        forget(&mut answer, known);
+        remove_unknown_keys(&mut answer, known);
         client.send(&answer.to_string());
     }
 }
 
-/// A lab whose session's server knows only the first release's keys, less those in `except`.
-fn with_old_server(except: &[&str]) -> Lab {
+/// A fixture whose session's server knows only the first release's keys, less those in `except`.
+fn with_old_server(except: &[&str]) -> Fixture {
     let known: Vec<_> = FIRST_KEYS.lines().filter(|key| !except.contains(key)).collect();
-    let lab = Lab::new();
-    lab.gives("x=1", "", 0);
-    let folder = Shortcut::new(&lab);
+    let fixture = Fixture::new();
+    fixture.assert_output("x=1", "", 0);
+    let folder = ShortPath::new(&fixture);
     fs::rename(folder.join("socket"), folder.join("behind")).unwrap();
     let listener = UnixListener::bind(folder.join("socket")).unwrap();
     std::thread::spawn(move || {
         for client in listener.incoming().flatten() {
-            let (server, known) = (folder.join("behind"), known.clone());
-            std::thread::spawn(move || relay(Peer(BufReader::new(client)), &server, &known));
+            let server = folder.join("behind");
+            let known = known.clone();
+            std::thread::spawn(move || relay(WireSocket(BufReader::new(client)), &server, &known));
         }
     });
-    lab
+    fixture
 }
 
 #[test]
 fn every_verb_works_against_the_first_releases_server() {
-    let lab = with_old_server(&[]);
-    lab.gives("echo $x; (exit 3)", "1\n", 3);
-    has(lab.run(&["--cwd", "/", "--phase", "look", "--queue"], "pwd"), json!({ "output": "/\n", "phase": "look" }));
-    has(lab.run(&[], "read -p 'Name: ' name; echo $name"), json!({ "state": "waiting_input", "prompt": "Name: " }));
-    has(lab.json(&["type", "--no-enter", "pct"]), json!({ "exit": 0 }));
-    has(lab.json(&["key", "Enter", "--until", "never"]), json!({ "state": "done", "exitCode": 0 }));
-    has(lab.json(&["log", "--tail", "1"]), json!({ "id": 4, "output": "pct\n" }));
-    assert!(lab.pct(&["screen"]).stdout.contains("Name: pct"));
-    lab.begin(SLEEPER);
-    has(lab.json(&["wait", "--timeout", "0"]), json!({ "state": "running" }));
-    has(lab.json(&["list"])[0].clone(), json!({ "state": "running" }));
-    assert!(lab.json(&["status"])["serverPid"].is_u64());
-    assert!(
-        text(&has(lab.run(&["--fork"], "echo beside"), json!({ "output": "beside\n" }))["session"]).contains("fork")
+    let fixture = with_old_server(&[]);
+    fixture.assert_output("echo $x; (exit 3)", "1\n", 3);
+    assert_fields(
+        fixture.run(&["--cwd", "/", "--phase", "look", "--queue"], "pwd"),
+        json!({ "output": "/\n", "phase": "look" }),
     );
-    has(lab.json(&["stop"]), json!({ "exitCode": 130 }));
-    assert_eq!(lab.json(&["history"]).as_array().unwrap().len(), 5);
-    assert_eq!(lab.pct(&["kill"]).status, 0);
+    assert_fields(
+        fixture.run(&[], "read -p 'Name: ' name; echo $name"),
+        json!({ "state": "waiting_input", "prompt": "Name: " }),
+    );
+    assert_fields(fixture.json(&["type", "--no-enter", "pct"]), json!({ "exit": 0 }));
+    assert_fields(fixture.json(&["key", "Enter", "--until", "never"]), json!({ "state": "done", "exitCode": 0 }));
+    assert_fields(fixture.json(&["log", "--tail", "1"]), json!({ "id": 4, "output": "pct\n" }));
+    assert!(fixture.pct(&["screen"]).stdout.contains("Name: pct"));
+    fixture.start_running(SLEEPER);
+    assert_fields(fixture.json(&["wait", "--timeout", "0"]), json!({ "state": "running" }));
+    assert_fields(fixture.json(&["list"])[0].clone(), json!({ "state": "running" }));
+    assert!(fixture.json(&["status"])["serverPid"].is_u64());
+    let forked = assert_fields(fixture.run(&["--fork"], "echo beside"), json!({ "output": "beside\n" }));
+    assert!(text(&forked["session"]).contains("fork"));
+    assert_fields(fixture.json(&["stop"]), json!({ "exitCode": 130 }));
+    assert_eq!(fixture.json(&["history"]).as_array().unwrap().len(), 5);
+    assert_eq!(fixture.pct(&["kill"]).status, 0);
 }
 
 #[test]
 fn an_option_that_an_old_server_lacks_is_refused_and_not_ignored() {
-    let lab = with_old_server(&["queueMs"]);
-    assert!(refused("unsupported", lab.run(&["--queue"], "x=2")).contains("another version"));
-    refused("unsupported", lab.run(&["--subshell"], "echo ran >file"));
-    lab.gives("echo $x; ls", "1\n", 0);
+    let fixture = with_old_server(&["queueMs"]);
+    assert!(assert_refused("unsupported", fixture.run(&["--queue"], "x=2")).contains("another version"));
+    assert_refused("unsupported", fixture.run(&["--subshell"], "echo ran >file"));
+    fixture.assert_output("echo $x; ls", "1\n", 0);
 }
