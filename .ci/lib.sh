@@ -1,11 +1,11 @@
 # shellcheck shell=bash
-# What the CI steps share: strict mode, and installers that do nothing the second time.
+# What the CI steps share: strict mode, and installers that skip whatever is already installed.
 set -euo pipefail
 
 TOOLS=${PCT_CI_TOOLS:-${XDG_CACHE_HOME:-$HOME/.cache}/pct-ci}
 mkdir -p "$TOOLS"
 
-# apt_install PACKAGE...
+# apt_install PACKAGE...: Debian packages.
 apt_install() {
   local package missing=()
   for package; do
@@ -16,7 +16,7 @@ apt_install() {
   DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}"
 }
 
-# is_installed NAME SPEC...: whether $TOOLS/NAME was completed from the same specs.
+# is_installed NAME SPEC...: whether an installation of the same specs into $TOOLS/NAME has finished before.
 is_installed() {
   [[ $(cat "$TOOLS/$1/.specs" 2>/dev/null) == "${*:2}" ]]
 }

@@ -10,5 +10,5 @@ python_env aider --no-compile aider-chat==0.86.2
 PATH=$TOOLS/codex/node_modules/.bin:$TOOLS/agents/node_modules/.bin:$PATH:$TOOLS/aider/bin
 
 cargo test --workspace --test cli --no-run
-# With only loopback, no agent can reach its maker, whatever its settings.
+# The tests get a network namespace with only loopback, so that no agent can reach its vendor's servers.
 unshare --net sh -c 'ip link set lo up && exec cargo test --offline --workspace --test cli agents:: -- --ignored'

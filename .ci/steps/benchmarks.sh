@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# That the benchmarks work, and that pct and every peer capture what they should. No speed is judged here.
+# The benchmarks work, and pct and every peer capture what they should. No speed is judged here.
 . .ci/lib.sh
 
 apt_install screen tmux
@@ -11,6 +11,7 @@ python_env bench-lint ruff==0.17.8 mypy==2.5.0
   --python-executable "$TOOLS/peers/shell-use/bin/python" benches/src/contenders/drive_shell_use.py
 
 cargo build --workspace
+# The harness has `test = false`, so its unit tests run only when they are asked for.
 cargo test --workspace --lib -- workload::tests samples::tests report::tests::a_goal report::tests::the_baseline
 cargo test --workspace --bench stages
 pct=${CARGO_TARGET_DIR:-target}/debug/pct

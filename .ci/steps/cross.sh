@@ -5,6 +5,6 @@
 targets=(x86_64-pc-windows-msvc aarch64-apple-darwin)
 conda_env cross --no-deps rust=1.94.0 rust-std-{x86_64-unknown-linux-gnu,x86_64-pc-windows-msvc,aarch64-apple-darwin}=1.94.0
 
-# This is another compiler, whose files would push the usual one's out.
+# This compiler gets its own target folder, since sharing one would make both compilers rebuild everything.
 export PATH=$TOOLS/cross/bin:$PATH CARGO_TARGET_DIR=target/cross
 cargo clippy --workspace --all-targets --keep-going "${targets[@]/#/--target=}" -- -D warnings

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# The fuzz targets build, and are as clean as the rest.
+# The fuzz targets build, and pass the same formatting and lint checks as the workspace.
 . .ci/lib.sh
 
 apt_install g++

@@ -8,12 +8,12 @@ trap 'rm -rf "$scratch"' EXIT
 # Sharing the debug build's dependencies keeps this to minutes.
 export CARGO_TARGET_DIR=$root/target
 
-# as_new_user PROGRAM ARGUMENT...
+# as_new_user PROGRAM ARGUMENT...: runs it with an empty home folder and a bare environment.
 as_new_user() {
   (cd "$scratch" && env -i PATH=/usr/bin:/bin SHELL=/bin/bash HOME="$scratch" PCT_HOME="$scratch/state" "$@")
 }
 
-# runs_the_main_job PCT
+# runs_the_main_job PCT: checks that a variable lasts from one call to the next, and that an exit code comes back.
 runs_the_main_job() {
   local output status=0
   as_new_user "$1" run 'kept=yes'
@@ -22,7 +22,7 @@ runs_the_main_job() {
   [[ $output == 'declare -- kept="yes"' && $status == 3 ]]
 }
 
-# The README's first command, which has to choose among the workspace's programs.
+# The README starts with `cargo run`, which has to pick pct from among the workspace's programs.
 [[ $(cargo run --quiet -- --version) == "pct "* ]]
 
 cargo install --quiet --debug --locked --git "file://$root" --rev "$(git rev-parse HEAD)" --root "$scratch/git" pct-cli

@@ -16,10 +16,10 @@ use crate::fixture::{SECRET_NAME, SECRET_VALUE};
 const BATCH: usize = 64 << 10;
 
 /// A stage takes a terminal's bytes, and returns the length of what it made of them.
-pub type Stage = fn(&[u8]) -> usize;
+pub type StageFunction = fn(&[u8]) -> usize;
 
 /// Every stage, by name.
-pub const ALL: [(&str, Stage); 6] = [
+pub const ALL: [(&str, StageFunction); 6] = [
     ("marks", marks),
     ("screen", screen),
     ("transcript", transcript),

@@ -3,13 +3,13 @@
 use std::fs;
 use std::process::Command;
 
-struct Verdict {
+struct CheckResult {
     passed: bool,
     printed: String,
 }
 
 /// Checks a crate that is made of these files, and whose root is `lib.rs`.
-fn check(files: &[(&str, &str)]) -> Verdict {
+fn check(files: &[(&str, &str)]) -> CheckResult {
     let folder = tempfile::tempdir().unwrap();
     for (name, text) in files {
         let file = folder.path().join(name);
@@ -18,11 +18,11 @@ fn check(files: &[(&str, &str)]) -> Verdict {
     }
     let output = Command::new(env!("CARGO_BIN_EXE_pct-circles")).arg("lib.rs").current_dir(&folder).output().unwrap();
     let printed = String::from_utf8([output.stdout, output.stderr].concat()).unwrap();
-    Verdict { passed: output.status.success(), printed: printed.replace('\\', "/") }
+    CheckResult { passed: output.status.success(), printed: printed.replace('\\', "/") }
 }
 
 /// Checks a crate in which `upper` imports `lower`, and `lower` has this code.
-fn check_lower(code: &str) -> Verdict {
+fn check_lower(code: &str) -> CheckResult {
     let root = "mod lower; mod upper; pub use upper::{Error, inner::Deep as Renamed}; pub use self::Renamed as Again;
                 pub use other_crate::Foreign;";
     check(&[("lib.rs", root), ("upper.rs", "use crate::lower::Thing;"), ("lower.rs", code)])
@@ -51,9 +51,9 @@ fn every_way_to_name_a_module_closes_a_circle() {
         "#[serde(with = \"crate::upper\")] struct Thing;",
         "#[cfg(windows)] mod inner { use super::super::upper; }",
     ] {
-        let verdict = check_lower(code);
-        assert!(!verdict.passed, "{code}");
-        assert!(verdict.printed.contains("circle lower -> upper -> lower"), "{code}: {}", verdict.printed);
+        let result = check_lower(code);
+        assert!(!result.passed, "{code}");
+        assert!(result.printed.contains("circle lower -> upper -> lower"), "{code}: {}", result.printed);
     }
 }
 
@@ -67,14 +67,14 @@ fn what_only_looks_like_an_import_passes() {
         "pub(crate) struct A; pub(super) struct B; use crate::lower::A as C;",
         "m! { pub(crate) fn f(&self) { self.upper } }",
     ] {
-        let verdict = check_lower(code);
-        assert!(verdict.passed, "{code}: {}", verdict.printed);
+        let result = check_lower(code);
+        assert!(result.passed, "{code}: {}", result.printed);
     }
 }
 
 #[test]
 fn a_long_circle_is_printed_with_a_file_for_each_edge() {
-    let verdict = check(&[
+    let result = check(&[
         ("lib.rs", "mod a; mod b; #[path = \"elsewhere.rs\"] mod c; mod outside { use crate::a; }"),
         ("a/mod.rs", "mod deep;"),
         ("a/deep.rs", "\nuse super::super::b;"),
@@ -82,8 +82,8 @@ fn a_long_circle_is_printed_with_a_file_for_each_edge() {
         ("b/child.rs", "use crate::c;"),
         ("elsewhere.rs", "use crate::a;"),
     ]);
-    assert!(!verdict.passed);
-    let lines: Vec<_> = verdict.printed.lines().collect();
+    assert!(!result.passed);
+    let lines: Vec<_> = result.printed.lines().collect();
     let expected = [
         "lib.rs: circle a -> b -> c -> a",
         "  a -> b: a/deep.rs:2",
@@ -95,9 +95,9 @@ fn a_long_circle_is_printed_with_a_file_for_each_edge() {
 
 #[test]
 fn the_items_of_the_root_count_as_a_module() {
-    let verdict = check(&[("lib.rs", "mod a; fn helper() { a::call() }"), ("a.rs", "use crate::helper;")]);
-    assert!(!verdict.passed);
-    assert!(verdict.printed.contains("circle a -> crate -> a"), "{}", verdict.printed);
+    let result = check(&[("lib.rs", "mod a; fn helper() { a::call() }"), ("a.rs", "use crate::helper;")]);
+    assert!(!result.passed);
+    assert!(result.printed.contains("circle a -> crate -> a"), "{}", result.printed);
 }
 
 #[test]
@@ -110,8 +110,8 @@ fn code_that_cannot_be_followed_fails() {
         ("mod a;", "mod missing;", "cannot read a/missing/mod.rs"),
         ("mod a;", "fn (", "cannot parse a.rs"),
     ] {
-        let verdict = check(&[("lib.rs", root), ("a.rs", module)]);
-        assert!(!verdict.passed, "{module}");
-        assert!(verdict.printed.contains(complaint), "{}", verdict.printed);
+        let result = check(&[("lib.rs", root), ("a.rs", module)]);
+        assert!(!result.passed, "{module}");
+        assert!(result.printed.contains(complaint), "{}", result.printed);
     }
 }

@@ -1,4 +1,5 @@
-//! An MCP server on standard input and output, behind a bare JSON-RPC client: an SDK's own cost would hide the server's.
+//! An MCP server on standard input and output, behind a bare JSON-RPC client. An SDK's own cost would hide the
+//! server's.
 
 use std::process::{Command, Stdio};
 

@@ -6,7 +6,7 @@ use std::process::Stdio;
 use serde_json::json;
 
 use crate::fixture::{PAUSE, SLEEPER, assert_refused};
-use crate::support::{Finished, Fixture, assert_fields, eventually, text};
+use crate::support::{Fixture, ProgramResult, assert_fields, eventually, text};
 
 #[test]
 fn text_of_any_shape_runs_as_it_is() {
@@ -47,7 +47,7 @@ fn state_carries_over_between_processes() {
 #[test]
 fn plain_output_is_only_the_commands() {
     let done = Fixture::new().pct(&["run", "echo a; (exit 5)"]);
-    assert_eq!(done, Finished { stdout: "a\n".into(), stderr: String::new(), status: 5 });
+    assert_eq!(done, ProgramResult { stdout: "a\n".into(), stderr: String::new(), status: 5 });
 }
 
 #[test]

@@ -1,4 +1,5 @@
-//! The fallbacks that pct uses on macOS, which `PCT_FALLBACKS` turns on anywhere. `shells` runs its table with them too.
+//! The fallbacks that pct uses on macOS, which `PCT_FALLBACKS` turns on anywhere. The tests in `shells` run
+//! with them too.
 
 use serde_json::json;
 

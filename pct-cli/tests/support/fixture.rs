@@ -10,7 +10,7 @@ use std::sync::Arc;
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
-use super::{Finished, assert_fields, run_to_end};
+use super::{ProgramResult, assert_fields, run_to_end};
 
 /// The binary under test.
 pub const PCT: &str = env!("CARGO_BIN_EXE_pct");
@@ -78,7 +78,7 @@ impl Fixture {
     }
 
     /// Calls pct, and waits for its end.
-    pub fn pct(&self, arguments: &[&str]) -> Finished {
+    pub fn pct(&self, arguments: &[&str]) -> ProgramResult {
         run_to_end(&mut self.command(arguments), "")
     }
 

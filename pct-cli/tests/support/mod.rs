@@ -7,5 +7,5 @@ mod test_table;
 
 pub use assertions::{assert_fields, eventually, text};
 pub use fixture::{Fixture, PCT};
-pub use process::{Finished, HANG_TIMEOUT, run_to_end};
+pub use process::{HANG_TIMEOUT, ProgramResult, run_to_end};
 pub(crate) use test_table::test_table;

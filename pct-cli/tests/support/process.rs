@@ -12,13 +12,13 @@ pub const HANG_TIMEOUT: Duration = Duration::from_secs(90);
 
 /// What a program printed, and its exit status. The status is -1 if a signal ended it.
 #[derive(Debug, PartialEq, Eq)]
-pub struct Finished {
+pub struct ProgramResult {
     pub stdout: String,
     pub stderr: String,
     pub status: i32,
 }
 
-impl Finished {
+impl ProgramResult {
     /// Its output as JSON. An object also gets the exit status, as `exit`.
     #[track_caller]
     pub fn json(&self) -> Value {
@@ -31,7 +31,7 @@ impl Finished {
 }
 
 /// Runs a command with `input` on its standard input, and waits for its end.
-pub fn run_to_end(command: &mut Command, input: &str) -> Finished {
+pub fn run_to_end(command: &mut Command, input: &str) -> ProgramResult {
     let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
     let mut stdin = child.stdin.take().unwrap();
     let input = input.to_owned();
@@ -49,7 +49,7 @@ pub fn run_to_end(command: &mut Command, input: &str) -> Finished {
     };
     let stdout = receive(stdout);
     let stderr = receive(stderr);
-    Finished { stdout, stderr, status: child.wait().unwrap().code().unwrap_or(-1) }
+    ProgramResult { stdout, stderr, status: child.wait().unwrap().code().unwrap_or(-1) }
 }
 
 fn read_in_background(stream: impl Read + Send + 'static) -> Receiver<io::Result<String>> {

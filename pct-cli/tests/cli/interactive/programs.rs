@@ -150,8 +150,10 @@ fn a_pause_in_apt_is_no_question_and_a_packages_question_is_one() {
     // apt and dpkg get a root, a database and settings of their own, so the machine's packages are not touched.
     let root = fixture.dir.join("root");
     let root = root.display();
-    fixture.sh("chmod -R go=rX package; dpkg-deb -b package pause.deb; mkdir -p root/{etc/apt/{apt.conf,preferences}.d,var/log/apt}
-        mkdir -p root/var/{lib/{dpkg,apt/lists/partial},cache/apt/archives/partial}; touch root/var/lib/dpkg/status");
+    fixture.sh("chmod -R go=rX package; dpkg-deb -b package pause.deb");
+    fixture.sh("mkdir -p root/{etc/apt/{apt.conf,preferences}.d,var/log/apt}");
+    fixture.sh("mkdir -p root/var/{lib/{dpkg,apt/lists/partial},cache/apt/archives/partial}");
+    fixture.sh("touch root/var/lib/dpkg/status");
     let settings = format!(
         "Dir \"{root}\"; Dir::State::status \"{root}/var/lib/dpkg/status\"; APT::Sandbox::User root;
          DPkg::Options {{ \"--root={root}\"; \"--log={root}/log\"; \"--force-script-chrootless\"; }};\n"

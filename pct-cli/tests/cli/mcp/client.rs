@@ -14,7 +14,10 @@ pub const HANDSHAKE: &str = "2025-06-18";
 /// A revision in which each request stands by itself.
 pub const STATELESS: &str = "2026-07-28";
 /// Request 99, whose command was cut in the middle of an emoji, as JavaScript's `slice` does.
-pub const HALF_A_PAIR: &str = r#"{"jsonrpc":"2.0","method":"tools/call","params":{"name":"execute_command","arguments":{"command":"echo \ud83d"}},"id":99}"#;
+pub const HALF_A_PAIR: &str = concat!(
+    r#"{"jsonrpc":"2.0","method":"tools/call","#,
+    r#""params":{"name":"execute_command","arguments":{"command":"echo \ud83d"}},"id":99}"#
+);
 
 pub struct McpClient {
     pub server: ChildGuard,

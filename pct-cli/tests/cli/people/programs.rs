@@ -40,7 +40,9 @@ struct TmuxServer<'a>(&'a Fixture);
 
 impl Drop for TmuxServer<'_> {
     fn drop(&mut self) {
-        let _ = self.0.program("tmux").arg("kill-server").output();
+        if let Err(error) = self.0.program("tmux").arg("kill-server").output() {
+            eprintln!("cannot end tmux: {error}");
+        }
     }
 }
 

@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use super::Syntax::*;
+use super::ShellSyntax::*;
 use super::TestShell;
 use crate::fixture::{PAUSE, SLEEPER};
 use crate::support::{assert_fields, eventually, text};

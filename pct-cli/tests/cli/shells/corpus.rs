@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use super::setups::assert_hook_runs_once_a_command;
-use super::{BASH, BASH_4, FISH, FISH_4, Syntax, TestShell, ZSH, corpus};
+use super::{BASH, BASH_4, FISH, FISH_4, ShellSyntax, TestShell, ZSH, corpus};
 use crate::fixture::SLEEPER;
 use crate::support::{Fixture, assert_fields, eventually, test_table};
 use crate::terminal::TestTerminal;
@@ -12,7 +12,7 @@ use crate::terminal::TestTerminal;
 pub fn load(shell: TestShell, command: &str) -> String {
     let family = shell.family();
     match shell.syntax {
-        Syntax::Fish => format!("{command} {family} | source\n"),
+        ShellSyntax::Fish => format!("{command} {family} | source\n"),
         _ => format!("eval \"$({command} {family})\"\n"),
     }
 }
@@ -67,14 +67,18 @@ fn fixture(shell: TestShell, startup: &str) -> Fixture {
 /// Checks what has to work whichever tools are loaded.
 fn results_are_exact(fixture: &Fixture, shell: TestShell) {
     fixture.assert_output("echo out; sh -c 'printf err >&2; exit 3'", "out\nerr", 3);
-    fixture.assert_output(shell.pick(&[(Syntax::Posix, "echo $?"), (Syntax::Fish, "echo $status")]), "3\n", 0);
+    fixture.assert_output(
+        shell.pick(&[(ShellSyntax::Posix, "echo $?"), (ShellSyntax::Fish, "echo $status")]),
+        "3\n",
+        0,
+    );
     fixture.assert_asks("sh -c 'printf Name:; read name'", "Name:");
     assert_fields(fixture.answer("type", &["demo"]), json!({ "exitCode": 0 }));
     fixture.start_running(SLEEPER);
     assert_fields(fixture.json(&["stop"]), json!({ "exitCode": 130, "shellRestarted": false }));
     fixture.assert_output("sleep 600 &", "", 0);
     fixture.assert_output(
-        shell.pick(&[(Syntax::Posix, "kill %1; wait"), (Syntax::Fish, "kill (jobs -p); wait")]),
+        shell.pick(&[(ShellSyntax::Posix, "kill %1; wait"), (ShellSyntax::Fish, "kill (jobs -p); wait")]),
         "",
         0,
     );

@@ -7,7 +7,7 @@ use proptest::prelude::*;
 use proptest::sample::select;
 use proptest::test_runner::{RngSeed, TestRunner};
 
-use super::{BASH, BASH_4, BUSYBOX, DASH, FISH, FISH_4, Syntax, TestShell, ZSH};
+use super::{BASH, BASH_4, BUSYBOX, DASH, FISH, FISH_4, ShellSyntax, TestShell, ZSH};
 use crate::support::{run_to_end, text};
 
 /// Names that the hooks could have used for themselves. `@` in a statement stands for one.
@@ -131,10 +131,10 @@ fn in_pct(shell: TestShell, commands: &[String]) -> String {
 fn in_plain_shell(shell: TestShell, commands: &[String]) -> String {
     let fixture = shell.fixture();
     let report = match shell.syntax {
-        Syntax::Fish => "function report; echo \"<$argv>\"; return $argv; end",
+        ShellSyntax::Fish => "function report; echo \"<$argv>\"; return $argv; end",
         _ => "report() { echo \"<$1>\"; return \"$1\"; }",
     };
-    let code = if shell.syntax == Syntax::Fish { "$status" } else { "\"$?\"" };
+    let code = if shell.syntax == ShellSyntax::Fish { "$status" } else { "\"$?\"" };
     let commands: String = commands.iter().map(|command| format!("{command}\nreport {code}\n")).collect();
     let script = fixture.write(fixture.home.join("script"), &format!("{report}\n{commands}"));
     run_to_end(fixture.program("bash").args(["-c", r#"exec "$0" "$1" 2>&1"#, shell.name()]).arg(script), "").stdout

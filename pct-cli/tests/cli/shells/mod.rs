@@ -16,7 +16,7 @@ use crate::support::{Fixture, test_table};
 
 /// The languages in which a behaviour is written down.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Syntax {
+pub enum ShellSyntax {
     Posix,
     /// Where a behaviour has no text for fish, the POSIX one is valid there too.
     Fish,
@@ -28,7 +28,7 @@ pub enum Syntax {
 pub struct TestShell {
     /// Its name in `PATH`.
     pub program: &'static str,
-    pub syntax: Syntax,
+    pub syntax: ShellSyntax,
     /// The file that it reads at its start, relative to the home folder.
     pub startup_file: &'static str,
     /// Another name to start it by, for a program that behaves according to that name.
@@ -38,17 +38,21 @@ pub struct TestShell {
 }
 
 pub const BASH: TestShell =
-    TestShell { program: "bash", syntax: Syntax::Posix, startup_file: ".bashrc", called: None, fallbacks: "" };
+    TestShell { program: "bash", syntax: ShellSyntax::Posix, startup_file: ".bashrc", called: None, fallbacks: "" };
 const BASH_4: TestShell = TestShell { program: "bash-4.4", ..BASH };
 const ZSH: TestShell = TestShell { program: "zsh", startup_file: ".zshrc", ..BASH };
 const FISH: TestShell =
-    TestShell { program: "fish", syntax: Syntax::Fish, startup_file: ".config/fish/config.fish", ..BASH };
+    TestShell { program: "fish", syntax: ShellSyntax::Fish, startup_file: ".config/fish/config.fish", ..BASH };
 const FISH_4: TestShell = TestShell { program: "fish-4", ..FISH };
 const DASH: TestShell = TestShell { program: "dash", startup_file: ".shrc", ..BASH };
 const BUSYBOX: TestShell = TestShell { program: "busybox", called: Some("ash"), ..DASH };
 const BASH_AS_SH: TestShell = TestShell { program: "bash", called: Some("sh"), ..DASH };
-const POWERSHELL: TestShell =
-    TestShell { program: "pwsh", syntax: Syntax::PowerShell, startup_file: ".config/powershell/profile.ps1", ..BASH };
+const POWERSHELL: TestShell = TestShell {
+    program: "pwsh",
+    syntax: ShellSyntax::PowerShell,
+    startup_file: ".config/powershell/profile.ps1",
+    ..BASH
+};
 
 impl TestShell {
     /// The name that starts it in its [`fixture`](Self::fixture).
@@ -81,7 +85,7 @@ impl TestShell {
         }
         // Without their files, zsh greets a new user with a menu, and fish reads every manual page.
         fixture.write(fixture.home.join(self.startup_file), "");
-        if self.syntax == Syntax::Fish {
+        if self.syntax == ShellSyntax::Fish {
             fixture.sh("mkdir -p ~/{.cache,.local/share}/fish/generated_completions");
         }
         fixture
@@ -89,16 +93,16 @@ impl TestShell {
 
     /// The output of a command that prints `text` and no line end. PowerShell adds one.
     pub fn without_line_end(self, text: &str) -> String {
-        if self.syntax == Syntax::PowerShell { format!("{text}\n") } else { text.to_owned() }
+        if self.syntax == ShellSyntax::PowerShell { format!("{text}\n") } else { text.to_owned() }
     }
 
     /// The first text that is for this shell's syntax.
     #[track_caller]
-    pub fn pick<'a>(self, texts: &[(Syntax, &'a str)]) -> &'a str {
+    pub fn pick<'a>(self, texts: &[(ShellSyntax, &'a str)]) -> &'a str {
         let text_for = |expected| texts.iter().find(|(syntax, _)| *syntax == expected).map(|(_, text)| *text);
         match text_for(self.syntax) {
             Some(text) => text,
-            None if self.syntax == Syntax::Fish => text_for(Syntax::Posix).expect("no text for fish"),
+            None if self.syntax == ShellSyntax::Fish => text_for(ShellSyntax::Posix).expect("no text for fish"),
             None => panic!("no text for {:?}", self.syntax),
         }
     }

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::Syntax::*;
+use super::ShellSyntax::*;
 use super::{BASH, TestShell};
 use crate::fixture::{SLEEPER, assert_refused};
 use crate::sshd::{HOST, Sshd};

@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use super::Syntax::*;
+use super::ShellSyntax::*;
 use super::{BASH, TestShell};
 use crate::fallbacks::LIKE_MACOS;
 use crate::fixture::SLEEPER;

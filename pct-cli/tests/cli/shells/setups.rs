@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::Syntax::*;
+use super::ShellSyntax::*;
 use super::{BASH, BASH_4, TestShell, ZSH};
 use crate::fixture::{PAUSE, SLEEPER};
 use crate::support::{Fixture, assert_fields, text};
@@ -105,7 +105,8 @@ fn hooks_do_not_multiply(shell: TestShell) {
         r#"[[ $PROMPT_COMMAND == *tick ]] || PROMPT_COMMAND+=$'\ntick'"#,
     ] {
         let fixture = shell.fixture_with(&format!(
-            "tick() {{ echo >>~/ticks; }}; : >~/ticks\nensure() {{ {ensure}; }}\nPROMPT_COMMAND='ensure # adds the hook'\n"
+            "tick() {{ echo >>~/ticks; }}; : >~/ticks\nensure() {{ {ensure}; }}\n\
+             PROMPT_COMMAND='ensure # adds the hook'\n"
         ));
         assert_hook_runs_once_a_command(&fixture);
         let length = fixture.run(&[], "echo ${#PROMPT_COMMAND}");

@@ -4,7 +4,7 @@ use std::process::Stdio;
 
 use serde_json::{Value, json};
 
-use super::Syntax::*;
+use super::ShellSyntax::*;
 use super::{BASH, BASH_AS_SH, TestShell};
 use crate::fixture::SLEEPER;
 use crate::support::{Fixture, assert_fields, text};

@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use super::{BASH, BASH_4, DASH, FISH, FISH_4, Syntax, TestShell, ZSH};
+use super::{BASH, BASH_4, DASH, FISH, FISH_4, ShellSyntax, TestShell, ZSH};
 use crate::support::{Fixture, assert_fields, eventually};
 
 /// A fixture whose shell runs what `TOOL VERB SHELL` prints when it starts.
@@ -43,8 +43,8 @@ fn a_virtualenv_is_entered_and_left() {
     for shell in [BASH, ZSH, FISH, DASH] {
         let fixture = shell.fixture();
         fixture.sh("python3 -m venv --without-pip env");
-        let activate =
-            shell.pick(&[(Syntax::Posix, ". env/bin/activate"), (Syntax::Fish, "source env/bin/activate.fish")]);
+        let activate = shell
+            .pick(&[(ShellSyntax::Posix, ". env/bin/activate"), (ShellSyntax::Fish, "source env/bin/activate.fish")]);
         fixture.assert_output(activate, "", 0);
         fixture.assert_output("command -v python", &format!("{}/env/bin/python\n", fixture.dir.display()), 0);
         fixture.assert_output("deactivate", "", 0);
