@@ -34,7 +34,10 @@ struct Segment {
 }
 
 #[derive(Arbitrary, Debug)]
-struct Position(Number, Number);
+struct Position {
+    offset: Number,
+    line: Number,
+}
 
 /// Mostly small, so that the parts of the files refer to each other.
 #[derive(Arbitrary, Clone, Copy, Debug)]
@@ -56,7 +59,7 @@ impl Number {
 
 impl Line {
     fn encode(&self, id: u8) -> Vec<u8> {
-        let position = |at: &Position| json!({ "offset": at.0.get(), "line": at.1.get() });
+        let position = |at: &Position| json!({ "offset": at.offset.get(), "line": at.line.get() });
         let change = match self {
             Self::Submitted { columns, rows } => json!({ "submitted": {
                 "command": "true", "origin": "program", "cwd": "/", "at": 1,
@@ -74,7 +77,7 @@ impl Line {
 impl Segment {
     fn encode(&self) -> Vec<u8> {
         let mut file = Vec::new();
-        for Position(offset, line) in &self.table {
+        for Position { offset, line } in &self.table {
             let checkpoint = [offset.get().to_le_bytes(), line.get().to_le_bytes()].concat();
             file.extend([&checkpoint[..], &crc32fast::hash(&checkpoint).to_le_bytes(), &[0; 12]].concat());
         }
@@ -100,10 +103,14 @@ libfuzzer_sys::fuzz_target!(|files: Files| {
     let selector = Selector::here().name("damaged".parse().unwrap());
     let session = Sessions::new(Places::under(home.path())).open(&selector).unwrap();
     session.history(true).unwrap();
-    let (first, count) = (files.first_line.get(), files.count.get());
+    let first = files.first_line.get();
+    let count = files.count.get();
     for log in [Log::new(), Log::new().id(CommandId::FIRST), Log::new().whole_session(true)] {
         for log in [log.clone(), log.clone().tail(count), log.lines(first..).head(count)] {
-            session.log(&log).into_iter().for_each(|outcome| assert_plain(&outcome.output));
+            // Damaged files may well be refused, which is no fault.
+            if let Ok(outcome) = session.log(&log) {
+                assert_plain(&outcome.output);
+            }
         }
     }
 });

@@ -8,7 +8,9 @@ const NONCE: Nonce = Nonce(0x0123_4567_89ab_cdef);
 
 /// The output, and each mark with the amount of output before it.
 fn scan<'a>(reads: impl IntoIterator<Item = &'a [u8]>) -> (Vec<u8>, Vec<(usize, Mark)>) {
-    let (mut scanner, mut output, mut marks) = (Scanner::new(NONCE), Vec::new(), Vec::new());
+    let mut scanner = Scanner::new(NONCE);
+    let mut output = Vec::new();
+    let mut marks = Vec::new();
     for read in reads {
         scanner.feed(read, |piece| match piece {
             Piece::Output(bytes) => output.extend_from_slice(bytes),

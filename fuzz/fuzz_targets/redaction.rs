@@ -17,8 +17,11 @@ static SECRETS: LazyLock<Secrets> = LazyLock::new(|| {
 });
 
 fn read<'a>(size: Size, secrets: Option<Secrets>, reads: impl IntoIterator<Item = &'a [u8]>) -> String {
-    let (mut reader, mut text) = (Reader::new(size, secrets), String::new());
-    reads.into_iter().for_each(|read| reader.feed(read, &mut text));
+    let mut reader = Reader::new(size, secrets);
+    let mut text = String::new();
+    for read in reads {
+        reader.feed(read, &mut text);
+    }
     text + &reader.held()
 }
 

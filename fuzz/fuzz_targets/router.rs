@@ -1,7 +1,7 @@
 //! Tasks are pieces of the message, in order, and "do not" always wins.
 #![no_main]
 
-use pct_core::route::{Intent, intent, tasks, publish_intent};
+use pct_core::route::{Intent, intent, publish_intent, tasks};
 
 libfuzzer_sys::fuzz_target!(|message: &str| {
     let mut taken = 0;

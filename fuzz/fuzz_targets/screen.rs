@@ -13,9 +13,11 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
     let (flood, after) = rest.split_at(rest.len() * 3 / 4);
     let bytes = [before, &flood.repeat(REPEATS), after].concat();
 
-    let (mut lazy, mut lazy_replies) = (Screen::new(stream.size), Vec::new());
+    let mut lazy = Screen::new(stream.size);
+    let mut lazy_replies = Vec::new();
     lazy.feed(&bytes, &mut lazy_replies);
-    let (mut eager, mut eager_replies) = (Screen::new(stream.size), Vec::new());
+    let mut eager = Screen::new(stream.size);
+    let mut eager_replies = Vec::new();
     for read in bytes.chunks(stream.step) {
         eager.feed(read, &mut eager_replies);
         eager.cursor_line();

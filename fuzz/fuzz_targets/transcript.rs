@@ -6,14 +6,17 @@ use pct_core::transcript::Transcript;
 use pct_fuzz::{Stream, assert_plain};
 
 fn text_of(size: Size, bytes: &[u8]) -> String {
-    let (mut transcript, mut text) = (Transcript::new(size), String::new());
+    let mut transcript = Transcript::new(size);
+    let mut text = String::new();
     transcript.feed(bytes, &mut text);
     text + &transcript.held()
 }
 
 libfuzzer_sys::fuzz_target!(|input: &[u8]| {
     let Some(stream) = Stream::parse(input) else { return };
-    let (mut transcript, mut text, mut checkpoint) = (Transcript::new(stream.size), String::new(), None);
+    let mut transcript = Transcript::new(stream.size);
+    let mut text = String::new();
+    let mut checkpoint = None;
     for read in stream.reads() {
         transcript.feed(read, &mut text);
         checkpoint = transcript.checkpoint().or(checkpoint);

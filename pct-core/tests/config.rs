@@ -25,6 +25,7 @@ fn edited(text: &str, edit: Edit) -> String {
     String::from_utf8(edit.apply(text.as_bytes()).unwrap()).unwrap()
 }
 
+/// `text` in each of the encodings and with each of the line ends that editors save a file with.
 fn as_saved(text: &str) -> Vec<Vec<u8>> {
     let crlf = text.replace('\n', "\r\n");
     let marked = format!("\u{feff}{crlf}");
@@ -53,7 +54,8 @@ fn the_template_shows_valid_settings_and_the_true_defaults() {
     let mut config = read(lines.collect::<Vec<_>>().join("\n"));
     assert_eq!(config.agents.remove("my-agent").unwrap(), ["my-agent", "--cwd", "{dir}", "{instruction}"]);
     assert!(config.extra_allowed_commands.drain(..).any(|entry| entry.is_regex()));
-    assert!(config.allowed_commands.take().is_some() && config.blocked_commands.pop().is_some());
+    assert!(config.allowed_commands.take().is_some());
+    assert!(config.blocked_commands.pop().is_some());
     assert_eq!(config.shell.take().as_deref(), Some("bash"));
     assert_eq!(config, Config::default());
 }
@@ -72,8 +74,11 @@ fn values_are_read_as_people_write_them() {
          allowed_directories: [~, /srv]\nenvironment_passthrough: PATH\nextra_allowed_commands: &x [true, 7z, no]\n\
          blocked_commands: *x\ndetach_key: C-a\n",
     );
-    assert_eq!((config.permission_mode, config.state_file, config.auto_code_routing), (Mode::AllowAll, false, true));
-    assert_eq!((config.max_output_size, config.detach_key.to_string().as_str()), (50_000, "C-a"));
+    assert_eq!(config.permission_mode, Mode::AllowAll);
+    assert!(!config.state_file);
+    assert!(config.auto_code_routing);
+    assert_eq!(config.max_output_size, 50_000);
+    assert_eq!(config.detach_key.to_string(), "C-a");
     assert_eq!(config.allowed_directories, ["~", "/srv"]);
     assert_eq!(config.environment_passthrough, ["PATH"]);
     assert_eq!(config.blocked_commands.iter().map(|entry| entry.pattern()).collect::<Vec<_>>(), ["true", "7z", "no"]);
@@ -85,7 +90,9 @@ fn values_are_read_as_people_write_them() {
 #[test]
 fn a_later_file_replaces_only_the_keys_that_it_sets() {
     let config = read(SAMPLE).apply(b"permission_mode: allowlist\nlog_days: 3").unwrap();
-    assert_eq!((config.permission_mode, config.log_days, config.blocked_commands.len()), (Mode::Allowlist, 3, 1));
+    assert_eq!(config.permission_mode, Mode::Allowlist);
+    assert_eq!(config.log_days, 3);
+    assert_eq!(config.blocked_commands.len(), 1);
 }
 
 #[test]
@@ -119,7 +126,8 @@ fn an_error_names_the_line_and_the_key() {
     ];
     for (line, wanted) in cases {
         let error = Config::default().apply(&[b"log_days: 1\n", *line].concat()).unwrap_err().to_string();
-        assert!(error.starts_with("line 2: ") && error.contains(wanted), "{error}");
+        assert!(error.starts_with("line 2: "), "{error}");
+        assert!(error.contains(wanted), "{error}");
     }
 }
 

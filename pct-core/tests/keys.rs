@@ -77,7 +77,8 @@ fn keys_follow_the_programs_modes() {
 fn what_is_no_key_is_refused_with_the_next_step() {
     for name in ["", "hello", "C-", "F13", "C-é", "S-1", "X-a", "\x1b[A"] {
         let message = name.parse::<Key>().unwrap_err().to_string();
-        assert!(message.contains("pct type") && !message.contains('\x1b'), "{message}");
+        assert!(message.contains("pct type"), "{message}");
+        assert!(!message.contains('\x1b'), "{message}");
     }
 }
 

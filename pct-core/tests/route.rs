@@ -3,6 +3,7 @@
 
 use pct_core::route::{Intent, intent, publish_intent, tasks};
 use proptest::prelude::*;
+use proptest::test_runner::RngSeed;
 
 fn split(message: &str) -> Vec<(&str, &str)> {
     let found = tasks(message, |name| ["api", "web", "商城"].contains(&name));
@@ -112,13 +113,21 @@ fn only_a_request_commits_or_pushes() {
     ];
     for (messages, wanted) in [(&nothing[..], (false, false)), (&commit, (true, false)), (&push, (true, true))] {
         for message in messages {
-            assert_eq!((publish_intent(message).commit, publish_intent(message).push), wanted, "{message}");
+            let asked = publish_intent(message);
+            assert_eq!((asked.commit, asked.push), wanted, "{message}");
         }
     }
 }
 
+#[test]
+#[expect(deprecated, reason = "the released names have to keep working")]
+fn the_former_names_give_the_same_answer() {
+    let asked: pct_core::route::Wishes = pct_core::route::wishes("fix it and commit");
+    assert_eq!(asked, publish_intent("fix it and commit"));
+}
+
 proptest! {
-    #![proptest_config(ProptestConfig { rng_seed: proptest::test_runner::RngSeed::Fixed(7), ..ProptestConfig::default() })]
+    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(7), ..ProptestConfig::default() })]
 
     #[test]
     fn no_instruction_is_lost_and_a_closing_negation_holds(
@@ -129,6 +138,7 @@ proptest! {
     ) {
         let message = format!("{}; @ don't commit", pieces.concat());
         prop_assert!(split(&message).last().unwrap().1.ends_with("@ don't commit"));
-        prop_assert!(!publish_intent(&message).commit && !publish_intent(&message).push);
+        prop_assert!(!publish_intent(&message).commit);
+        prop_assert!(!publish_intent(&message).push);
     }
 }

@@ -1,11 +1,9 @@
 //! Changes to a config file that leave every other byte as it was.
 
-use std::fmt::Write;
-
 use saphyr_parser::Marker;
 
 use super::encoding::{self, Encoding};
-use super::yaml::{self, Node, Value};
+use super::yaml::{self, YamlNode, YamlValue};
 use super::{BadConfig, Config, Mode, keys};
 
 /// A change to a config file.
@@ -27,7 +25,7 @@ impl Edit<'_> {
         let root = yaml::parse(&text, encoding)?;
         let mut wanted = keys::apply(Config::default(), &root)?;
         let newline = ["\r\n", "\n", "\r"].into_iter().find(|end| text.contains(end)).unwrap_or("\n");
-        let file = File { text: &text, root: &root, newline };
+        let file = ConfigText { text: &text, root: &root, newline };
         let (key, drafts) = match self {
             Self::Approve(command) if wanted.approved_commands.iter().any(|known| known == command) => {
                 return Ok(content.into());
@@ -42,27 +40,31 @@ impl Edit<'_> {
             }
         };
         wanted.approved_commands.sort();
-        let is_right = |draft: &Vec<u8>| {
-            Config::default().apply(draft).is_ok_and(|mut config| {
-                config.approved_commands.sort();
-                config == wanted
-            })
+        let is_right = |draft: &[u8]| {
+            let Ok(mut config) = Config::default().apply(draft) else { return false };
+            config.approved_commands.sort();
+            config == wanted
         };
-        drafts.iter().map(|draft| encoding::encode(draft, encoding)).find(is_right).ok_or_else(|| {
-            let line = file.entry(key).map_or(1, |(key, _)| key.line());
-            BadConfig::new(line, "pct cannot edit this layout safely; make the change by hand").under(key)
-        })
+        for draft in &drafts {
+            let draft = encoding::encode(draft, encoding);
+            if is_right(&draft) {
+                return Ok(draft);
+            }
+        }
+        let line = file.entry(key).map_or(1, |(key, _)| key.line());
+        Err(BadConfig::new(line, "pct cannot edit this layout safely; make the change by hand").under(key))
     }
 }
 
-/// Each method gives drafts, the tidiest first.
-struct File<'a> {
+/// A file's text with its parsed tree. Where a change could go in several places, a method returns a draft of the
+/// whole text for each, the tidiest first.
+struct ConfigText<'a> {
     text: &'a str,
-    root: &'a Node,
+    root: &'a YamlNode,
     newline: &'static str,
 }
 
-impl File<'_> {
+impl ConfigText<'_> {
     fn with_scalar(&self, key: &str, scalar: &str) -> Vec<String> {
         match self.entry(key) {
             Some((key, value)) => vec![self.with_value(key, value, scalar)],
@@ -76,16 +78,17 @@ impl File<'_> {
         };
         let start = self.offset(value.span.start);
         match &value.value {
-            Value::List(items) if self.text[start..].starts_with('[') => {
+            YamlValue::List(items) if self.text[start..].starts_with('[') => {
                 let comma = if items.is_empty() { "" } else { ", " };
                 vec![self.splice(start + 1, start + 1, &format!("{item}{comma}"))]
             }
-            Value::List(items) => {
+            YamlValue::List(items) => {
                 let first = self.lines().nth(items[0].line() - 1).unwrap_or_default();
-                let line = format!("{}- {item}", &first[..first.len() - first.trim_start().len()]);
-                [self.last_line_of(key), key.line()].map(|after| self.with_lines(after, &[&line])).into()
+                let indent = &first[..first.len() - first.trim_start().len()];
+                let line = format!("{indent}- {item}");
+                vec![self.with_lines(self.last_line_of(key), &[&line]), self.with_lines(key.line(), &[&line])]
             }
-            Value::Text(_) => {
+            YamlValue::Text(_) => {
                 let old = &self.text[start..self.end_of(value)];
                 vec![self.with_value(key, value, &format!("[{old}, {item}]"))]
             }
@@ -96,8 +99,8 @@ impl File<'_> {
         }
     }
 
-    fn with_value(&self, key: &Node, value: &Node, new: &str) -> String {
-        if matches!(&value.value, Value::Null(spelled) if spelled.is_empty()) {
+    fn with_value(&self, key: &YamlNode, value: &YamlNode, new: &str) -> String {
+        if matches!(&value.value, YamlValue::Null(spelled) if spelled.is_empty()) {
             let end = self.end_of(key);
             let after = end + self.text[end..].find(':').map_or(0, |colon| colon + 1);
             return self.splice(after, after, &format!(" {new}"));
@@ -105,6 +108,7 @@ impl File<'_> {
         self.splice(self.offset(value.span.start), self.end_of(value), new)
     }
 
+    /// Adds a key, written as `block` among `key: value` lines and as `flow` between braces.
     fn with_entry(&self, block: &[String], flow: &str) -> Vec<String> {
         let start = self.offset(self.root.span.start);
         if self.text[start..].starts_with('{') {
@@ -113,32 +117,42 @@ impl File<'_> {
         }
         let indent = " ".repeat(self.entries().first().map_or(0, |(key, _)| key.span.start.col()));
         let block: Vec<_> = block.iter().map(|line| format!("{indent}{line}")).collect();
-        let mut places = vec![self.lines().count(), 0];
-        places.splice(1..1, self.entries().first().map(|(key, _)| key.line() - 1));
-        places.into_iter().map(|after| self.with_lines(after, &block)).collect()
+        let mut drafts = vec![self.with_lines(self.lines().count(), &block)];
+        if let Some((first_key, _)) = self.entries().first() {
+            drafts.push(self.with_lines(first_key.line() - 1, &block));
+        }
+        drafts.push(self.with_lines(0, &block));
+        drafts
     }
 
+    /// Inserts `lines` after the line with the number `after`.
     fn with_lines(&self, after: usize, lines: &[impl AsRef<str>]) -> String {
         let at = self.lines().take(after).map(str::len).sum();
         let unfinished = at > 0 && !self.text[..at].ends_with(['\n', '\r']);
-        let mut new = String::from(if unfinished { self.newline } else { "" });
-        new.extend(lines.iter().flat_map(|line| [line.as_ref(), self.newline]));
+        let mut new = String::new();
+        if unfinished {
+            new.push_str(self.newline);
+        }
+        for line in lines {
+            new.push_str(line.as_ref());
+            new.push_str(self.newline);
+        }
         self.splice(at, at, &new)
     }
 
     /// The last line of a key's value, leaving out the comments that introduce the next key.
-    fn last_line_of(&self, key: &Node) -> usize {
+    fn last_line_of(&self, key: &YamlNode) -> usize {
         let next = self.entries().iter().map(|(key, _)| key.line()).find(|line| *line > key.line());
         let lines = self.lines().zip(1..next.unwrap_or(usize::MAX));
         let filled = lines.filter(|(line, _)| line.trim_start().starts_with(|c| c != '#'));
         filled.last().map_or(key.line(), |(_, number)| number)
     }
 
-    fn entries(&self) -> &[(Node, Node)] {
+    fn entries(&self) -> &[(YamlNode, YamlNode)] {
         self.root.entries().unwrap_or_default()
     }
 
-    fn entry(&self, name: &str) -> Option<&(Node, Node)> {
+    fn entry(&self, name: &str) -> Option<&(YamlNode, YamlNode)> {
         self.entries().iter().find(|(key, _)| key.text() == Ok(name))
     }
 
@@ -146,8 +160,8 @@ impl File<'_> {
         self.text.split_inclusive(if self.text.contains('\n') { '\n' } else { '\r' })
     }
 
-    /// The span of a quoted scalar runs on over the comment after it.
-    fn end_of(&self, scalar: &Node) -> usize {
+    /// Where a scalar ends. The parser's span of a quoted one includes the comment after it, so this finds the quote.
+    fn end_of(&self, scalar: &YamlNode) -> usize {
         let start = self.offset(scalar.span.start);
         let mut chars = self.text[start..].char_indices().peekable();
         if let Some((_, quote @ ('"' | '\''))) = chars.next() {
@@ -184,8 +198,8 @@ fn quoted(text: &str, encoding: Encoding) -> String {
             '\t' => scalar.push_str("\\t"),
             ' '..='~' => scalar.push(c),
             _ if c.is_alphanumeric() && encoding != Encoding::Legacy => scalar.push(c),
-            '\0'..='\u{ffff}' => _ = write!(scalar, "\\u{:04x}", u32::from(c)),
-            _ => _ = write!(scalar, "\\U{:08x}", u32::from(c)),
+            '\0'..='\u{ffff}' => scalar.push_str(&format!("\\u{:04x}", u32::from(c))),
+            _ => scalar.push_str(&format!("\\U{:08x}", u32::from(c))),
         }
     }
     scalar + "\""

@@ -11,18 +11,25 @@ pub(super) enum Encoding {
     },
     Utf16 {
         bom: bool,
-        big_endian: bool,
+        order: ByteOrder,
     },
     /// Some code page, held as one character a byte. Only its ASCII can be trusted.
     Legacy,
 }
 
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum ByteOrder {
+    Little,
+    Big,
+}
+
 pub(super) fn decode(content: &[u8]) -> Result<(String, Encoding), BadConfig> {
     let (text, encoding) = match content {
-        [0xff, 0xfe, rest @ ..] => utf16(rest, true, false)?,
-        [0xfe, 0xff, rest @ ..] => utf16(rest, true, true)?,
-        [1..=255, 0, ..] => utf16(content, false, false)?,
-        [0, 1..=255, ..] => utf16(content, false, true)?,
+        [0xff, 0xfe, rest @ ..] => utf16(rest, true, ByteOrder::Little)?,
+        [0xfe, 0xff, rest @ ..] => utf16(rest, true, ByteOrder::Big)?,
+        // Without a byte order mark, UTF-16 is known by the zero byte in its first character.
+        [1..=255, 0, ..] => utf16(content, false, ByteOrder::Little)?,
+        [0, 1..=255, ..] => utf16(content, false, ByteOrder::Big)?,
         _ => match str::from_utf8(content) {
             Ok(text) => (text.trim_start_matches(BOM).into(), Encoding::Utf8 { bom: text.starts_with(BOM) }),
             Err(_) => (content.iter().copied().map(char::from).collect(), Encoding::Legacy),
@@ -35,11 +42,15 @@ pub(super) fn decode(content: &[u8]) -> Result<(String, Encoding), BadConfig> {
     }
 }
 
-fn utf16(content: &[u8], bom: bool, big_endian: bool) -> Result<(String, Encoding), BadConfig> {
+fn utf16(content: &[u8], bom: bool, order: ByteOrder) -> Result<(String, Encoding), BadConfig> {
     let (pairs, odd) = content.as_chunks();
-    let unit = if big_endian { u16::from_be_bytes } else { u16::from_le_bytes };
-    match String::from_utf16(&pairs.iter().copied().map(unit).collect::<Vec<_>>()) {
-        Ok(text) if odd.is_empty() => Ok((text, Encoding::Utf16 { bom, big_endian })),
+    let to_unit = match order {
+        ByteOrder::Little => u16::from_le_bytes,
+        ByteOrder::Big => u16::from_be_bytes,
+    };
+    let units: Vec<u16> = pairs.iter().copied().map(to_unit).collect();
+    match String::from_utf16(&units) {
+        Ok(text) if odd.is_empty() => Ok((text, Encoding::Utf16 { bom, order })),
         _ => Err(not_text(1)),
     }
 }
@@ -52,8 +63,12 @@ pub(super) fn encode(text: &str, encoding: Encoding) -> Vec<u8> {
     let marked = |bom: bool| if bom { format!("{BOM}{text}") } else { text.into() };
     match encoding {
         Encoding::Utf8 { bom } => marked(bom).into_bytes(),
-        Encoding::Utf16 { bom, big_endian } => {
-            marked(bom).encode_utf16().flat_map(if big_endian { u16::to_be_bytes } else { u16::to_le_bytes }).collect()
+        Encoding::Utf16 { bom, order } => {
+            let to_bytes = match order {
+                ByteOrder::Little => u16::to_le_bytes,
+                ByteOrder::Big => u16::to_be_bytes,
+            };
+            marked(bom).encode_utf16().flat_map(to_bytes).collect()
         }
         Encoding::Legacy => text.chars().map(|c| u8::try_from(c).unwrap_or(b'?')).collect(),
     }

@@ -4,15 +4,19 @@ use std::collections::BTreeMap;
 use std::fmt::Display;
 use std::str::FromStr;
 
-use super::yaml::{NO_BREAK_SPACE, Node, Value};
+use super::yaml::{NO_BREAK_SPACE, YamlNode, YamlValue};
 use super::{BadConfig, CommandPattern, Config};
 
-type Read<T> = Result<T, BadConfig>;
-type Setter = fn(&mut Config, &Node) -> Read<()>;
+type ConfigResult<T> = Result<T, BadConfig>;
+type Setter = fn(&mut Config, &YamlNode) -> ConfigResult<()>;
 
+/// Pairs the name of each field of [`Config`] with a setter that reads its value with the given function.
 macro_rules! keys {
     ($($key:ident: $read:expr,)*) => {
-        &[$((stringify!($key), |config, node| $read(node).map(|value| config.$key = value)),)*]
+        &[$((stringify!($key), |config, node| {
+            config.$key = $read(node)?;
+            Ok(())
+        }),)*]
     };
 }
 
@@ -28,9 +32,9 @@ const KEYS: &[(&str, Setter)] = keys! {
     max_output_size: |node| at_least(0, node).map(|size| usize::try_from(size).unwrap_or(usize::MAX)),
     shell: |node| name(node).map(Some),
     environment_passthrough: names,
-    state_file: switch,
-    auto_code_routing: switch,
-    git_guard: switch,
+    state_file: boolean,
+    auto_code_routing: boolean,
+    git_guard: boolean,
     detach_key: parsed,
     log_limit: bytes,
     log_days: |node| at_least(0, node),
@@ -38,14 +42,14 @@ const KEYS: &[(&str, Setter)] = keys! {
     agents: agents,
 };
 
-pub(super) fn apply(mut config: Config, root: &Node) -> Read<Config> {
+pub(super) fn apply(mut config: Config, root: &YamlNode) -> ConfigResult<Config> {
     for (key, value) in root.entries()? {
         let name = key.text()?;
         let Some((_, set)) = KEYS.iter().find(|(known, _)| *known == name) else {
             return Err(unknown_key(key, name, KEYS.iter().map(|(known, _)| *known)));
         };
         // A key with no value is not set. But an allow list with every entry commented out allows nothing.
-        if matches!(value.value, Value::Null(_)) && name != "allowed_commands" {
+        if value.is_null() && name != "allowed_commands" {
             continue;
         }
         set(&mut config, value).map_err(|error| error.under(name))?;
@@ -53,33 +57,33 @@ pub(super) fn apply(mut config: Config, root: &Node) -> Read<Config> {
     Ok(config)
 }
 
-fn unknown_key<'a>(key: &Node, name: &str, known: impl Iterator<Item = &'a str>) -> BadConfig {
+fn unknown_key<'a>(key: &YamlNode, name: &str, known: impl Iterator<Item = &'a str>) -> BadConfig {
     let lower = name.to_lowercase();
     let likeness = |known: &str| strsim::sorensen_dice(&lower, known) + f64::from(known.contains(&lower));
     let nearest = known.max_by(|a, b| likeness(a).total_cmp(&likeness(b))).unwrap_or_default();
     key.error(format!("unknown key {name:?}; the nearest known key is {nearest}"))
 }
 
-fn name(node: &Node) -> Read<String> {
+fn name(node: &YamlNode) -> ConfigResult<String> {
     match node.text()?.trim() {
         "" => Err(node.expected("a name")),
         name => Ok(name.into()),
     }
 }
 
-fn parsed<T: FromStr<Err: Display>>(node: &Node) -> Read<T> {
+fn parsed<T: FromStr<Err: Display>>(node: &YamlNode) -> ConfigResult<T> {
     name(node)?.parse().map_err(|error: T::Err| node.error(error.to_string()))
 }
 
-fn names(node: &Node) -> Read<Vec<String>> {
+fn names(node: &YamlNode) -> ConfigResult<Vec<String>> {
     node.items()?.iter().map(name).collect()
 }
 
-fn texts(node: &Node) -> Read<Vec<String>> {
+fn texts(node: &YamlNode) -> ConfigResult<Vec<String>> {
     node.items()?.iter().map(|item| item.text().map(String::from)).collect()
 }
 
-fn switch(node: &Node) -> Read<bool> {
+fn boolean(node: &YamlNode) -> ConfigResult<bool> {
     match node.text().map(|text| text.trim().to_ascii_lowercase()).as_deref() {
         Ok("true" | "yes" | "on" | "1") => Ok(true),
         Ok("false" | "no" | "off" | "0") => Ok(false),
@@ -87,13 +91,15 @@ fn switch(node: &Node) -> Read<bool> {
     }
 }
 
-fn at_least(least: u64, node: &Node) -> Read<u64> {
+fn at_least(least: u64, node: &YamlNode) -> ConfigResult<u64> {
     let digits = node.text().unwrap_or_default().trim().replace('_', "");
-    let number = digits.strip_suffix(".0").unwrap_or(&digits).parse().ok();
-    number.filter(|n| *n >= least).ok_or_else(|| node.expected(&format!("a whole number, {least} or more")))
+    match digits.strip_suffix(".0").unwrap_or(&digits).parse() {
+        Ok(number) if number >= least => Ok(number),
+        _ => Err(node.expected(&format!("a whole number, {least} or more"))),
+    }
 }
 
-fn bytes(node: &Node) -> Read<u64> {
+fn bytes(node: &YamlNode) -> ConfigResult<u64> {
     let text = node.text().unwrap_or_default().replace('_', "").to_ascii_lowercase();
     let (number, unit) = text.split_at(text.find(char::is_alphabetic).unwrap_or(text.len()));
     let scale = match unit.trim() {
@@ -114,19 +120,21 @@ fn bytes(node: &Node) -> Read<u64> {
     }
 }
 
-fn patterns(node: &Node) -> Read<Vec<CommandPattern>> {
+fn patterns(node: &YamlNode) -> ConfigResult<Vec<CommandPattern>> {
     node.items()?.iter().map(pattern).collect()
 }
 
-fn pattern(node: &Node) -> Read<CommandPattern> {
-    let (mut text, mut description, mut is_regex) = (Some(node), "", false);
-    if matches!(node.value, Value::Map(_)) {
+fn pattern(node: &YamlNode) -> ConfigResult<CommandPattern> {
+    let mut text = Some(node);
+    let mut description = "";
+    let mut is_regex = false;
+    if matches!(node.value, YamlValue::Map(_)) {
         text = None;
         for (key, value) in node.entries()? {
             match key.text()? {
                 "pattern" => text = Some(value),
                 "description" => description = value.text().unwrap_or_default(),
-                "is_regex" => is_regex = switch(value).map_err(|error| error.under("is_regex"))?,
+                "is_regex" => is_regex = boolean(value).map_err(|error| error.under("is_regex"))?,
                 other => return Err(unknown_key(key, other, ["pattern", "description", "is_regex"].into_iter())),
             }
         }
@@ -141,11 +149,11 @@ fn pattern(node: &Node) -> Read<CommandPattern> {
     CommandPattern::new(text.text()?, description, is_regex).map_err(|problem| text.error(problem))
 }
 
-fn agents(node: &Node) -> Read<BTreeMap<String, Vec<String>>> {
-    let agent = |(key, value): &(Node, Node)| {
+fn agents(node: &YamlNode) -> ConfigResult<BTreeMap<String, Vec<String>>> {
+    let agent = |(key, value): &(YamlNode, YamlNode)| {
         let name = name(key)?;
         let words = match value.value {
-            Value::List(_) => texts(value),
+            YamlValue::List(_) => texts(value),
             _ => Err(value.expected(r#"a list of words, such as [my-agent, "{instruction}"]"#)),
         };
         let words = words.map_err(|error| error.under(&name))?;

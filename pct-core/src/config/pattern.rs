@@ -24,7 +24,7 @@ struct LazyRegex {
 
 impl CommandPattern {
     pub(super) fn new(pattern: &str, description: &str, is_regex: bool) -> Result<Self, String> {
-        let regex = is_regex.then(|| LazyRegex::new(pattern)).transpose()?;
+        let regex = if is_regex { Some(LazyRegex::new(pattern)?) } else { None };
         Ok(Self { pattern: pattern.into(), description: description.into(), regex })
     }
 
@@ -53,10 +53,16 @@ impl CommandPattern {
         }
         let compiled = regex.compiled.get_or_init(|| compile(&self.pattern).ok()).as_ref()?;
         let Some(found) = compiled.find(&line).ok()? else { return Some(0) };
-        let starts = words.iter().scan(0, |next, word| Some(std::mem::replace(next, *next + word.len() + 1)));
-        Some(starts.take_while(|start| *start < found.end()).count().max(1))
+        let mut covered = 0;
+        let mut word_start = 0;
+        while covered < words.len() && word_start < found.end() {
+            word_start += words[covered].len() + 1;
+            covered += 1;
+        }
+        Some(covered.max(1))
     }
 
+    /// How many words a pattern that is no regex covers. A word with a space in it has to be quoted in the pattern.
     fn leading_words(&self, words: &[&str]) -> usize {
         let mut rest = self.pattern.trim();
         for (index, word) in words.iter().enumerate() {
@@ -77,7 +83,7 @@ impl CommandPattern {
 
 impl PartialEq for CommandPattern {
     fn eq(&self, other: &Self) -> bool {
-        (&self.pattern, &self.description, self.is_regex()) == (&other.pattern, &other.description, other.is_regex())
+        self.pattern == other.pattern && self.description == other.description && self.is_regex() == other.is_regex()
     }
 }
 
@@ -88,11 +94,9 @@ impl LazyRegex {
         let invalid = |error| format!("{pattern:?} is not a valid regex: {error}");
         let tree = Expr::parse_tree(pattern).map_err(invalid)?;
         // These are the forms that can parse and still fail to compile.
-        let compiled = if pattern.contains(['[', '{']) || ["(?", "\\p", "\\P"].iter().any(|s| pattern.contains(s)) {
-            OnceLock::from(Some(compile(pattern).map_err(invalid)?))
-        } else {
-            OnceLock::new()
-        };
+        let may_not_compile = ["[", "{", "(?", "\\p", "\\P"].iter().any(|form| pattern.contains(form));
+        let compiled =
+            if may_not_compile { OnceLock::from(Some(compile(pattern).map_err(invalid)?)) } else { OnceLock::new() };
         let mut literals = Vec::new();
         if let Expr::Concat(parts) = &tree.expr {
             let runs = parts.split(|part| literal(part).is_none());

@@ -8,30 +8,36 @@ use saphyr_parser::{Event, Parser, ScalarStyle, ScanError, Span};
 use super::BadConfig;
 use super::encoding::Encoding;
 
-/// It comes along with text that is copied from a web page, and looks like a space.
+/// This comes along with text that is copied from a web page, and looks like a space.
 pub(super) const NO_BREAK_SPACE: char = '\u{a0}';
 const MAX_DEPTH: usize = 16;
+/// The parser numbers anchors from 1.
+const NO_ANCHOR: usize = 0;
 
 #[derive(Debug, Clone)]
-pub(super) struct Node {
-    pub value: Value,
+pub(super) struct YamlNode {
+    pub value: YamlValue,
     /// All of a scalar; the opening of a list or a map.
     pub span: Span,
 }
 
 /// Children are shared, so that aliases of aliases cost nothing.
 #[derive(Debug, Clone)]
-pub(super) enum Value {
+pub(super) enum YamlValue {
     /// Nothing, `null` or `~`, as it was spelled.
     Null(Rc<str>),
     Text(Rc<str>),
-    List(Rc<[Node]>),
-    Map(Rc<[(Node, Node)]>),
+    List(Rc<[YamlNode]>),
+    Map(Rc<[(YamlNode, YamlNode)]>),
 }
 
-impl Node {
+impl YamlNode {
     pub fn line(&self) -> usize {
         self.span.start.line()
+    }
+
+    pub fn is_null(&self) -> bool {
+        matches!(self.value, YamlValue::Null(_))
     }
 
     pub fn error(&self, problem: impl Into<String>) -> BadConfig {
@@ -40,37 +46,37 @@ impl Node {
 
     pub fn expected(&self, what: &str) -> BadConfig {
         let found = match &self.value {
-            Value::Null(_) => "nothing".into(),
-            Value::Text(text) => format!("{text:?}"),
-            Value::List(_) => "a list".into(),
-            Value::Map(_) => "`key: value` (put text that holds `: ` or starts with `{` in quotes)".into(),
+            YamlValue::Null(_) => "nothing".into(),
+            YamlValue::Text(text) => format!("{text:?}"),
+            YamlValue::List(_) => "a list".into(),
+            YamlValue::Map(_) => "`key: value` (put text that holds `: ` or starts with `{` in quotes)".into(),
         };
         self.error(format!("expected {what}, found {found}"))
     }
 
     pub fn text(&self) -> Result<&str, BadConfig> {
         match &self.value {
-            Value::Text(text) => Ok(text),
+            YamlValue::Text(text) => Ok(text),
             // To anyone who lists directories, a bare `~` is home.
-            Value::Null(text) if &**text == "~" => Ok(text),
+            YamlValue::Null(text) if &**text == "~" => Ok(text),
             _ => Err(self.expected("text")),
         }
     }
 
     /// The items of a list. A lone scalar is a list of one.
-    pub fn items(&self) -> Result<&[Node], BadConfig> {
+    pub fn items(&self) -> Result<&[YamlNode], BadConfig> {
         match &self.value {
-            Value::Null(_) => Ok(&[]),
-            Value::Text(_) => Ok(std::slice::from_ref(self)),
-            Value::List(items) => Ok(items),
-            Value::Map(_) => Err(self.expected("a list, with `- ` before each entry")),
+            YamlValue::Null(_) => Ok(&[]),
+            YamlValue::Text(_) => Ok(std::slice::from_ref(self)),
+            YamlValue::List(items) => Ok(items),
+            YamlValue::Map(_) => Err(self.expected("a list, with `- ` before each entry")),
         }
     }
 
-    pub fn entries(&self) -> Result<&[(Node, Node)], BadConfig> {
+    pub fn entries(&self) -> Result<&[(YamlNode, YamlNode)], BadConfig> {
         let entries = match &self.value {
-            Value::Null(_) => return Ok(&[]),
-            Value::Map(entries) => entries,
+            YamlValue::Null(_) => return Ok(&[]),
+            YamlValue::Map(entries) => entries,
             _ => return Err(self.expected("`key: value` lines")),
         };
         let mut seen = HashMap::new();
@@ -84,10 +90,18 @@ impl Node {
     }
 }
 
-pub(super) fn parse(text: &str, encoding: Encoding) -> Result<Node, BadConfig> {
-    let mut root = Node { value: Value::Null("".into()), span: Span::default() };
-    let mut open: Vec<(Span, usize, Vec<Node>)> = Vec::new();
-    let mut anchors: HashMap<usize, Value> = HashMap::new();
+/// A list or a map whose end has not been read yet.
+struct OpenCollection {
+    span: Span,
+    anchor: usize,
+    /// The items of a list, or the keys and values of a map in turn.
+    nodes: Vec<YamlNode>,
+}
+
+pub(super) fn parse(text: &str, encoding: Encoding) -> Result<YamlNode, BadConfig> {
+    let mut root = YamlNode { value: YamlValue::Null("".into()), span: Span::default() };
+    let mut open: Vec<OpenCollection> = Vec::new();
+    let mut anchors: HashMap<usize, YamlValue> = HashMap::new();
     for event in Parser::new_from_str(text) {
         let (event, span) = event.map_err(|error| syntax_error(&error, text))?;
         let fail = |problem: &str| Err(BadConfig::new(span.start.line(), problem));
@@ -99,39 +113,44 @@ pub(super) fn parse(text: &str, encoding: Encoding) -> Result<Node, BadConfig> {
                 if matches!(&*scalar, "" | "~" | "null" | "Null" | "NULL") =>
             {
                 let spelled = if span.is_empty() { "" } else { &scalar };
-                (Value::Null(spelled.into()), span, anchor)
+                (YamlValue::Null(spelled.into()), span, anchor)
             }
-            Event::Scalar(scalar, _, anchor, _) => (Value::Text(scalar.into()), span, anchor),
+            Event::Scalar(scalar, _, anchor, _) => (YamlValue::Text(scalar.into()), span, anchor),
             Event::Alias(anchor) => match anchors.get(&anchor) {
-                Some(value) => (value.clone(), span, 0),
+                Some(value) => (value.clone(), span, NO_ANCHOR),
                 None => return fail("this alias refers to itself"),
             },
             Event::SequenceStart(..) | Event::MappingStart(..) if open.len() == MAX_DEPTH => {
                 return fail("this is nested too deeply");
             }
             Event::SequenceStart(anchor, _) | Event::MappingStart(anchor, _) => {
-                open.push((span, anchor, Vec::new()));
+                open.push(OpenCollection { span, anchor, nodes: Vec::new() });
                 continue;
             }
             Event::SequenceEnd | Event::MappingEnd => {
-                let Some((span, anchor, nodes)) = open.pop() else { continue };
+                let Some(OpenCollection { span, anchor, nodes }) = open.pop() else { continue };
                 let value = match event {
-                    Event::SequenceEnd => Value::List(nodes.into()),
-                    _ => Value::Map(nodes.as_chunks().0.iter().cloned().map(|[key, value]| (key, value)).collect()),
+                    Event::SequenceEnd => YamlValue::List(nodes.into()),
+                    _ => {
+                        let (pairs, _) = nodes.as_chunks();
+                        YamlValue::Map(pairs.iter().cloned().map(|[key, value]| (key, value)).collect())
+                    }
                 };
                 (value, span, anchor)
             }
             _ => continue,
         };
-        if anchor != 0 {
+        if anchor != NO_ANCHOR {
             anchors.insert(anchor, value.clone());
         }
-        let node = Node { value, span };
-        match (open.last_mut(), &root.value, &node.value) {
-            (Some((.., siblings)), ..) => siblings.push(node),
-            (None, _, Value::Null(_)) => {}
-            (None, Value::Null(_), _) => root = node,
-            (None, ..) => return Err(node.error("a second document starts here; remove the `---` above it")),
+        let node = YamlNode { value, span };
+        if let Some(parent) = open.last_mut() {
+            parent.nodes.push(node);
+        } else if !node.is_null() {
+            if !root.is_null() {
+                return Err(node.error("a second document starts here; remove the `---` above it"));
+            }
+            root = node;
         }
     }
     Ok(root)

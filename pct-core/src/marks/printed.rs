@@ -3,9 +3,9 @@
 //! ConPTY moves and loses escape sequences, but paints text in order. So the shell prints `¦NONCE;SHELL;COUNT;BODY.`
 //! and a line end, and waits to be released: the mark gets painted, after all the output and before anything else.
 //!
-//! Such a mark may arrive wrapped, with sequences inside it, and again with each repaint. `SHELL` and `COUNT` only grow,
-//! which tells a new mark from a repainted one. Spaces take its place, so that the cursor stays where the terminal
-//! believes it is.
+//! Such a mark may arrive wrapped, with sequences inside it, and again with each repaint. `SHELL` and `COUNT` only
+//! grow, which tells a new mark from a repainted one. Spaces take its place, so that the cursor stays where the
+//! terminal believes it is.
 
 use super::{Mark, Nonce, Piece};
 use crate::vt::ascii::ESC;

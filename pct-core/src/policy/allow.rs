@@ -1,6 +1,6 @@
 //! The allow list: the default commands in their read-only forms, and the entries of the config.
 
-use super::lists::{self, Reader};
+use super::lists::{self, ReadOnlyForm};
 use super::{Listed, Syntax, Typing, show};
 use crate::config::{CommandPattern, Config};
 
@@ -12,7 +12,11 @@ pub(super) struct AllowList {
 }
 
 /// The entry that allows a command, and what may be typed into it.
-pub(super) type Allowed<'a> = (&'a str, Typing);
+#[derive(Clone, Copy)]
+pub(super) struct AllowedBy<'a> {
+    pub entry: &'a str,
+    pub typing: Typing,
+}
 
 impl AllowList {
     pub fn new(config: &Config, syntax: Syntax) -> Self {
@@ -21,47 +25,70 @@ impl AllowList {
     }
 
     pub fn listing(&self) -> Vec<Listed> {
-        let defaults = lists::readers(self.syntax).filter(|_| self.has_defaults);
-        let defaults =
-            defaults.flat_map(|reader| reader.patterns().map(|pattern| Listed::new((pattern, reader.about))));
-        defaults.chain(self.entries.iter().map(|entry| Listed::new((entry.pattern(), entry.description())))).collect()
+        let mut listing = Vec::new();
+        if self.has_defaults {
+            for form in lists::read_only_forms(self.syntax) {
+                listing.extend(form.patterns().map(|pattern| Listed::new(pattern, form.about)));
+            }
+        }
+        listing.extend(self.entries.iter().map(Listed::from_config));
+        listing
     }
 
     /// What allows this command, or else why nothing does.
-    pub fn check(&self, words: &[&str]) -> Result<Allowed<'_>, String> {
-        let default = lists::reader_of(words, self.syntax);
-        let read_only = default.map(|(name, reader)| match reader.objection(name, words) {
-            None => Ok((name, reader.typing)),
+    pub fn check(&self, words: &[&str]) -> Result<AllowedBy<'_>, String> {
+        let default = lists::form_of(words, self.syntax);
+        let by_default = default.map(|(name, form)| match form.objection(name, words) {
+            None => Ok(AllowedBy { entry: name, typing: form.typing }),
             Some(objection) => Err(objection),
         });
         if self.has_defaults
-            && let Some(Ok(allowed)) = read_only
+            && let Some(Ok(allowed)) = by_default
         {
             return Ok(allowed);
         }
-        let mut is_named = self.has_defaults;
+        let mut default_applies = self.has_defaults;
         for entry in &self.entries {
+            // A regex that gave up allows nothing.
             let covered = entry.matched_words(words).unwrap_or(0);
-            if default.is_some_and(|(name, reader)| self.names(entry, &words[..covered], name, reader)) {
-                is_named = true;
+            if let Some((name, form)) = default
+                && self.stands_for(entry, &words[..covered], name, form)
+            {
+                default_applies = true;
             } else if covered > 0 {
-                let typing = read_only.and_then(Result::ok).map_or(Typing::Nothing, |(_, typing)| typing);
-                return Ok((entry.pattern(), typing));
+                let typing = match by_default {
+                    Some(Ok(allowed)) => allowed.typing,
+                    _ => Typing::Nothing,
+                };
+                return Ok(AllowedBy { entry: entry.pattern(), typing });
             }
         }
-        read_only.filter(|_| is_named).unwrap_or_else(|| {
-            let has_subcommands = lists::readers(self.syntax)
-                .flat_map(Reader::patterns)
-                .any(|pattern| pattern.split_once(' ').is_some_and(|(program, _)| program == words[0]));
-            let name = words[..words.len().min(1 + usize::from(has_subcommands))].join(" ");
-            Err(format!("{} is not on the allow list", show(&name)))
-        })
+        match by_default {
+            Some(result) if default_applies => result,
+            _ => Err(format!("{} is not on the allow list", show(&self.command_name(words)))),
+        }
+    }
+
+    /// The program, and its subcommand if the defaults tell that program's subcommands apart.
+    fn command_name(&self, words: &[&str]) -> String {
+        let mut patterns = lists::read_only_forms(self.syntax).flat_map(ReadOnlyForm::patterns);
+        let has_subcommands =
+            patterns.any(|pattern| pattern.split_once(' ').is_some_and(|(program, _)| program == words[0]));
+        match words {
+            [program, subcommand, ..] if has_subcommands => format!("{program} {subcommand}"),
+            _ => words[0].to_owned(),
+        }
     }
 
     /// Whether an entry stands for this default command, and so for its read-only use alone.
-    fn names(&self, entry: &CommandPattern, covered: &[&str], name: &str, reader: &Reader) -> bool {
-        let is_its_name = |pattern: &str| pattern.split(' ').eq(entry.pattern().split_whitespace());
-        reader.patterns().any(|pattern| is_its_name(pattern) && lists::command_of(pattern) == lists::command_of(name))
-            || (lists::reader_of(covered, self.syntax).is_some() && reader.objection(name, covered).is_none())
+    fn stands_for(&self, entry: &CommandPattern, covered: &[&str], name: &str, form: &ReadOnlyForm) -> bool {
+        let is_its_name = |pattern: &str| {
+            let is_the_entry = pattern.split(' ').eq(entry.pattern().split_whitespace());
+            is_the_entry && lists::command_of(pattern) == lists::command_of(name)
+        };
+        if form.patterns().any(is_its_name) {
+            return true;
+        }
+        lists::form_of(covered, self.syntax).is_some() && form.objection(name, covered).is_none()
     }
 }

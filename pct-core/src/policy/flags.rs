@@ -19,7 +19,7 @@ use super::is_in;
 const LONGEST_BUNDLE: usize = 32;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(super) enum Style {
+pub(super) enum FlagStyle {
     /// `-abc` is three flags, and `--` ends the flags.
     Bundled,
     /// As `Bundled`, and the first operand ends the flags too.
@@ -33,34 +33,38 @@ pub(super) enum Style {
 }
 
 #[derive(Debug, Default)]
-pub(super) struct Arguments<'a> {
+pub(super) struct ParsedArgs<'a> {
     flags: Vec<String>,
     pub operands: Vec<&'a str>,
     /// The values of flags that are or may be paths.
     pub paths: Vec<&'a str>,
-    /// The first bundle that ends in text, as `-Ibuild` does. To tree, that text is more flags.
+    /// The first bundle that ends in text, as `-Ibuild` does. The program `tree` reads that text as more flags.
     pub attached_text: Option<&'a str>,
     /// The first argument that the table does not account for.
     pub unknown: Option<&'a str>,
 }
 
-impl<'a> Arguments<'a> {
-    pub fn read(args: &[&'a str], table: &[&'static str], style: Style) -> Self {
+impl<'a> ParsedArgs<'a> {
+    pub fn read(args: &[&'a str], table: &[&'static str], style: FlagStyle) -> Self {
         let mut found = Self::default();
         let rest = &mut args.iter().copied();
         while let Some(arg) = rest.next() {
-            let is_flag = arg.len() > 1 && arg.starts_with(if style == Style::Cmd { '/' } else { '-' });
+            let flag_sign = if style == FlagStyle::Cmd { '/' } else { '-' };
+            let is_flag = arg.len() > 1 && arg.starts_with(flag_sign);
             match style {
-                Style::Leading if !is_flag => found.operands.extend([arg].into_iter().chain(&mut *rest)),
+                FlagStyle::Leading if !is_flag => {
+                    found.operands.push(arg);
+                    found.operands.extend(&mut *rest);
+                }
                 _ if !is_flag => found.operands.push(arg),
-                Style::Bundled | Style::Leading if arg == "--" => found.operands.extend(&mut *rest),
-                Style::Bundled | Style::Leading if !arg.starts_with("--") => found.bundle(arg, table, rest),
-                Style::PowerShell | Style::Cmd => {
-                    let (flag, value) = split(arg, ':');
+                FlagStyle::Bundled | FlagStyle::Leading if arg == "--" => found.operands.extend(&mut *rest),
+                FlagStyle::Bundled | FlagStyle::Leading if !arg.starts_with("--") => found.bundle(arg, table, rest),
+                FlagStyle::PowerShell | FlagStyle::Cmd => {
+                    let (flag, value) = split_value(arg, ':');
                     found.flag(arg, &flag.to_ascii_lowercase(), value, table, rest);
                 }
                 _ => {
-                    let (flag, value) = split(arg, '=');
+                    let (flag, value) = split_value(arg, '=');
                     found.flag(arg, flag, value, table, rest);
                 }
             }
@@ -73,6 +77,7 @@ impl<'a> Arguments<'a> {
         self.flags.iter().any(|flag| is_in(flags, flag))
     }
 
+    /// Reads an argument such as `-abc`.
     fn bundle(&mut self, arg: &'a str, table: &[&'static str], rest: &mut impl Iterator<Item = &'a str>) {
         for (at, letter) in arg.char_indices().skip(1) {
             let flag = if letter.is_ascii_digit() && lookup(table, "-NUM").is_some() {
@@ -81,13 +86,14 @@ impl<'a> Arguments<'a> {
                 format!("-{letter}")
             };
             let takes_value = lookup(table, &flag).is_some_and(|kind| !kind.is_empty());
-            let attached = Some(&arg[at + letter.len_utf8()..]).filter(|value| takes_value && !value.is_empty());
+            let after_letter = &arg[at + letter.len_utf8()..];
+            let attached = (takes_value && !after_letter.is_empty()).then_some(after_letter);
             self.flag(arg, &flag, attached, table, rest);
-            if attached.is_some_and(|value| value.contains(char::is_alphabetic)) {
-                self.attached_text.get_or_insert(arg);
+            if self.attached_text.is_none() && attached.is_some_and(|value| value.contains(char::is_alphabetic)) {
+                self.attached_text = Some(arg);
             }
             if at > LONGEST_BUNDLE {
-                self.unknown.get_or_insert(arg);
+                self.note_unknown(arg);
             }
             if takes_value || self.unknown == Some(arg) {
                 return;
@@ -95,6 +101,7 @@ impl<'a> Arguments<'a> {
         }
     }
 
+    /// Reads one flag of the argument `arg`, and its value if it takes one.
     fn flag(
         &mut self,
         arg: &'a str,
@@ -114,28 +121,45 @@ impl<'a> Arguments<'a> {
             }
             Some("" | "?") => true,
             Some("=PAIR") => rest.nth(1).is_some(),
-            Some(kind) => attached.or_else(|| rest.next()).is_none_or(|value| {
-                let looks_like_flag = attached.is_none() && value.starts_with('-') && value.len() > 1;
-                let is_number = |text: &str| text.chars().all(|c| c.is_ascii_digit() || "+-.".contains(c));
-                match kind {
-                    "=ANY" => true,
-                    "=N" => is_number(value) && value != "--",
-                    // If this version of the program gives the flag no value, the value would count as a flag.
-                    _ => {
-                        self.paths.extend((kind == "=PATH").then_some(value));
-                        !looks_like_flag || value.as_bytes()[1].is_ascii_digit()
-                    }
-                }
-            }),
+            Some(kind) => match attached.or_else(|| rest.next()) {
+                Some(value) => self.value(kind, value, attached.is_some()),
+                None => true,
+            },
         };
         if !fits {
-            self.unknown.get_or_insert(arg);
+            self.note_unknown(arg);
+        }
+    }
+
+    /// Reads the value of a flag, and says whether it fits the `kind` that the table gives.
+    fn value(&mut self, kind: &str, value: &'a str, is_attached: bool) -> bool {
+        if kind == "=PATH" {
+            self.paths.push(value);
+        }
+        match kind {
+            "=ANY" => true,
+            "=N" => value != "--" && value.chars().all(|c| c.is_ascii_digit() || "+-.".contains(c)),
+            // If this version of the program gives the flag no value, the value would count as a flag.
+            _ => {
+                let looks_like_flag = matches!(value.as_bytes(), [b'-', second, ..] if !second.is_ascii_digit());
+                is_attached || !looks_like_flag
+            }
+        }
+    }
+
+    fn note_unknown(&mut self, arg: &'a str) {
+        if self.unknown.is_none() {
+            self.unknown = Some(arg);
         }
     }
 }
 
-fn split(arg: &str, separator: char) -> (&str, Option<&str>) {
-    arg.split_once(separator).map_or((arg, None), |(flag, value)| (flag, Some(value)))
+/// A flag, and the value that is attached to it after `separator`.
+pub(super) fn split_value(arg: &str, separator: char) -> (&str, Option<&str>) {
+    match arg.split_once(separator) {
+        Some((flag, value)) => (flag, Some(value)),
+        None => (arg, None),
+    }
 }
 
 /// What follows a flag's name in the table.

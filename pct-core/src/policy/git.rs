@@ -7,7 +7,7 @@ use super::is_in;
 const HARMLESS: &str = "--no-pager -P --no-optional-locks --literal-pathspecs --no-replace-objects --no-advice";
 const WITH_VALUE: &str = "-C -c --git-dir --work-tree --namespace --config-env --attr-source --super-prefix";
 
-pub(super) struct Git<'a> {
+pub(super) struct GitCommand<'a> {
     /// `git`, then the subcommand and its arguments.
     pub words: Vec<&'a str>,
     /// The options and their values.
@@ -18,16 +18,21 @@ pub(super) struct Git<'a> {
     pub risky: Option<&'a str>,
 }
 
-impl<'a> Git<'a> {
+impl<'a> GitCommand<'a> {
     pub fn split(words: &'a [&'a str]) -> Self {
-        let (mut at, mut dir, mut risky) = (1, None::<PathBuf>, None);
-        while let Some(&option) = words.get(at).filter(|word| word.starts_with('-')) {
+        let mut at = 1;
+        let mut dir: Option<PathBuf> = None;
+        let mut risky = None;
+        while let Some(&option) = words.get(at)
+            && option.starts_with('-')
+        {
             match words.get(at + 1) {
                 Some(value) if option == "-C" => dir.get_or_insert_default().push(value),
                 _ if is_in(HARMLESS, option) => {}
-                _ => _ = risky.get_or_insert(option),
+                _ => risky = risky.or(Some(option)),
             }
-            at = words.len().min(at + 1 + usize::from(is_in(WITH_VALUE, option)));
+            let option_len = if is_in(WITH_VALUE, option) { 2 } else { 1 };
+            at = words.len().min(at + option_len);
         }
         Self { words: [&words[..1], &words[at..]].concat(), options: &words[1..at], dir, risky }
     }

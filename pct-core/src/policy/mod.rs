@@ -28,7 +28,7 @@ pub use verdict::{Basis, Decision, GUARDED_ENVIRONMENT, Typing, Verdict};
 
 use crate::config::{CommandPattern, Config, Mode};
 use allow::AllowList;
-use judge::Finding;
+use judge::ListOutcome;
 use paths::Paths;
 
 /// The rules of one config, for one kind of shell. It is cheap to build and to clone.
@@ -93,11 +93,11 @@ impl Policy {
     /// Whether commands may run in `dir` at all is a separate question, for [`check_directory`](Self::check_directory).
     pub fn judge(&self, command: &str, dir: &Path) -> Verdict {
         let unlisted = match judge::examine(self, command, dir) {
-            Finding::Blocked(reason) => return Verdict::new(Decision::Deny, Basis::Blocked, reason),
-            Finding::Listed { reason, typing } => {
+            ListOutcome::Blocked(reason) => return Verdict::new(Decision::Deny, Basis::Blocked, reason),
+            ListOutcome::Listed { reason, typing } => {
                 return Verdict { typing, ..Verdict::new(Decision::Allow, Basis::AllowList, reason) };
             }
-            Finding::Unlisted(reason) => reason,
+            ListOutcome::Unlisted(reason) => reason,
         };
         if self.approved_for_good.contains(command) {
             return Verdict::new(Decision::Allow, Basis::Approval, "this exact text is in approved_commands".into());
@@ -130,17 +130,23 @@ impl Policy {
 
     /// The default blocks, then those of the config.
     pub fn blocked(&self) -> Vec<Listed> {
-        let commands =
-            lists::blocks(self.syntax).flat_map(|block| block.patterns().map(|pattern| (pattern, block.about)));
-        let defaults = commands.chain(lists::OTHER_BLOCKS.iter().copied());
-        let configured = self.blocked.iter().map(|entry| (entry.pattern(), entry.description()));
-        defaults.map(Listed::new).chain(configured.map(Listed::new)).collect()
+        let mut listing = Vec::new();
+        for block in lists::blocks(self.syntax) {
+            listing.extend(block.patterns().map(|pattern| Listed::new(pattern, block.about)));
+        }
+        listing.extend(lists::OTHER_BLOCKS.iter().map(|(pattern, about)| Listed::new(pattern, about)));
+        listing.extend(self.blocked.iter().map(Listed::from_config));
+        listing
     }
 }
 
 impl Listed {
-    fn new((pattern, description): (&str, &str)) -> Self {
+    fn new(pattern: &str, description: &str) -> Self {
         Self { pattern: pattern.into(), description: description.into() }
+    }
+
+    fn from_config(entry: &CommandPattern) -> Self {
+        Self::new(entry.pattern(), entry.description())
     }
 }
 
@@ -154,7 +160,11 @@ fn show(word: &str) -> String {
             _ => shown.extend(c.escape_debug()),
         }
     }
-    shown + if word.chars().nth(LONGEST).is_some() { "...`" } else { "`" }
+    if word.chars().nth(LONGEST).is_some() {
+        shown.push_str("...");
+    }
+    shown.push('`');
+    shown
 }
 
 /// Whether `word` is one of a list that is written with spaces between its entries.

@@ -92,31 +92,33 @@ impl Paths {
         let inner = value.unwrap_or(word);
         let attached = word.strip_prefix('-').and_then(|flag| flag.get(1..)).filter(|rest| rest.contains('/'));
         let forms = [Some(word), value, inner.strip_prefix('@'), inner.strip_prefix("file://"), attached];
-        forms.into_iter().flatten().find_map(|form| {
+        for form in forms.into_iter().flatten() {
             let written = absolute(Path::new(form), dir, self.host.home());
             let real = self.host.resolve(&written);
-            let rule = self.rule_against(&real).or_else(|| self.rule_against(&normalize(&written)))?;
-            let real = real.to_string_lossy();
-            let meaning = if real == word { String::new() } else { format!(" names {}, which", show(&real)) };
-            Some(format!("{}{meaning} is blocked in every mode ({rule})", show(word)))
-        })
+            if let Some(rule) = self.rule_against(&real).or_else(|| self.rule_against(&normalize(&written))) {
+                let real = real.to_string_lossy();
+                let meaning = if real == word { String::new() } else { format!(" names {}, which", show(&real)) };
+                return Some(format!("{}{meaning} is blocked in every mode ({rule})", show(word)));
+            }
+        }
+        None
     }
 
     fn rule_against(&self, path: &Path) -> Option<&'static str> {
-        let listed = self.blocked.iter().find(|(blocked, _)| starts_with_in_any_case(path, blocked));
-        listed.map(|(_, rule)| *rule).or_else(|| {
-            let folder = path.ancestors().find(|folder| is_credential_folder(folder))?;
-            // "Update ~/.ssh/config" is a sentence, unless a folder "Update ~" exists.
-            let is_sentence = folder.ancestors().skip(1).any(|above| {
-                above.file_name().is_some_and(|name| name.to_string_lossy().contains(char::is_whitespace))
-                    && !self.host.is_dir(above)
-            });
-            (!is_sentence).then_some(CREDENTIALS)
-        })
+        if let Some((_, rule)) = self.blocked.iter().find(|(blocked, _)| starts_with_in_any_case(path, blocked)) {
+            return Some(rule);
+        }
+        let folder = path.ancestors().find(|folder| is_credential_folder(folder))?;
+        // "Update ~/.ssh/config" is a sentence, unless a folder "Update ~" exists.
+        let is_sentence = folder.ancestors().skip(1).any(|above| {
+            let has_space = above.file_name().is_some_and(|name| name.to_string_lossy().contains(char::is_whitespace));
+            has_space && !self.host.is_dir(above)
+        });
+        if is_sentence { None } else { Some(CREDENTIALS) }
     }
 }
 
-/// A process's variables, its memory, or a path whose meaning depends on which process reads it.
+/// Whether this names a process's variables or its memory, or is a path whose meaning depends on its reader.
 pub(super) fn is_inside_a_process(path: &Path) -> bool {
     let mut names = path.iter().filter_map(|name| name.to_str());
     names.any(|name| name == "proc") && names.skip(1).any(|name| is_in("environ mem cwd root", name))
@@ -134,7 +136,10 @@ fn starts_with_in_any_case(path: &Path, prefix: &Path) -> bool {
 }
 
 pub(super) fn absolute(path: &Path, dir: &Path, home: &Path) -> PathBuf {
-    path.strip_prefix("~").map_or_else(|_| dir.join(path), |rest| home.join(rest))
+    match path.strip_prefix("~") {
+        Ok(rest) => home.join(rest),
+        Err(_) => dir.join(path),
+    }
 }
 
 /// The path without `.` and `..`, worked out from its text alone, as `cd` does.
@@ -143,7 +148,9 @@ pub(super) fn normalize(path: &Path) -> PathBuf {
     for component in path.components() {
         match component {
             Component::CurDir => {}
-            Component::ParentDir => _ = normal.pop(),
+            Component::ParentDir => {
+                normal.pop();
+            }
             other => normal.push(other),
         }
     }

@@ -2,10 +2,10 @@
 
 use std::path::{Path, PathBuf};
 
-use super::flags::{Arguments, Style};
-use super::git::Git;
+use super::flags::{FlagStyle, ParsedArgs, split_value};
+use super::git::GitCommand;
 use super::host::program_name;
-use super::walk::{self, Invocation, Step};
+use super::walk::{self, Invocation, ScriptAction};
 use super::{Host, Syntax, TooComplex, is_in};
 
 const MAIN_BRANCHES: &str = "main master";
@@ -42,35 +42,35 @@ pub fn find_pushes(
     if !may_push(script) {
         return Ok(Vec::new());
     }
-    let mut finder = Finder { host, current_branch: &mut current_branch, branches: Vec::new(), pushes: Vec::new() };
-    walk::walk(script, syntax, dir, host, &mut |step| {
-        if let Step::Run(invocation) = step {
+    let mut finder = PushFinder { host, current_branch: &mut current_branch, branches: Vec::new(), pushes: Vec::new() };
+    walk::walk(script, syntax, dir, host, &mut |action| {
+        if let ScriptAction::Run(invocation) = action {
             finder.run(&invocation);
         }
     })?;
     Ok(finder.pushes)
 }
 
-struct Finder<'a> {
+struct PushFinder<'a> {
     host: &'a dyn Host,
     current_branch: &'a mut dyn FnMut(&Path) -> Option<String>,
-    /// What is known so far, the newest last.
+    /// The branch that is checked out in each directory, as far as that is known. Later entries replace earlier ones.
     branches: Vec<(PathBuf, Option<String>)>,
     pushes: Vec<Push>,
 }
 
-impl Finder<'_> {
+impl PushFinder<'_> {
     fn run(&mut self, invocation: &Invocation) {
         if program_name(&invocation.args[0].text) != "git" {
             return;
         }
         let written: Vec<&str> = invocation.args.iter().map(|arg| arg.text.as_str()).collect();
-        let git = Git::split(&written);
+        let git = GitCommand::split(&written);
         let change = git.dir.unwrap_or_default();
         let dirs: Vec<_> = invocation.dirs.iter().map(|dir| self.host.resolve(&dir.join(&change))).collect();
         match git.words[1..] {
             ["push", ref args @ ..] => {
-                let Some(request) = Request::read(args) else { return };
+                let Some(request) = PushArgs::read(args) else { return };
                 let to_main = request.to_main(|| {
                     dirs.iter().filter_map(|dir| self.branch_in(dir)).find(|branch| is_in(MAIN_BRANCHES, branch))
                 });
@@ -100,7 +100,7 @@ impl Finder<'_> {
 
 /// The branch that is current after this git command, if it changes that.
 fn switched_to<'a>(verb: &str, args: &[&'a str], is_file: impl Fn(&str) -> bool) -> Option<&'a str> {
-    let read = Arguments::read(args, &["*"], Style::Bundled);
+    let read = ParsedArgs::read(args, &["*"], FlagStyle::Bundled);
     let name = *read.operands.first()?;
     match verb {
         // Going back, or to a branch that is not known yet, may well mean going to main.
@@ -121,17 +121,19 @@ fn is_computed(word: &str) -> bool {
 }
 
 #[derive(Default)]
-struct Request<'a> {
+struct PushArgs<'a> {
     force: Option<&'a str>,
     every_branch: Option<&'a str>,
     tags: bool,
     refspecs: Vec<&'a str>,
 }
 
-impl<'a> Request<'a> {
+impl<'a> PushArgs<'a> {
     /// `None` if nothing would be pushed.
     fn read(args: &[&'a str]) -> Option<Self> {
-        let (mut request, mut dry_run, mut operands) = (Self::default(), false, Vec::new());
+        let mut request = Self::default();
+        let mut dry_run = false;
+        let mut operands = Vec::new();
         let mut args = args.iter().copied();
         while let Some(arg) = args.next() {
             // git takes any unambiguous prefix of a long option.
@@ -141,7 +143,10 @@ impl<'a> Request<'a> {
                 "--" => operands.extend(&mut args),
                 "--help" | "-h" => return None,
                 _ if is("--force --force-with-lease") => request.force = Some(arg),
-                _ if is("--mirror") || arg == "--m" => (request.force, request.every_branch) = (Some(arg), Some(arg)),
+                _ if is("--mirror") || arg == "--m" => {
+                    request.force = Some(arg);
+                    request.every_branch = Some(arg);
+                }
                 _ if is("--all --branches") || arg == "--b" => request.every_branch = Some(arg),
                 _ if is("--tags") => request.tags = true,
                 _ if is("--dry-run") => dry_run = true,
@@ -151,9 +156,11 @@ impl<'a> Request<'a> {
                 }
                 _ if arg.starts_with("--") => {}
                 _ if arg.starts_with('-') => {
-                    let (letters, option) =
-                        arg.split_once('o').map_or((arg, None), |(before, rest)| (before, Some(rest)));
-                    request.force = request.force.or(letters.contains('f').then_some(arg));
+                    // What follows `o` in a bundle is its value.
+                    let (letters, option) = split_value(arg, 'o');
+                    if request.force.is_none() && letters.contains('f') {
+                        request.force = Some(arg);
+                    }
                     dry_run |= letters.contains('n');
                     if option == Some("") {
                         args.next();
@@ -162,6 +169,7 @@ impl<'a> Request<'a> {
                 _ => operands.push(arg),
             }
         }
+        // The first operand is the remote.
         request.refspecs = operands.into_iter().skip(1).collect();
         (!dry_run).then_some(request)
     }
@@ -180,14 +188,7 @@ impl<'a> Request<'a> {
         self.refspecs.iter().find_map(|refspec| {
             let spec = refspec.trim_start_matches('+');
             let target = spec.rsplit(':').next().unwrap_or(spec);
-            let covers = |branch: &str| {
-                let full = format!("refs/heads/{branch}");
-                [&full, &full["refs/".len()..], branch].iter().any(|name| match target.split_once('*') {
-                    Some((start, end)) => name.strip_prefix(start).is_some_and(|rest| rest.ends_with(end)),
-                    None => *name == target,
-                })
-            };
-            match MAIN_BRANCHES.split(' ').find(|branch| covers(branch)) {
+            match MAIN_BRANCHES.split(' ').find(|branch| covers(target, branch)) {
                 // `:` pushes every branch that the remote has too.
                 _ if spec == ":" => Some(spec.into()),
                 Some(branch) => Some(branch.into()),
@@ -197,4 +198,13 @@ impl<'a> Request<'a> {
             }
         })
     }
+}
+
+/// Whether the target of a refspec, which may hold a `*`, stands for `branch`.
+fn covers(target: &str, branch: &str) -> bool {
+    let spellings = [format!("refs/heads/{branch}"), format!("heads/{branch}"), branch.to_owned()];
+    spellings.iter().any(|name| match target.split_once('*') {
+        Some((start, end)) => name.strip_prefix(start).is_some_and(|rest| rest.ends_with(end)),
+        None => name == target,
+    })
 }

@@ -31,7 +31,7 @@ pub struct Verdict {
     pub decision: Decision,
     /// The rule that decided and the word that triggered it, on one line.
     pub reason: String,
-    /// The step of the order that decided.
+    /// Which kind of rule decided.
     pub basis: Basis,
     /// What may be typed into it once it runs.
     pub typing: Typing,
@@ -102,15 +102,24 @@ impl Typing {
         let search = text.strip_prefix('/').and_then(|rest| rest.strip_suffix('\r'));
         let is_plain = |pattern: &str| !pattern.contains(|c: char| c.is_control() || "!|".contains(c));
         let searches = search.is_some_and(|pattern| pattern.len() <= LONGEST_SEARCH && is_plain(pattern));
-        self == Self::Anything || (self == Self::Paging && (searches || text.chars().all(moves)))
+        match self {
+            Self::Anything => true,
+            Self::Paging => searches || text.chars().all(moves),
+            Self::Nothing => false,
+        }
     }
 
     /// Whether this key may be pressed.
     pub fn permits_key(self, key: &Key) -> bool {
         let name = key.to_string();
         let is_one_of = |keys: &str| keys.split(' ').any(|known| known.parse().as_ref() == Ok(key));
-        let moves = is_one_of("Enter Space Up Down Left Right Home End PageUp PageDown ")
+        let moves = is_one_of("Enter Space Up Down Left Right Home End PageUp PageDown")
             || (name.len() == 1 && self.permits_text(&name));
-        self == Self::Anything || is_one_of("C-c C-d") || (self == Self::Paging && moves)
+        let ends_it = is_one_of("C-c C-d");
+        match self {
+            Self::Anything => true,
+            Self::Paging => ends_it || moves,
+            Self::Nothing => ends_it,
+        }
     }
 }

@@ -196,6 +196,14 @@ mod tests {
     }
 
     #[test]
+    fn a_stray_or_torn_sequence_does_not_hide_a_secret() {
+        for start in ["\x1b ", "\x1b[1;\r", "\x1b]0;", "\x1b[1\x1b[m"] {
+            let masked = masked(&[start.as_bytes(), b"open-sesame"], false);
+            assert_eq!(masked, format!("{start}[redacted:secret]").as_bytes(), "{start:?}");
+        }
+    }
+
+    #[test]
     fn the_rest_of_a_secret_that_was_flushed_in_part_is_masked() {
         assert_eq!(masked(&[b"x open-", b"sesame", b" y\n"], true), b"x open-[redacted:secret] y\n");
     }

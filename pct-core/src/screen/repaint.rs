@@ -57,7 +57,7 @@ impl Emulator {
     }
 
     fn paint(&self, grid: &Grid, saved: SavedCursor, out: &mut String) {
-        // The screen is erased in two steps, because some terminals copy a screen that is erased whole into their scrollback.
+        // This takes two steps, because some terminals copy a screen that is erased whole into their scrollback.
         out.push_str("\x1b[0m\x1b[H\x1b[2K\x1b[2H\x1b[J");
         let mut continued = false;
         for (index, row) in grid.rows().iter().enumerate() {

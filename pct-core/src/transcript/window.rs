@@ -41,7 +41,7 @@ pub(super) struct Window {
     grid: CellGrid,
     /// The alternate screen is on, and nothing reaches the text.
     alternate: bool,
-    /// Line feeds since `candidate`, or, while the screen is in `grid`, since the cursor last changed rows in another way.
+    /// Line feeds since `candidate`. While the screen is in `grid`, those since the cursor last changed rows otherwise.
     plain_lines: usize,
     /// A line start that becomes the checkpoint once it has scrolled off without the cursor leaving its row. A
     /// transcript that started there has the same screen by then.

@@ -53,12 +53,12 @@ proptest! {
     #[test]
     fn enclosing_a_command_never_loosens_its_verdict(
         command in select(whole_commands()),
-        around in select(vec![
+        (before, after) in select(vec![
             ("(", ")"), ("{ ", "}"), ("ls && {\n", "} | wc"), ("echo $(\n", ")"), ("cat <(", ")"),
             ("if true; then ", "fi"), ("for q in 1 2; do ", "done"), ("case a in a) ", "esac"),
         ]),
     ) {
-        let enclosed = format!("{}{command}\n{}", around.0, around.1);
+        let enclosed = format!("{before}{command}\n{after}");
         prop_assert!(decision(&enclosed) >= decision(&command), "{enclosed:?}");
     }
 

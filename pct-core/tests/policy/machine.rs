@@ -1,3 +1,5 @@
+//! A made-up machine for the policy to look at.
+
 use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
 
@@ -32,7 +34,9 @@ impl Host for Machine {
         let mut real = PathBuf::new();
         for component in path.components() {
             match component {
-                Component::ParentDir => _ = real.pop(),
+                Component::ParentDir => {
+                    real.pop();
+                }
                 other => real.push(other),
             }
             if let Some((_, target)) = LINKS.iter().find(|(link, _)| real.as_os_str() == *link) {
@@ -61,10 +65,14 @@ impl Host for Machine {
     }
 
     fn variable(&self, name: &str) -> Option<String> {
-        [("HOME", "/home/me"), ("USER", "me"), ("PATH", "/bin"), ("FILE", "x")]
-            .iter()
-            .find(|(known, _)| *known == name)
-            .map(|(_, value)| value.to_string())
+        let value = match name {
+            "HOME" => "/home/me",
+            "USER" => "me",
+            "PATH" => "/bin",
+            "FILE" => "x",
+            _ => return None,
+        };
+        Some(value.into())
     }
 }
 

@@ -86,7 +86,8 @@ fn an_approval_covers_one_exact_text_and_lifts_no_block() {
         ("sudo ls", Decision::Deny, Basis::Blocked),
     ] {
         let verdict = policy.judge(command, PROJECT.as_ref());
-        assert_eq!((verdict.decision, verdict.basis), (decision, basis), "{command}");
+        assert_eq!(verdict.decision, decision, "{command}");
+        assert_eq!(verdict.basis, basis, "{command}");
     }
     assert_eq!(fresh.judge("touch b", PROJECT.as_ref()).decision, Decision::Deny);
 }
@@ -105,10 +106,10 @@ fn input_to_a_listed_command_cannot_start_another() {
     }
     assert!(["q", "Down", "Enter", "C-c"].iter().all(|key| Typing::Paging.permits_key(&key.parse().unwrap())));
     assert!(!["v", "!", "/", "C-z", "C-x"].iter().any(|key| Typing::Paging.permits_key(&key.parse().unwrap())));
-    assert!(
-        Typing::Nothing.permits_key(&"C-c".parse().unwrap()) && !Typing::Nothing.permits_key(&"q".parse().unwrap())
-    );
-    assert!(!Typing::Nothing.permits_text("") && Typing::Anything.permits_text("!id"));
+    assert!(Typing::Nothing.permits_key(&"C-c".parse().unwrap()));
+    assert!(!Typing::Nothing.permits_key(&"q".parse().unwrap()));
+    assert!(!Typing::Nothing.permits_text(""));
+    assert!(Typing::Anything.permits_text("!id"));
 }
 
 #[test]

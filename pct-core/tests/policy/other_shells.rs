@@ -23,7 +23,7 @@ fn zsh_and_fish_get_one_command_of_plain_words() {
 }
 
 #[test]
-fn powershell_has_its_own_readers() {
+fn powershell_has_its_own_read_only_commands() {
     let policy = policy("", Syntax::PowerShell);
     let listed = [
         "Get-ChildItem -Recurse -Filter *.rs",
@@ -98,7 +98,7 @@ fn powershell_has_its_own_blocks() {
 }
 
 #[test]
-fn cmd_has_its_own_readers_and_blocks() {
+fn cmd_has_its_own_read_only_commands_and_blocks() {
     let policy = policy("", Syntax::Cmd);
     let listed = ["dir /s /b *.rs", r"TYPE src\main.rs", "findstr /n /i shutdown README.md", "cd /d src", "git status"];
     assert_basis(&policy, Basis::AllowList, &listed);

@@ -6,15 +6,31 @@ use pct_core::policy::{Syntax, find_pushes};
 
 use crate::machine::{Machine, PROJECT};
 
-/// Whether some push is forced, and whether some push goes to main. `src` is always on master.
-fn risks(script: &str, syntax: Syntax, branch: &str) -> (bool, bool) {
+/// What the pushes of a script may do.
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Risk {
+    None,
+    Forced,
+    ToMain,
+    ForcedToMain,
+}
+
+/// The folder `src` is always on master, and any other on `branch`.
+fn risks(script: &str, syntax: Syntax, branch: &str) -> Risk {
     let branch = |dir: &Path| Some(if dir.ends_with("src") { "master" } else { branch }.into());
     let pushes = find_pushes(script, syntax, PROJECT.as_ref(), &Machine, branch).unwrap();
-    (pushes.iter().any(|push| push.forced_by.is_some()), pushes.iter().any(|push| push.to_main.is_some()))
+    let is_forced = pushes.iter().any(|push| push.forced_by.is_some());
+    let goes_to_main = pushes.iter().any(|push| push.to_main.is_some());
+    match (is_forced, goes_to_main) {
+        (false, false) => Risk::None,
+        (true, false) => Risk::Forced,
+        (false, true) => Risk::ToMain,
+        (true, true) => Risk::ForcedToMain,
+    }
 }
 
 #[track_caller]
-fn assert_risks(branch: &str, wanted: (bool, bool), scripts: &[&str]) {
+fn assert_risks(branch: &str, wanted: Risk, scripts: &[&str]) {
     let wrong: Vec<_> = scripts.iter().filter(|script| risks(script, Syntax::Bash, branch) != wanted).collect();
     assert!(wrong.is_empty(), "{wrong:#?}");
 }
@@ -39,8 +55,8 @@ fn a_forced_push_is_found_in_every_form() {
         "flags=--force; git push $flags",
         "git push -f\necho 'open",
     ];
-    assert_risks("topic", (true, false), &scripts);
-    assert_risks("topic", (true, true), &["git push --mirror", "git push origin +main"]);
+    assert_risks("topic", Risk::Forced, &scripts);
+    assert_risks("topic", Risk::ForcedToMain, &["git push --mirror", "git push origin +main"]);
 }
 
 #[test]
@@ -64,7 +80,7 @@ fn a_push_to_main_is_found_in_every_form() {
         "git branch -M main && git push -u origin HEAD",
         "b=main; git push origin $b",
     ];
-    assert_risks("topic", (false, true), &scripts);
+    assert_risks("topic", Risk::ToMain, &scripts);
     let from_main = [
         "git push",
         "git push origin",
@@ -75,7 +91,7 @@ fn a_push_to_main_is_found_in_every_form() {
         "git checkout topic -- src && git push",
         "git push; git checkout -b topic",
     ];
-    assert_risks("main", (false, true), &from_main);
+    assert_risks("main", Risk::ToMain, &from_main);
 }
 
 #[test]
@@ -98,15 +114,15 @@ fn other_pushes_and_mere_mentions_are_left_alone() {
         "echo git push -f # git push",
         "cat > notes <<E\ngit push -f\nE",
     ];
-    assert_risks("main", (false, false), &scripts);
-    assert_risks("topic", (false, false), &["git push", "(cd src); git push", "git push origin HEAD"]);
+    assert_risks("main", Risk::None, &scripts);
+    assert_risks("topic", Risk::None, &["git push", "(cd src); git push", "git push origin HEAD"]);
 }
 
 #[test]
 fn pushes_are_found_in_other_shells() {
-    assert_eq!(risks("true; and git push -f", Syntax::OtherUnix, "topic"), (true, false));
-    assert_eq!(risks(r"cd .\src; & git.exe push", Syntax::PowerShell, "topic"), (false, true));
-    assert_eq!(risks("git add . && git push -f origin main", Syntax::Cmd, "topic"), (true, true));
+    assert_eq!(risks("true; and git push -f", Syntax::OtherUnix, "topic"), Risk::Forced);
+    assert_eq!(risks(r"cd .\src; & git.exe push", Syntax::PowerShell, "topic"), Risk::ToMain);
+    assert_eq!(risks("git add . && git push -f origin main", Syntax::Cmd, "topic"), Risk::ForcedToMain);
 }
 
 #[test]
@@ -116,5 +132,6 @@ fn the_branch_is_asked_for_only_when_it_matters() {
         find_pushes("git status; git push -qf origin HEAD:main", Syntax::Bash, PROJECT.as_ref(), &Machine, unasked);
     let [push] = &pushes.unwrap()[..] else { panic!("not one push") };
     assert_eq!(push.command, "git push -qf origin HEAD:main");
-    assert_eq!((push.forced_by.as_deref(), push.to_main.as_deref()), (Some("-qf"), Some("main")));
+    assert_eq!(push.forced_by.as_deref(), Some("-qf"));
+    assert_eq!(push.to_main.as_deref(), Some("main"));
 }

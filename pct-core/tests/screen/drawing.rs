@@ -2,7 +2,7 @@
 
 use pct_core::screen::Color;
 
-use crate::{CUT, feed, screen, shown};
+use crate::{BOUNDARY, feed, screen, shown};
 
 #[test]
 fn a_character_split_between_reads_is_drawn_whole() {
@@ -29,7 +29,8 @@ fn an_emoji_selector_at_the_right_edge_loses_nothing() {
 #[test]
 fn a_wide_character_that_does_not_fit_wraps_its_line() {
     let snapshot = screen(5, 4, "中文字符").snapshot();
-    assert_eq!((snapshot.text().as_str(), snapshot.joined_text().as_str()), ("中文\n字符\n", "中文字符\n"));
+    assert_eq!(snapshot.text(), "中文\n字符\n");
+    assert_eq!(snapshot.joined_text(), "中文字符\n");
 }
 
 #[test]
@@ -106,8 +107,10 @@ fn new_cells_take_the_background_and_no_other_attribute() {
     for (edit, row) in [("2K", 0), ("10X", 0), ("10@", 0), ("10P", 0), ("L", 0), ("T", 0), ("M", 3), ("S", 3)] {
         let snapshot = screen(10, 4, format!("\x1b[4;7;31;44m\x1b[{edit}")).snapshot();
         let [span] = &snapshot.rows[row].spans[..] else { panic!("{edit}: {snapshot:?}") };
-        assert_eq!((span.text.len(), span.style.background), (10, Some(Color::Indexed(4))), "{edit}");
-        assert!(!span.style.inverse && !span.style.underline, "{edit}");
+        assert_eq!(span.text.len(), 10, "{edit}");
+        assert_eq!(span.style.background, Some(Color::Indexed(4)), "{edit}");
+        assert!(!span.style.inverse, "{edit}");
+        assert!(!span.style.underline, "{edit}");
     }
 }
 
@@ -122,10 +125,10 @@ fn colours_are_read_in_every_notation() {
 }
 
 #[test]
-fn a_cut_ends_any_unfinished_sequence() {
+fn a_boundary_ends_any_unfinished_sequence() {
     let endless = "x".repeat(100_000);
     for start in ["\x1b", "\x1b(", "\x1b[1;", "\x1b]0;", "\x1b]0;\x1b", "\x1bP", "\x1b_", &format!("\x1b]{endless}")] {
-        assert_eq!(shown(format!("a{start}{CUT}b")), "ab\n");
+        assert_eq!(shown(format!("a{start}{BOUNDARY}b")), "ab\n");
     }
 }
 

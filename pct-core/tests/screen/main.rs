@@ -8,13 +8,14 @@ mod relay;
 mod snapshots;
 mod state;
 
+use std::io::Write;
 use std::sync::Once;
 
 use pct_core::Size;
 use pct_core::screen::Screen;
 
 /// What a session writes between commands.
-const CUT: &str = "\x18\x1b]6973;cut\x1b\\";
+const BOUNDARY: &str = "\x18\x1b]6973;cut\x1b\\";
 
 fn screen(columns: u16, rows: u16, output: impl AsRef<[u8]>) -> Screen {
     let mut screen = Screen::new(Size::new(columns, rows));
@@ -42,8 +43,8 @@ fn forbid_panics_in_vt100() {
         let report = std::panic::take_hook();
         std::panic::set_hook(Box::new(move |panic| {
             if panic.location().is_some_and(|location| location.file().contains("vt100-")) {
-                // Past the test harness's capture, which an abort would lose.
-                let _ = std::io::Write::write_fmt(&mut std::io::stderr(), format_args!("{panic}\n"));
+                // The test harness captures `eprintln!`, and an abort would lose what it has captured.
+                writeln!(std::io::stderr(), "{panic}").expect("stderr is open");
                 std::process::abort();
             }
             report(panic);

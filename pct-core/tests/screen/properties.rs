@@ -6,7 +6,7 @@ use proptest::prelude::*;
 use proptest::sample::select;
 use proptest::test_runner::RngSeed;
 
-use crate::{CUT, feed};
+use crate::{BOUNDARY, feed};
 
 /// `PROPTEST_CASES` and `PROPTEST_RNG_SEED` give a longer or a different run.
 fn config() -> ProptestConfig {
@@ -19,6 +19,7 @@ fn size() -> impl Strategy<Value = Size> {
     (2..24u16, 2..7u16).prop_map(Size::from)
 }
 
+/// One of the choices between the bars, in which `␛` stands for ESC.
 fn one_of(choices: &'static str) -> impl Strategy<Value = Vec<u8>> + Clone {
     select(choices.split('|').map(|choice| choice.replace('␛', "\x1b").into_bytes()).collect::<Vec<_>>())
 }
@@ -91,7 +92,7 @@ fn eager(size: Size, bytes: &[u8]) -> Screen {
     screen
 }
 
-fn whole(size: Size, bytes: &[u8]) -> Screen {
+fn fed_at_once(size: Size, bytes: &[u8]) -> Screen {
     crate::screen(size.columns(), size.rows(), bytes)
 }
 
@@ -104,13 +105,14 @@ proptest! {
     #![proptest_config(config())]
 
     #[test]
-    fn any_split_gives_the_same_screen_and_replies(size in size(), bytes in stream(), step in 1..9usize, look: bool) {
-        let (mut at_once, mut split) = (Screen::new(size), Screen::new(size));
+    fn any_split_gives_the_same_screen_and_replies(size in size(), bytes in stream(), step in 1..9usize, draws: bool) {
+        let mut at_once = Screen::new(size);
+        let mut split = Screen::new(size);
         let expected = feed(&mut at_once, &bytes);
         let mut replies = String::new();
         for chunk in bytes.chunks(step) {
             replies += &feed(&mut split, chunk);
-            if look {
+            if draws {
                 split.cursor_line();
             }
         }
@@ -119,33 +121,37 @@ proptest! {
     }
 
     #[test]
-    fn lazy_equals_eager(size in size(), before in stream(), calm: bool, flood in flood(), after in joined(plain(), 6)) {
-        let calm = if calm { "\x18\x1b7\x1b[!p\x1b[20l" } else { "" };
-        let bytes = [&before, calm.as_bytes(), &flood, &after].concat();
-        prop_assert_eq!(state(&mut whole(size, &bytes)), state(&mut eager(size, &bytes)));
+    fn lazy_equals_eager(
+        size in size(), before in stream(), reset_modes: bool, flood in flood(), after in joined(plain(), 6),
+    ) {
+        let reset = if reset_modes { "\x18\x1b7\x1b[!p\x1b[20l" } else { "" };
+        let bytes = [&before, reset.as_bytes(), &flood, &after].concat();
+        prop_assert_eq!(state(&mut fed_at_once(size, &bytes)), state(&mut eager(size, &bytes)));
     }
 
     #[test]
     fn skipped_frames_leave_no_trace(under in joined(text(), 30), frames in joined(short_frame(), 300)) {
         let size = Size::new(24, 3);
         let bytes = [&under, &b"\x1b[H"[..], &frames].concat();
-        prop_assert_eq!(state(&mut whole(size, &bytes)), state(&mut eager(size, &bytes)));
+        prop_assert_eq!(state(&mut fed_at_once(size, &bytes)), state(&mut eager(size, &bytes)));
     }
 
     #[test]
     fn skipped_redraws_leave_no_trace(
-        size in size(), before in stream(), calm: bool, rows in joined(redraws(), 3), after in joined(plain(), 6),
+        size in size(), before in stream(), reset_modes: bool,
+        rows in joined(redraws(), 3), after in joined(plain(), 6),
     ) {
-        let calm = if calm { "\x18\x1b7\x1b[!p\x1b[20l" } else { "" };
-        let bytes = [&before, calm.as_bytes(), &rows, &after].concat();
-        prop_assert_eq!(state(&mut whole(size, &bytes)), state(&mut eager(size, &bytes)));
+        let reset = if reset_modes { "\x18\x1b7\x1b[!p\x1b[20l" } else { "" };
+        let bytes = [&before, reset.as_bytes(), &rows, &after].concat();
+        prop_assert_eq!(state(&mut fed_at_once(size, &bytes)), state(&mut eager(size, &bytes)));
     }
 
     #[test]
     fn a_repaint_brings_a_terminal_in_any_state_to_the_same_screen(
-        size in size(), bytes in stream(), dirt in stream(),
+        size in size(), bytes in stream(), earlier_output in stream(),
     ) {
-        let (mut session, mut viewer) = (whole(size, &bytes), whole(size, &dirt));
+        let mut session = fed_at_once(size, &bytes);
+        let mut viewer = fed_at_once(size, &earlier_output);
         feed(&mut viewer, session.repaint());
         prop_assert_eq!(viewer.snapshot(), session.snapshot());
         prop_assert_eq!(viewer.modes(), session.modes());
@@ -154,8 +160,8 @@ proptest! {
 
     #[test]
     fn output_after_a_repaint_lands_in_the_same_place(size in size(), bytes in stream(), more in joined(plain(), 20)) {
-        let mut session = whole(size, &bytes);
-        let mut viewer = whole(size, &session.repaint());
+        let mut session = fed_at_once(size, &bytes);
+        let mut viewer = fed_at_once(size, &session.repaint());
         for screen in [&mut session, &mut viewer] {
             feed(screen, &more);
             feed(screen, "\x18\x1b[?1049lx");
@@ -165,7 +171,7 @@ proptest! {
 
     #[test]
     fn tidying_twice_finds_nothing_more(size in size(), bytes in stream()) {
-        let mut screen = whole(size, &[&bytes, CUT.as_bytes()].concat());
+        let mut screen = fed_at_once(size, &[&bytes, BOUNDARY.as_bytes()].concat());
         let undo = screen.tidy();
         feed(&mut screen, undo);
         prop_assert_eq!(screen.tidy().escape_ascii().to_string(), "");
@@ -173,9 +179,13 @@ proptest! {
 
     #[test]
     fn the_relay_gives_the_same_bytes_at_any_split_and_no_queries(bytes in stream(), step in 1..9usize) {
-        let (mut at_once, mut split, mut relay) = (Vec::new(), Vec::new(), Relay::default());
+        let mut at_once = Vec::new();
+        let mut split = Vec::new();
+        let mut relay = Relay::default();
         Relay::default().feed(&bytes, &mut at_once);
-        bytes.chunks(step).for_each(|chunk| relay.feed(chunk, &mut split));
+        for chunk in bytes.chunks(step) {
+            relay.feed(chunk, &mut split);
+        }
         prop_assert_eq!(feed(&mut Screen::new(Size::default()), &split), "");
         prop_assert_eq!(split, at_once);
     }
@@ -188,22 +198,23 @@ proptest! {
 
     #[test]
     fn resizing_keeps_the_screen_whole(size in size(), bytes in stream(), other in size(), more in stream()) {
-        let mut screen = whole(size, &bytes);
+        let mut screen = fed_at_once(size, &bytes);
         screen.resize(other);
         feed(&mut screen, more);
         let snapshot = screen.snapshot();
-        prop_assert_eq!((snapshot.width(), snapshot.rows.len()), (other.columns().into(), other.rows().into()));
-        prop_assert_eq!(whole(other, &screen.repaint()).snapshot(), snapshot);
+        prop_assert_eq!(snapshot.width(), usize::from(other.columns()));
+        prop_assert_eq!(snapshot.rows.len(), usize::from(other.rows()));
+        prop_assert_eq!(fed_at_once(other, &screen.repaint()).snapshot(), snapshot);
     }
 
     #[test]
-    fn after_random_bytes_a_cut_and_a_reset_give_a_working_screen(
+    fn after_random_bytes_a_boundary_and_a_reset_give_a_working_screen(
         size in size(),
         bytes in joined(prop_oneof![prop::collection::vec(any::<u8>(), 0..9), control(), plain()], 200),
     ) {
-        let mut screen = whole(size, &bytes);
+        let mut screen = fed_at_once(size, &bytes);
         prop_assert!(screen.snapshot().text().chars().all(|character| character == '\n' || !character.is_control()));
-        feed(&mut screen, format!("{CUT}\x1bcok"));
+        feed(&mut screen, format!("{BOUNDARY}\x1bcok"));
         prop_assert_eq!(screen.snapshot().text(), "ok\n");
     }
 }
@@ -214,6 +225,7 @@ fn redraws_that_overflow_the_backlog_leave_no_trace() {
         0 => format!("a line that stays, and is long enough to wrap {number}\r\n\n\n"),
         step => format!("\x1b[2A\x1b[2K\x1b[4{}m{number}\r\n{}\x1b[K\r\n", step % 8, "=".repeat(step % 9)),
     };
-    let (size, bytes) = (Size::new(20, 12), (1..6000).map(frame).collect::<String>().into_bytes());
-    assert_eq!(state(&mut whole(size, &bytes)), state(&mut eager(size, &bytes)));
+    let size = Size::new(20, 12);
+    let bytes = (1..6000).map(frame).collect::<String>().into_bytes();
+    assert_eq!(state(&mut fed_at_once(size, &bytes)), state(&mut eager(size, &bytes)));
 }

@@ -5,7 +5,7 @@ use pct_core::screen::{Row, Snapshot, Style};
 use crate::{feed, screen};
 
 /// Every character that can be seen, with its cell and its style.
-fn marks(snapshot: &Snapshot) -> Vec<(usize, usize, String, Style)> {
+fn visible_cells(snapshot: &Snapshot) -> Vec<(usize, usize, String, Style)> {
     let of_row = |(index, row): (usize, &Row)| {
         let visible = row.glyphs().filter(|glyph| glyph.text != " ");
         visible.map(|glyph| (index, glyph.column, glyph.text.to_owned(), glyph.style)).collect::<Vec<_>>()
@@ -21,7 +21,7 @@ fn replay(name: &str) {
     // tmux gives the line-drawing set as letters, between SO and SI in its coloured form.
     let expected = screen(80, 24, format!("\x1b)0{}", ansi.trim_end_matches('\n').replace('\n', "\r\n"))).snapshot();
     assert_eq!(snapshot.text(), expected.text());
-    assert_eq!(marks(&snapshot), marks(&expected));
+    assert_eq!(visible_cells(&snapshot), visible_cells(&expected));
     if !ansi.contains('\x0e') {
         assert_eq!(snapshot.text().trim_end(), text.trim_end());
     }

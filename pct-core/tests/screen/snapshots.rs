@@ -32,7 +32,8 @@ fn the_json_form_is_fixed() {
 #[test]
 fn control_characters_from_the_wire_are_never_printed() {
     let snapshot: Snapshot = serde_json::from_value(json!({"rows": [{"spans": [{"text": "a\u{1b}b"}]}]})).unwrap();
-    assert_eq!((snapshot.text().as_str(), snapshot.ansi().as_str()), ("ab\n", "ab\r\n"));
+    assert_eq!(snapshot.text(), "ab\n");
+    assert_eq!(snapshot.ansi(), "ab\r\n");
     assert!(!snapshot.svg().contains('\x1b'));
 }
 
@@ -46,7 +47,8 @@ fn a_secret_is_masked_across_rows_and_styles() {
     let mut snapshot = screen(8, 4, "中=hun\x1b[1mter2\x1b[m!\r\nhunter2").snapshot();
     snapshot.mask(hide("hunter2"));
     assert_eq!(snapshot.text(), "中=[redacted:x]\n!\n[redacted:x]\n");
-    assert_eq!((snapshot.cursor.row, snapshot.cursor.column), (2, 12));
+    assert_eq!(snapshot.cursor.row, 2);
+    assert_eq!(snapshot.cursor.column, 12);
 }
 
 #[test]
@@ -89,7 +91,8 @@ fn scrollback_has_history_and_screen_in_colour() {
     let output: String = (1..=50_000).map(|n| format!("{n}\r\n")).collect();
     let snapshot = scrollback(format!("\x1b[32m{output}\x1b[m$ ").as_bytes(), Size::new(10, 3), 5);
     assert_eq!(snapshot.text(), "49997\n49998\n49999\n50000\n$\n");
-    assert_eq!((snapshot.cursor.row, snapshot.cursor.column), (4, 2));
+    assert_eq!(snapshot.cursor.row, 4);
+    assert_eq!(snapshot.cursor.column, 2);
     assert_eq!(snapshot.above_screen().ansi(), "\x1b[0;32m49997\x1b[0m\r\n\x1b[0;32m49998\x1b[0m\r\n");
 }
 

@@ -3,7 +3,7 @@
 use pct_core::Size;
 use pct_core::screen::Modes;
 
-use crate::{CUT, feed, screen};
+use crate::{BOUNDARY, feed, screen};
 
 #[test]
 fn the_cursor_line_joins_wrapped_rows_and_keeps_trailing_spaces() {
@@ -17,14 +17,16 @@ fn the_cursor_line_joins_wrapped_rows_and_keeps_trailing_spaces() {
 fn modes_are_current_without_drawing() {
     let mut screen = screen(10, 4, "text\x1b[?1;2004h\x1b=");
     let modes = screen.modes();
-    assert!(modes.application_cursor && modes.application_keypad && modes.bracketed_paste);
+    assert!(modes.application_cursor);
+    assert!(modes.application_keypad);
+    assert!(modes.bracketed_paste);
     feed(&mut screen, "\x1b[?1l\x1b>\x1b[?2004l");
     assert_eq!(screen.modes(), Modes::default());
 }
 
 #[test]
 fn a_prompt_needs_no_tidying() {
-    let round = format!("\x1b[?2004l\r{CUT}\x1b[32mok\x1b[m\r\n{CUT}\x1b[?2004h\x1b[?1h\x1b=\x1b]0;~\x07$ ");
+    let round = format!("\x1b[?2004l\r{BOUNDARY}\x1b[32mok\x1b[m\r\n{BOUNDARY}\x1b[?2004h\x1b[?1h\x1b=\x1b]0;~\x07$ ");
     assert_eq!(screen(10, 4, round).tidy(), b"");
 }
 

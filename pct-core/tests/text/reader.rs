@@ -1,3 +1,5 @@
+//! A caller gets each line once, redacted.
+
 use pct_core::Size;
 use pct_core::output::{Reader, printable};
 use pct_core::redact::Secrets;
@@ -18,8 +20,10 @@ fn stream(reader: &mut Reader, bytes: &str) -> String {
     out
 }
 
+/// What a caller gets for `after` if it has skipped `before`.
 fn since(before: &str, after: &str) -> String {
-    let (mut reader, mut out) = (reader(), String::new());
+    let mut reader = reader();
+    let mut out = String::new();
     reader.feed(before.as_bytes(), &mut String::new());
     reader.skip();
     reader.feed(after.as_bytes(), &mut out);
@@ -58,11 +62,13 @@ fn lines_logged_above_a_live_region_are_released() {
 
 #[test]
 fn what_follows_a_live_region_can_be_released_when_all_is_quiet() {
-    let (mut reader, mut out) = (reader(), String::new());
+    let mut reader = reader();
+    let mut out = String::new();
     stream(&mut reader, "a\r\nb\r\n");
     assert_eq!(stream(&mut reader, "\x1b[2A\x1b[Jlistening\r\n"), "");
     reader.release_all(&mut out);
-    assert_eq!((out.as_str(), reader.held().as_str()), ("listening\n", ""));
+    assert_eq!(out, "listening\n");
+    assert_eq!(reader.held(), "");
 }
 
 #[test]
@@ -116,7 +122,8 @@ proptest! {
 
     #[test]
     fn releasing_changes_nothing_without_redraws(size in sizes(), stream in appended_stream(), lengths in lengths()) {
-        let (mut reader, mut out) = (Reader::new(size, Some(Secrets::default())), String::new());
+        let mut reader = Reader::new(size, Some(Secrets::default()));
+        let mut out = String::new();
         for piece in split(stream.as_bytes(), &lengths) {
             reader.feed(piece, &mut out);
             reader.release(&mut out);
@@ -125,12 +132,17 @@ proptest! {
     }
 
     #[test]
-    fn a_skip_parts_the_text_in_two(size in sizes(), stream in appended_stream(), cut: prop::sample::Index, lengths in lengths()) {
+    fn a_skip_parts_the_text_in_two(
+        size in sizes(), stream in appended_stream(), cut: prop::sample::Index, lengths in lengths(),
+    ) {
         let cut = cut.index(stream.len() + 1);
-        let (mut reader, mut out) = (Reader::new(size, None), String::new());
+        let mut reader = Reader::new(size, None);
+        let mut out = String::new();
         reader.feed(&stream.as_bytes()[..cut], &mut String::new());
         reader.skip();
-        split(&stream.as_bytes()[cut..], &lengths).into_iter().for_each(|piece| reader.feed(piece, &mut out));
+        for piece in split(&stream.as_bytes()[cut..], &lengths) {
+            reader.feed(piece, &mut out);
+        }
         let before = text_of(size, [&stream.as_bytes()[..stream.floor_char_boundary(cut)]]);
         prop_assert_eq!(before + &out + &reader.held(), text_of(size, [stream.as_bytes()]));
     }
@@ -138,7 +150,8 @@ proptest! {
     #[test]
     fn streaming_loses_no_final_line(rows in 10..14_u16, bytes in any_stream(), lengths in lengths()) {
         let size = Size::new(1000, rows);
-        let (mut reader, mut out) = (Reader::new(size, Some(Secrets::default())), String::new());
+        let mut reader = Reader::new(size, Some(Secrets::default()));
+        let mut out = String::new();
         for piece in split(&bytes, &lengths) {
             reader.feed(piece, &mut out);
             reader.release(&mut out);

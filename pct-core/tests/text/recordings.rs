@@ -98,11 +98,13 @@ fn apt_install_loses_its_status_bar() {
 
 #[test]
 fn apt_install_streams_while_its_status_bar_is_up() {
-    let (mut reader, mut out) = (Reader::new(Size::default(), Some(Secrets::default())), String::new());
+    let mut reader = Reader::new(Size::default(), Some(Secrets::default()));
+    let mut out = String::new();
     let recording = str::from_utf8(include_bytes!("recordings/apt.raw")).unwrap();
     reader.feed(recording.split("Processing triggers").next().unwrap().as_bytes(), &mut out);
     reader.release(&mut out);
-    assert!(out.contains("Unpacking hello") && !out.contains("Progress:"), "{out}");
+    assert!(out.contains("Unpacking hello"), "{out}");
+    assert!(!out.contains("Progress:"), "{out}");
 }
 
 #[test]

@@ -1,3 +1,5 @@
+//! Secrets are masked, and ordinary text is not.
+
 use pct_core::redact::{Finding, Secrets, find, redact};
 use proptest::prelude::*;
 use proptest::sample::select;
@@ -126,7 +128,8 @@ fn a_cut_off_key_ends_at_the_first_other_line() {
 
 #[test]
 fn a_private_key_on_one_line_is_masked() {
-    let (begin, end) = (armour("BEGIN", "PRIVATE KEY"), armour("END", "PRIVATE KEY"));
+    let begin = armour("BEGIN", "PRIVATE KEY");
+    let end = armour("END", "PRIVATE KEY");
     let json = format!(r#"{{"key": "{begin}\n{0}\n{0}\nZm9v\n{end}\n"}}"#, noise(64));
     assert_eq!(masked(&json), format!(r#"{{"key": "{begin}{KEY}{end}\n"}}"#));
     assert_eq!(masked(&format!("{begin} {0} {0} {end}", noise(64))), format!("{begin} {KEY}{end}"));
@@ -142,7 +145,8 @@ fn overlapping_secrets_are_one_finding() {
 
 #[test]
 fn colours_and_wrapping_do_not_hide_a_secret() {
-    let (token, margin) = (github_token(), "-".repeat(110));
+    let token = github_token();
+    let margin = "-".repeat(110);
     let bytes = format!("\r{margin}\x1b[31m\x1b[K{}\x1b[m\x1b[K{}\r\n", &token[..4], &token[4..]);
     assert_eq!(redacted_text_of(&Secrets::default(), bytes.as_bytes().chunks(1)), margin + "[redacted:github]\n");
 }
@@ -208,7 +212,8 @@ proptest! {
         let whole = redact(&text, &secrets);
         prop_assert_eq!(redacted_text_of(&secrets, split(text.as_bytes(), &lengths)), &*whole);
         prop_assert_eq!(whole.matches('\n').count(), text.matches('\n').count());
-        prop_assert!(!whole.contains("swordfish") && !whole.contains(&github_token()));
+        prop_assert!(!whole.contains("swordfish"));
+        prop_assert!(!whole.contains(&github_token()));
     }
 }
 

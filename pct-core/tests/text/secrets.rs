@@ -1,3 +1,5 @@
+//! Which values are learned as secrets.
+
 use pct_core::redact::{Secrets, redact};
 use proptest::prelude::*;
 
@@ -107,7 +109,8 @@ fn the_number_of_values_is_bounded() {
 
 #[test]
 fn a_very_long_value_is_masked_to_its_end() {
-    let (mut secrets, value) = (Secrets::default(), (0..3000).map(|n| n.to_string()).collect::<String>());
+    let mut secrets = Secrets::default();
+    let value = (0..3000).map(|n| n.to_string()).collect::<String>();
     secrets.insert(&value);
     assert_eq!(redact(&value, &secrets).replace("[redacted:secret]", ""), "");
 }

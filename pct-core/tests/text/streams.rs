@@ -21,20 +21,35 @@ pub fn seeded(cases: u32) -> ProptestConfig {
 }
 
 pub fn text_of<'a>(size: Size, pieces: impl IntoIterator<Item = &'a [u8]>) -> String {
-    let (mut transcript, mut text) = (Transcript::new(size), String::new());
-    pieces.into_iter().for_each(|piece| transcript.feed(piece, &mut text));
+    let mut transcript = Transcript::new(size);
+    let mut text = String::new();
+    for piece in pieces {
+        transcript.feed(piece, &mut text);
+    }
     text + &transcript.held()
 }
 
 pub fn redacted_text_of<'a>(secrets: &Secrets, pieces: impl IntoIterator<Item = &'a [u8]>) -> String {
-    let (mut reader, mut text) = (Reader::new(Size::default(), Some(secrets.clone())), String::new());
-    pieces.into_iter().for_each(|piece| reader.feed(piece, &mut text));
+    let mut reader = Reader::new(Size::default(), Some(secrets.clone()));
+    let mut text = String::new();
+    for piece in pieces {
+        reader.feed(piece, &mut text);
+    }
     text + &reader.held()
 }
 
-/// `bytes` in pieces whose lengths go round `lengths`.
+/// `bytes` in pieces whose lengths are `lengths`, over and over.
 pub fn split<'a>(mut bytes: &'a [u8], lengths: &[usize]) -> Vec<&'a [u8]> {
-    lengths.iter().cycle().map_while(|len| bytes.split_off(..bytes.len().max(1).min(*len))).collect()
+    let mut pieces = Vec::new();
+    for &len in lengths.iter().cycle() {
+        if bytes.is_empty() {
+            break;
+        }
+        let (piece, rest) = bytes.split_at(len.min(bytes.len()));
+        pieces.push(piece);
+        bytes = rest;
+    }
+    pieces
 }
 
 pub fn lengths() -> impl Strategy<Value = Vec<usize>> {

@@ -1,3 +1,5 @@
+//! A terminal's bytes become the text that a person would have read.
+
 use pct_core::Size;
 use pct_core::transcript::{BOUNDARY, Checkpoint, Transcript};
 
@@ -213,12 +215,21 @@ fn an_unterminated_string_does_not_swallow_everything() {
 }
 
 #[test]
+fn a_malformed_or_overlong_sequence_is_ignored_as_on_the_screen() {
+    let overlong = format!("ab\x1b[{}1Dc", "0".repeat(300));
+    reads(&[("ab\r\x1b[0?K", "ab"), (&overlong, "abc"), ("a\x1b]6973;cut\x1b[1mb", "ab")]);
+}
+
+#[test]
 fn an_endless_line_is_handed_out_as_it_comes() {
     for (start, unit) in [("", "a"), ("", "中"), ("", "\t"), ("", "\u{301}"), ("\r", "a"), ("\x1b[A", "a")] {
         let line = unit.repeat(300_000 / unit.len());
-        let (mut transcript, mut text) = (Transcript::new(Size::default()), String::new());
+        let mut transcript = Transcript::new(Size::default());
+        let mut text = String::new();
         transcript.feed(start.as_bytes(), &mut text);
-        line.as_bytes().chunks(4000).for_each(|piece| transcript.feed(piece, &mut text));
+        for piece in line.as_bytes().chunks(4000) {
+            transcript.feed(piece, &mut text);
+        }
         assert!(transcript.held().len() < 50_000, "{unit:?}");
         assert!(text + &transcript.held() == line, "{unit:?}");
     }
@@ -234,10 +245,12 @@ fn a_huge_line_is_edited_at_the_right_column() {
 
 #[test]
 fn a_boundary_ends_the_line_and_hands_out_everything() {
-    let (mut transcript, mut text) = (Transcript::new(Size::default()), String::new());
+    let mut transcript = Transcript::new(Size::default());
+    let mut text = String::new();
     let bytes = [b"a\r\nb\x1b[?1049h\x1b]0;open", BOUNDARY, BOUNDARY].concat();
     transcript.feed(&bytes, &mut text);
-    assert_eq!((text.as_str(), transcript.held().as_str()), ("a\nb\n", ""));
+    assert_eq!(text, "a\nb\n");
+    assert_eq!(transcript.held(), "");
     assert_eq!(transcript.checkpoint(), Some(Checkpoint { offset: bytes.len() as u64, line: 2 }));
 }
 
@@ -255,12 +268,14 @@ fn checkpoints_keep_up_with_a_flood() {
 fn half_a_character_counts_as_it_is_shown() {
     let mut transcript = Transcript::new(Size::new(2, 4));
     transcript.feed(b"abc\x1b[A\xe4", &mut String::new());
-    assert_eq!((transcript.held().as_str(), transcript.line_feeds()), ("a\u{fffd}\nc", 1));
+    assert_eq!(transcript.held(), "a\u{fffd}\nc");
+    assert_eq!(transcript.line_feeds(), 1);
 }
 
 #[test]
 fn a_resize_changes_where_rows_break() {
-    let (mut transcript, mut text) = (Transcript::new(Size::new(20, 5)), String::new());
+    let mut transcript = Transcript::new(Size::new(20, 5));
+    let mut text = String::new();
     transcript.feed(b"a\r\nb\r\nc\r\nx\r\n\x1b[Ad\r\n", &mut text);
     transcript.resize(Size::new(4, 2));
     transcript.feed(b"012345\rx", &mut text);

@@ -1,3 +1,5 @@
+//! Seeded properties of the transcript over generated streams.
+
 use pct_core::Size;
 use pct_core::transcript::{BOUNDARY, Transcript};
 use proptest::prelude::*;
@@ -56,7 +58,8 @@ proptest! {
 
     #[test]
     fn a_restart_at_any_checkpoint_gives_the_same_rest(size in sizes(), bytes in any_stream(), lengths in lengths()) {
-        let (mut transcript, mut text) = (Transcript::new(size), String::new());
+        let mut transcript = Transcript::new(size);
+        let mut text = String::new();
         let mut checkpoints = Vec::new();
         for piece in split(&bytes, &lengths) {
             transcript.feed(piece, &mut text);
@@ -72,7 +75,8 @@ proptest! {
 
     #[test]
     fn after_a_boundary_nothing_earlier_matters(size in sizes(), before in any_stream(), after in any_stream()) {
-        let (mut transcript, mut text) = (Transcript::new(size), String::new());
+        let mut transcript = Transcript::new(size);
+        let mut text = String::new();
         transcript.feed(&[&before, BOUNDARY].concat(), &mut text);
         prop_assert_eq!(transcript.held(), "");
         let alone = text_of(size, [&before[..]]);
@@ -83,7 +87,8 @@ proptest! {
 
     #[test]
     fn line_feeds_are_counted_through_resizes(steps in prop::collection::vec((sizes(), any_stream()), 1..4)) {
-        let (mut transcript, mut text) = (Transcript::new(Size::default()), String::new());
+        let mut transcript = Transcript::new(Size::default());
+        let mut text = String::new();
         for (size, bytes) in steps {
             transcript.resize(size);
             transcript.feed(&bytes, &mut text);

@@ -1,34 +1,34 @@
 //! Unix commands that list, show and search files.
 
-use super::{ANY_FLAGS, Reader, Style, reader};
+use super::{ANY_FLAGS, FlagStyle, ReadOnlyForm, read_only};
 
-pub(super) const READERS: &[Reader] = &[
-    reader("ls, ll, la", "List a directory", &["* --ignore=ANY --hide=ANY"]),
-    reader("pwd", "Print the working directory", ANY_FLAGS),
-    reader("cd", "Change to an allowed directory", &["-L -P"]),
-    reader("tree", "Show a directory tree", &[TREE]).refuses(|args| args.attached_text),
-    reader("find", "Find files", &[FIND]).style(Style::Words),
-    reader("locate", "Find files by name in the index", ANY_FLAGS),
-    reader("which, whereis, type", "Find a command", ANY_FLAGS).text(),
-    reader("file", "Tell a file's type", &[FILE]),
-    reader("stat", "Show a file's metadata", ANY_FLAGS),
-    reader("cat, head, tail", "Print files", ANY_FLAGS),
-    reader("wc", "Count lines, words and bytes", ANY_FLAGS),
-    reader("md5sum, sha256sum, shasum", "Checksum files", ANY_FLAGS),
-    reader("less, more", "Page through files", &[PAGER])
+pub(super) const FORMS: &[ReadOnlyForm] = &[
+    read_only("ls, ll, la", "List a directory", &["* --ignore=ANY --hide=ANY"]),
+    read_only("pwd", "Print the working directory", ANY_FLAGS),
+    read_only("cd", "Change to an allowed directory", &["-L -P"]),
+    read_only("tree", "Show a directory tree", &[TREE]).refuses(|args| args.attached_text),
+    read_only("find", "Find files", &[FIND]).style(FlagStyle::Words),
+    read_only("locate", "Find files by name in the index", ANY_FLAGS),
+    read_only("which, whereis, type", "Find a command", ANY_FLAGS).text(),
+    read_only("file", "Tell a file's type", &[FILE]),
+    read_only("stat", "Show a file's metadata", ANY_FLAGS),
+    read_only("cat, head, tail", "Print files", ANY_FLAGS),
+    read_only("wc", "Count lines, words and bytes", ANY_FLAGS),
+    read_only("md5sum, sha256sum, shasum", "Checksum files", ANY_FLAGS),
+    read_only("less, more", "Page through files", &[PAGER])
         .pager()
         .refuses(|args| args.operands.iter().copied().find(|operand| operand.starts_with('+'))),
-    reader("bat", "Print files with highlighting", &[BAT])
+    read_only("bat", "Print files with highlighting", &[BAT])
         .pager()
         .refuses(|args| args.operands.first().copied().filter(|first| *first == "cache")),
-    reader("man", "Read a manual page", &["-a -f -k -w -s= -S= --all --apropos --whatis --where --path"]).pager(),
-    reader("help", "Help for a shell builtin", ANY_FLAGS).text(),
-    reader("grep", "Search text", &[GREP]).pattern_unless("-e --regexp -f --file"),
-    reader("ag", "Search text", &[AG_AND_ACK, AG]).pattern_unless("-g"),
-    reader("ack", "Search text", &[AG_AND_ACK, ACK]).pattern_unless("-f --match"),
-    reader("fzf", "Filter lines", &[FZF]).no_operands(),
-    reader("echo", "Print text", ANY_FLAGS).style(Style::Words).text(),
-    reader("true, false", "Succeed or fail", ANY_FLAGS).text(),
+    read_only("man", "Read a manual page", &["-a -f -k -w -s= -S= --all --apropos --whatis --where --path"]).pager(),
+    read_only("help", "Help for a shell builtin", ANY_FLAGS).text(),
+    read_only("grep", "Search text", &[GREP]).pattern_unless("-e --regexp -f --file"),
+    read_only("ag", "Search text", &[AG_AND_ACK, AG]).pattern_unless("-g"),
+    read_only("ack", "Search text", &[AG_AND_ACK, ACK]).pattern_unless("-f --match"),
+    read_only("fzf", "Filter lines", &[FZF]).no_operands(),
+    read_only("echo", "Print text", ANY_FLAGS).style(FlagStyle::Words).text(),
+    read_only("true, false", "Succeed or fail", ANY_FLAGS).text(),
 ];
 
 const TREE: &str = "-a -d -l -f -x -q -N -Q -p -u -g -s -h -D -F -v -t -c -U -r -i -A -S -n -C -J -X -L=N -P= -I= \

@@ -1,24 +1,24 @@
 //! The git commands that only read. The options before the subcommand are in `policy/git.rs`.
 
-use super::super::is_in;
-use super::{Arguments, Reader, Style, reader};
+use super::{FlagStyle, ParsedArgs, ReadOnlyForm, read_only};
+use crate::policy::is_in;
 
-pub(super) const READERS: &[Reader] = &[
-    reader("git status", "Show the working tree's state", &[STATUS]),
-    reader("git log, git show", "Show commits", &[HISTORY, DIFF]),
-    reader("git diff", "Show changes", &[DIFF, "-NUM"]),
-    reader("git stash list", "List stashes", &[HISTORY, DIFF]),
-    reader("git shortlog", "Count commits by author", &[SHORTLOG, HISTORY]),
-    reader("git blame", "Show who last changed each line", &[BLAME]),
-    reader("git branch", "List branches", &[REFS, "-a -r -v -q --all --remotes --verbose --show-current --abbrev"])
+pub(super) const FORMS: &[ReadOnlyForm] = &[
+    read_only("git status", "Show the working tree's state", &[STATUS]),
+    read_only("git log, git show", "Show commits", &[HISTORY, DIFF]),
+    read_only("git diff", "Show changes", &[DIFF, "-NUM"]),
+    read_only("git stash list", "List stashes", &[HISTORY, DIFF]),
+    read_only("git shortlog", "Count commits by author", &[SHORTLOG, HISTORY]),
+    read_only("git blame", "Show who last changed each line", &[BLAME]),
+    read_only("git branch", "List branches", &[REFS, "-a -r -v -q --all --remotes --verbose --show-current --abbrev"])
         .refuses(name_without_list),
-    reader("git tag", "List tags", &[REFS, "-n?"]).refuses(name_without_list),
-    reader("git remote", "List remotes", &["-v --verbose -n --push --all"]).refuses(other_than_showing),
-    reader("git rev-parse", "Resolve revisions and repository paths", &[REV_PARSE]),
-    reader("git describe", "Name a commit after a tag", &[DESCRIBE]),
+    read_only("git tag", "List tags", &[REFS, "-n?"]).refuses(name_without_list),
+    read_only("git remote", "List remotes", &["-v --verbose -n --push --all"]).refuses(other_than_showing),
+    read_only("git rev-parse", "Resolve revisions and repository paths", &[REV_PARSE]),
+    read_only("git describe", "Name a commit after a tag", &[DESCRIBE]),
     // After a key, git takes `--get` for the value to set.
-    reader("git config --get, git config --list", "Read git's settings", &[CONFIG])
-        .style(Style::Leading)
+    read_only("git config --get, git config --list", "Read git's settings", &[CONFIG])
+        .style(FlagStyle::Leading)
         .needs("--get --get-all --get-regexp --get-urlmatch --list -l")
         .text(),
 ];
@@ -70,12 +70,13 @@ const CONFIG: &str = "--get --get-all --get-regexp --get-urlmatch -l --list --gl
     -f=PATH --file=PATH --show-origin --show-scope --name-only --includes --no-includes --type= --bool --int --path \
     --default= -z --null";
 
-fn name_without_list<'a>(args: &Arguments<'a>) -> Option<&'a str> {
-    args.operands.first().copied().filter(|_| !args.has("-l --list"))
+/// Without `--list`, a name is that of a branch or tag to create.
+fn name_without_list<'a>(args: &ParsedArgs<'a>) -> Option<&'a str> {
+    if args.has("-l --list") { None } else { args.operands.first().copied() }
 }
 
 /// A URL in place of a remote's name would choose the transport, which can be a program.
-fn other_than_showing<'a>(args: &Arguments<'a>) -> Option<&'a str> {
+fn other_than_showing<'a>(args: &ParsedArgs<'a>) -> Option<&'a str> {
     let (verb, names) = args.operands.split_first()?;
     if is_in("show get-url", verb) { names.iter().copied().find(|name| name.contains(':')) } else { Some(verb) }
 }

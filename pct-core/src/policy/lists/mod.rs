@@ -7,23 +7,23 @@ mod system;
 mod tools;
 mod windows;
 
-pub(super) use blocks::{CREDENTIAL_FILES, CREDENTIAL_FOLDERS, OTHER_BLOCKS, Suspect, blocks, is_disk};
+pub(super) use blocks::{BlockArgs, CREDENTIAL_FILES, CREDENTIAL_FOLDERS, OTHER_BLOCKS, blocks, is_disk};
 
-use super::flags::{Arguments, Style};
+use super::flags::{FlagStyle, ParsedArgs};
 use super::{Syntax, Typing, is_in, show};
 
 /// Commands that share a read-only form.
-pub(super) struct Reader {
+pub(super) struct ReadOnlyForm {
     /// Their leading words, with commas between commands. A flag here is only for show; `needs` demands it.
     names: &'static str,
     pub about: &'static str,
     flags: &'static [&'static str],
-    style: Style,
+    style: FlagStyle,
     operands: Operands,
     /// Flags of which one must be present.
     needs: &'static str,
-    /// Finds an operand that makes it more than a reader.
-    refuses: for<'a> fn(&Arguments<'a>) -> Option<&'a str>,
+    /// Finds an operand that makes it more than read-only.
+    refuses: for<'a> fn(&ParsedArgs<'a>) -> Option<&'a str>,
     pub typing: Typing,
 }
 
@@ -39,13 +39,21 @@ enum Operands {
 
 const ANY_FLAGS: &[&str] = &["*"];
 
-const fn reader(names: &'static str, about: &'static str, flags: &'static [&'static str]) -> Reader {
-    let (style, operands, typing) = (Style::Bundled, Operands::Paths, Typing::Anything);
-    Reader { names, about, flags, style, operands, needs: "", refuses: |_| None, typing }
+const fn read_only(names: &'static str, about: &'static str, flags: &'static [&'static str]) -> ReadOnlyForm {
+    ReadOnlyForm {
+        names,
+        about,
+        flags,
+        style: FlagStyle::Bundled,
+        operands: Operands::Paths,
+        needs: "",
+        refuses: |_| None,
+        typing: Typing::Anything,
+    }
 }
 
-impl Reader {
-    const fn style(self, style: Style) -> Self {
+impl ReadOnlyForm {
+    const fn style(self, style: FlagStyle) -> Self {
         Self { style, ..self }
     }
 
@@ -65,7 +73,7 @@ impl Reader {
         Self { needs, ..self }
     }
 
-    const fn refuses(self, refuses: for<'a> fn(&Arguments<'a>) -> Option<&'a str>) -> Self {
+    const fn refuses(self, refuses: for<'a> fn(&ParsedArgs<'a>) -> Option<&'a str>) -> Self {
         Self { refuses, ..self }
     }
 
@@ -81,11 +89,13 @@ impl Reader {
         self.names.split(',').map(str::trim_ascii_start)
     }
 
-    fn read<'a>(&self, name: &str, words: &[&'a str]) -> Arguments<'a> {
-        Arguments::read(&words[command_of(name).split(' ').count()..], self.flags, self.style)
+    fn read<'a>(&self, name: &str, words: &[&'a str]) -> ParsedArgs<'a> {
+        let name_len = command_of(name).split(' ').count();
+        ParsedArgs::read(&words[name_len..], self.flags, self.style)
     }
 
-    fn pattern_count(&self, args: &Arguments) -> usize {
+    /// How many of the first operands are text and not paths.
+    fn text_operands(&self, args: &ParsedArgs) -> usize {
         match self.operands {
             Operands::Paths => 0,
             Operands::ExpressionsAndPaths => {
@@ -104,12 +114,21 @@ impl Reader {
         if !self.needs.is_empty() && !args.has(self.needs) {
             return Some(format!("{} is on the allow list only as {}", show(command_of(name)), show(name)));
         }
-        // Some programs hand what follows `--` to another, which takes it for flags again.
-        let patterns = usize::from(matches!(self.operands, Operands::PatternUnless(_))).min(self.pattern_count(&args));
-        let mut operands = args.operands[patterns..].iter().copied().filter(|_| !is_in(self.flags[0], "*"));
-        let flag_like = operands.find(|operand| operand.starts_with('-') && operand.len() > 1);
-        let word = args.unknown.or(flag_like).or_else(|| (self.refuses)(&args))?;
+        let word = args.unknown.or_else(|| self.flag_among_operands(&args)).or_else(|| (self.refuses)(&args))?;
         Some(format!("{} is not among the read-only arguments of {}", show(word), show(name)))
+    }
+
+    /// Some programs hand what follows `--` to another, which takes it for flags again.
+    fn flag_among_operands<'a>(&self, args: &ParsedArgs<'a>) -> Option<&'a str> {
+        let takes_any_flag = is_in(self.flags[0], "*");
+        if takes_any_flag {
+            return None;
+        }
+        let patterns = match self.operands {
+            Operands::PatternUnless(_) => self.text_operands(args),
+            _ => 0,
+        };
+        args.operands[patterns..].iter().copied().find(|operand| operand.starts_with('-') && operand.len() > 1)
     }
 }
 
@@ -118,51 +137,58 @@ pub(super) fn command_of(pattern: &str) -> &str {
     pattern.split_once(" -").map_or(pattern, |(command, _)| command)
 }
 
-pub(super) fn readers(syntax: Syntax) -> impl Iterator<Item = &'static Reader> {
-    let own: [&[Reader]; 2] = match syntax {
-        Syntax::Bash | Syntax::OtherUnix => [files::READERS, system::READERS],
+pub(super) fn read_only_forms(syntax: Syntax) -> impl Iterator<Item = &'static ReadOnlyForm> {
+    let own: [&[ReadOnlyForm]; 2] = match syntax {
+        Syntax::Bash | Syntax::OtherUnix => [files::FORMS, system::FORMS],
         Syntax::PowerShell => [windows::POWERSHELL, windows::PROGRAMS],
         Syntax::Cmd => [windows::CMD, windows::PROGRAMS],
     };
-    own.into_iter().chain([git::READERS, tools::READERS]).flatten()
+    own.into_iter().chain([git::FORMS, tools::FORMS]).flatten()
 }
 
 /// The default command that these words start with.
-pub(super) fn reader_of(words: &[&str], syntax: Syntax) -> Option<(&'static str, &'static Reader)> {
-    find(readers(syntax), words, syntax)
+pub(super) fn form_of(words: &[&str], syntax: Syntax) -> Option<(&'static str, &'static ReadOnlyForm)> {
+    find(read_only_forms(syntax), words, syntax)
 }
 
 fn find(
-    readers: impl Iterator<Item = &'static Reader>,
+    forms: impl Iterator<Item = &'static ReadOnlyForm>,
     words: &[&str],
     syntax: Syntax,
-) -> Option<(&'static str, &'static Reader)> {
+) -> Option<(&'static str, &'static ReadOnlyForm)> {
     let program = words.first()?;
-    let mut likely = readers.filter(|reader| syntax.is_windows() || reader.names.contains(program));
-    likely.find_map(|reader| {
-        let mut names = reader.patterns();
-        let name = names.find(|name| {
-            command_of(name).split(' ').enumerate().all(|(index, wanted)| match words.get(index) {
-                Some(word) if index == 0 && syntax.is_windows() => word.eq_ignore_ascii_case(wanted),
-                word => word == Some(&wanted),
-            })
-        })?;
-        Some((name, reader))
+    for form in forms {
+        // Most forms are ruled out by this, which is quicker than comparing words.
+        if !syntax.is_windows() && !form.names.contains(program) {
+            continue;
+        }
+        if let Some(name) = form.patterns().find(|name| starts_with_command(words, command_of(name), syntax)) {
+            return Some((name, form));
+        }
+    }
+    None
+}
+
+fn starts_with_command(words: &[&str], command: &str, syntax: Syntax) -> bool {
+    command.split(' ').enumerate().all(|(index, wanted)| match words.get(index) {
+        Some(word) if index == 0 && syntax.is_windows() => word.eq_ignore_ascii_case(wanted),
+        word => word == Some(&wanted),
     })
 }
 
 /// The arguments that may be paths: all of them, but for those known to be text.
 pub(super) fn paths_among<'a>(words: &[&'a str], syntax: Syntax) -> Vec<&'a str> {
-    let known = find(readers(syntax).chain(tools::TEXT_TAKERS), words, syntax);
-    match known.map(|(name, reader)| (reader, reader.read(name, words))) {
-        Some((reader, args)) if args.unknown.is_none() => {
-            [&args.operands[reader.pattern_count(&args)..], &args.paths].concat()
+    let forms = read_only_forms(syntax).chain(tools::TEXT_COMMANDS);
+    if let Some((name, form)) = find(forms, words, syntax) {
+        let args = form.read(name, words);
+        if args.unknown.is_none() {
+            return [&args.operands[form.text_operands(&args)..], &args.paths].concat();
         }
-        _ => words[1..].into(),
     }
+    words[1..].into()
 }
 
-/// `ip -br a` as `ip addr -br`: ip takes its options first, and any prefix of an object's name.
+/// Turns `ip -br a` into `ip addr -br`, since ip takes its options first, and any prefix of an object's name.
 pub(super) fn respell_ip(words: &mut [&str]) {
     let ["ip", args @ ..] = words else { return };
     let Some(at) = args.iter().position(|arg| !is_in(system::IP, arg)) else { return };

@@ -1,41 +1,41 @@
 //! Developers' tools, which take the same arguments on every system.
 
-use super::{ANY_FLAGS, Reader, Style, reader};
+use super::{ANY_FLAGS, FlagStyle, ReadOnlyForm, read_only};
 
-pub(super) const READERS: &[Reader] = &[
-    reader("rg", "Search text", &[RG]).pattern_unless("-e --regexp -f --file --files"),
-    reader("jq", "Query JSON", &["* --arg=PAIR --argjson=PAIR --indent=N -L=PATH"]).pattern_unless("-f --from-file"),
-    reader("yq", "Query YAML", &[YQ]).pattern_or_path().refuses(|args| {
+pub(super) const FORMS: &[ReadOnlyForm] = &[
+    read_only("rg", "Search text", &[RG]).pattern_unless("-e --regexp -f --file --files"),
+    read_only("jq", "Query JSON", &["* --arg=PAIR --argjson=PAIR --indent=N -L=PATH"]).pattern_unless("-f --from-file"),
+    read_only("yq", "Query YAML", &[YQ]).pattern_or_path().refuses(|args| {
         // In an expression, these read files or run programs.
         let reaches_out = |word: &&str| ["load", "system", "eval("].iter().any(|name| word.contains(name));
         args.operands.iter().copied().filter(|word| word.contains('(')).find(reaches_out)
     }),
-    reader("npm list, npm ls, npm view, npm show, npm outdated", "Show npm packages", &[NPM])
-        .style(Style::Words)
+    read_only("npm list, npm ls, npm view, npm show, npm outdated", "Show npm packages", &[NPM])
+        .style(FlagStyle::Words)
         // A package that is given as a repository is cloned and prepared.
         .refuses(|args| args.operands.iter().copied().find(|name| is_repository(name))),
-    reader("pip list, pip show, pip freeze", "Show Python packages", &[PIP]).text(),
-    reader("docker ps, docker images", "List containers or images", &[DOCKER_LIST]).text(),
-    reader("docker logs", "Show a container's log", &[DOCKER_LOGS]).text(),
+    read_only("pip list, pip show, pip freeze", "Show Python packages", &[PIP]).text(),
+    read_only("docker ps, docker images", "List containers or images", &[DOCKER_LIST]).text(),
+    read_only("docker logs", "Show a container's log", &[DOCKER_LOGS]).text(),
     version("python --version, python3 --version", &["--version -V -VV"]),
     version("node --version, npm --version, ruby --version, docker --version", &["--version -v"]),
     version("cargo --version, rustc --version", &["--version -V -vV -Vv"]),
     version("java --version, javac --version", &["--version -version"]),
-    reader("go version", "Print the version", &["-m -v"]),
+    read_only("go version", "Print the version", &["-m -v"]),
 ];
 
-/// Not on the allow list. They are described so that their text is not mistaken for a blocked path.
-pub(super) const TEXT_TAKERS: &[Reader] = &[
-    reader("printf", "", ANY_FLAGS).text(),
-    reader("egrep, fgrep, git grep", "", &["* -e=ANY -f=PATH -A=N -B=N -C=N -m=N"])
+/// These are not on the allow list. They are described so that their text is not mistaken for a blocked path.
+pub(super) const TEXT_COMMANDS: &[ReadOnlyForm] = &[
+    read_only("printf", "", ANY_FLAGS).text(),
+    read_only("egrep, fgrep, git grep", "", &["* -e=ANY -f=PATH -A=N -B=N -C=N -m=N"])
         .pattern_unless("-e -f --regexp --file"),
-    reader("sed", "", &["* -i? -e=ANY -f=PATH"]).pattern_unless("-e -f --expression --file"),
-    reader("awk, gawk", "", &["* -F=ANY -v=ANY -f=PATH"]).pattern_unless("-f --file"),
-    reader("git commit", "", &["* -m=ANY --message=ANY -F=PATH"]),
+    read_only("sed", "", &["* -i? -e=ANY -f=PATH"]).pattern_unless("-e -f --expression --file"),
+    read_only("awk, gawk", "", &["* -F=ANY -v=ANY -f=PATH"]).pattern_unless("-f --file"),
+    read_only("git commit", "", &["* -m=ANY --message=ANY -F=PATH"]),
 ];
 
-const fn version(names: &'static str, flags: &'static [&'static str]) -> Reader {
-    reader(names, "Print the version", flags).style(Style::Words).needs(flags[0]).no_operands()
+const fn version(names: &'static str, flags: &'static [&'static str]) -> ReadOnlyForm {
+    read_only(names, "Print the version", flags).style(FlagStyle::Words).needs(flags[0]).no_operands()
 }
 
 fn is_repository(package: &str) -> bool {

@@ -1,8 +1,8 @@
 //! What reads in PowerShell and in cmd. Flags are in lower case, and abbreviations are not on the list.
 
-use super::{Reader, Style, reader};
+use super::{FlagStyle, ReadOnlyForm, read_only};
 
-pub(super) const POWERSHELL: &[Reader] = &[
+pub(super) const POWERSHELL: &[ReadOnlyForm] = &[
     cmdlet("Get-ChildItem, gci, ls, dir", "List a directory", &[ITEM, LISTING]),
     cmdlet("Get-Item, gi, Test-Path, Resolve-Path", "Look at a path", &[ITEM, "-pathtype= -relative"]),
     cmdlet("Get-Content, gc, cat, type", "Print files", &[ITEM, CONTENT]),
@@ -16,7 +16,7 @@ pub(super) const POWERSHELL: &[Reader] = &[
     cmdlet("Write-Output, echo", "Print text", &[""]).text(),
 ];
 
-pub(super) const CMD: &[Reader] = &[
+pub(super) const CMD: &[ReadOnlyForm] = &[
     command("dir", "List a directory", &["/a /ad /a-d /ah /b /c /d /l /n /o /od /on /os /q /s /t /w /x"]),
     command("type", "Print files", &[""]),
     command("tree", "Show a directory tree", &["/a /f"]),
@@ -27,22 +27,22 @@ pub(super) const CMD: &[Reader] = &[
 ];
 
 /// Programs that come with Windows.
-pub(super) const PROGRAMS: &[Reader] = &[
+pub(super) const PROGRAMS: &[ReadOnlyForm] = &[
     command("findstr", "Search text", &["/b /e /l /r /s /i /x /v /n /m /o /p /c="]).pattern_unless("/c"),
     command("whoami", "Identify the user", &["/user /groups /priv /all"]).no_operands(),
     command("hostname, systeminfo", "Name the system", &[""]).no_operands(),
     command("tasklist", "List processes", &["/v /svc /nh /fi= /fo="]).no_operands(),
     command("ipconfig", "Show network interfaces", &["/all"]).no_operands(),
-    reader("netstat", "List sockets and routes", &["-a -n -o -r -s -e -p="]).text(),
-    reader("nslookup", "Look up DNS records", &["*"]).text(),
+    read_only("netstat", "List sockets and routes", &["-a -n -o -r -s -e -p="]).text(),
+    read_only("nslookup", "Look up DNS records", &["*"]).text(),
 ];
 
-const fn cmdlet(names: &'static str, about: &'static str, flags: &'static [&'static str]) -> Reader {
-    reader(names, about, flags).style(Style::PowerShell)
+const fn cmdlet(names: &'static str, about: &'static str, flags: &'static [&'static str]) -> ReadOnlyForm {
+    read_only(names, about, flags).style(FlagStyle::PowerShell)
 }
 
-const fn command(names: &'static str, about: &'static str, flags: &'static [&'static str]) -> Reader {
-    reader(names, about, flags).style(Style::Cmd)
+const fn command(names: &'static str, about: &'static str, flags: &'static [&'static str]) -> ReadOnlyForm {
+    read_only(names, about, flags).style(FlagStyle::Cmd)
 }
 
 const ITEM: &str = "-path=PATH -literalpath=PATH -filter= -include= -exclude= -force -erroraction=";

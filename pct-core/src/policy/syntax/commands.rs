@@ -3,21 +3,21 @@
 use std::cell::OnceCell;
 use std::rc::Rc;
 
-use super::{Command, Link, Node, Parser, Part, Redirect, Word, ends_word, is_name};
+use super::{BashParser, ChainOperator, Part, Redirect, SimpleCommand, SyntaxNode, Word, ends_word, is_name};
 
 /// Reserved words that cannot start a command.
 const CLOSERS: &[&str] = &["then", "elif", "else", "fi", "do", "done", "esac", "}", "in", "]]"];
 
-impl<'a> Parser<'a> {
+impl<'a> BashParser<'a> {
     /// Reads commands up to the end of the text or one of `stops`, which stays unread.
-    pub(super) fn list(&mut self, stops: &[&str]) -> Node {
+    pub(super) fn list(&mut self, stops: &[&str]) -> SyntaxNode {
         let mut nodes = Vec::new();
         loop {
             self.skip_lines();
             if self.rest.is_empty() || self.at_any(stops) {
-                return Node::Sequence(nodes);
+                return SyntaxNode::Sequence(nodes);
             }
-            self.count_piece();
+            self.count_node();
             if !self.at_command() {
                 self.skip_unexpected();
                 continue;
@@ -25,35 +25,38 @@ impl<'a> Parser<'a> {
             let node = self.chain();
             self.skip_blanks();
             if self.eat("&") {
-                nodes.push(Node::Background(node.into()));
+                nodes.push(SyntaxNode::Background(node.into()));
                 continue;
             }
             nodes.push(node);
-            if !(self.rest.is_empty() || self.rest.starts_with('\n') || self.at_any(stops) || self.eat(";")) {
-                self.fault(&format!("{} is not expected there", self.token()));
+            let is_at_end = self.rest.is_empty() || self.rest.starts_with('\n') || self.at_any(stops);
+            if !is_at_end && !self.eat(";") {
+                self.note_fault(&format!("{} is not expected there", self.token()));
             }
         }
     }
 
-    fn chain(&mut self) -> Node {
+    fn chain(&mut self) -> SyntaxNode {
         let first = self.pipeline();
         let mut rest = Vec::new();
         loop {
-            let link = match () {
-                () if self.eat("&&") => Link::And,
-                () if self.eat("||") => Link::Or,
-                () if rest.is_empty() => return first,
-                () => return Node::Chain(first.into(), rest),
+            let operator = if self.eat("&&") {
+                ChainOperator::And
+            } else if self.eat("||") {
+                ChainOperator::Or
+            } else {
+                break;
             };
             self.skip_lines();
-            rest.push((link, self.pipeline()));
+            rest.push((operator, self.pipeline()));
         }
+        if rest.is_empty() { first } else { SyntaxNode::Chain(first.into(), rest) }
     }
 
-    fn pipeline(&mut self) -> Node {
-        while self.keyword("!") || self.keyword("time") {
-            self.keyword("-p");
-            self.keyword("--");
+    fn pipeline(&mut self) -> SyntaxNode {
+        while self.eat_keyword("!") || self.eat_keyword("time") {
+            self.eat_keyword("-p");
+            self.eat_keyword("--");
         }
         let mut stages = Vec::new();
         loop {
@@ -65,91 +68,95 @@ impl<'a> Parser<'a> {
             }
             stages.push(stage);
             if !more {
-                return Node::Pipeline(stages);
+                return SyntaxNode::Pipeline(stages);
             }
             self.skip_lines();
         }
     }
 
-    fn command(&mut self) -> Node {
-        self.count_piece();
+    fn command(&mut self) -> SyntaxNode {
+        self.count_node();
         if !self.at_command() {
-            self.fault("a command is missing");
-            return Node::Sequence(Vec::new());
+            self.note_fault("a command is missing");
+            return SyntaxNode::Sequence(Vec::new());
         }
         let Some(body) = self.nested(Self::compound) else { return self.simple() };
-        let mut around = Command::default();
+        // The redirections after a compound command are kept as a command with no words.
+        let mut around = SimpleCommand::default();
         while let Some(redirect) = self.redirect() {
             around.redirects.push(redirect);
         }
-        let body = if around.may_not_start() { Node::Branch(body.into()) } else { body };
-        Node::Sequence(vec![Node::Command(around), body])
+        let body = if around.may_not_start() { SyntaxNode::Branch(body.into()) } else { body };
+        SyntaxNode::Sequence(vec![SyntaxNode::Command(around), body])
     }
 
-    fn compound(&mut self) -> Option<Node> {
-        Some(if self.at_arithmetic() {
-            Node::Words(vec![vec![self.arithmetic(self.rest)]])
+    fn compound(&mut self) -> Option<SyntaxNode> {
+        let node = if self.at_arithmetic() {
+            SyntaxNode::Words(vec![vec![self.arithmetic(self.rest)]])
         } else if self.eat("(") {
             let body = self.body(&[")"]);
             self.close(")");
-            Node::Subshell(body.into())
-        } else if self.keyword("{") {
+            SyntaxNode::Subshell(body.into())
+        } else if self.eat_keyword("{") {
             self.block("}")
-        } else if self.keyword("if") {
+        } else if self.eat_keyword("if") {
             self.conditional()
-        } else if self.keyword("while") || self.keyword("until") {
-            Node::While(Node::Sequence(vec![self.block("do"), self.block("done")]).into())
-        } else if self.keyword("for") {
+        } else if self.eat_keyword("while") || self.eat_keyword("until") {
+            let condition = self.block("do");
+            let body = self.block("done");
+            SyntaxNode::While(SyntaxNode::Sequence(vec![condition, body]).into())
+        } else if self.eat_keyword("for") {
             self.for_loop()
-        } else if self.keyword("case") {
+        } else if self.eat_keyword("case") {
             self.case()
-        } else if self.keyword("[[") {
+        } else if self.eat_keyword("[[") {
             self.test()
-        } else if self.keyword("function") {
+        } else if self.eat_keyword("function") {
             let name = self.take_until(ends_word).into();
             self.function(name)
-        } else if self.keyword("select") {
-            self.fault("select is not supported");
+        } else if self.eat_keyword("select") {
+            self.note_fault("select is not supported");
             self.for_loop()
-        } else if self.keyword("coproc") {
-            self.fault("coproc is not supported");
-            Node::Background(self.command().into())
+        } else if self.eat_keyword("coproc") {
+            self.note_fault("coproc is not supported");
+            SyntaxNode::Background(self.command().into())
         } else {
             return None;
-        })
+        };
+        Some(node)
     }
 
-    fn body(&mut self, stops: &[&str]) -> Node {
+    fn body(&mut self, stops: &[&str]) -> SyntaxNode {
         let body = self.list(stops);
-        if matches!(&body, Node::Sequence(nodes) if nodes.is_empty()) {
-            self.fault("a command is missing");
+        if matches!(&body, SyntaxNode::Sequence(nodes) if nodes.is_empty()) {
+            self.note_fault("a command is missing");
         }
         body
     }
 
-    fn block(&mut self, closer: &str) -> Node {
+    fn block(&mut self, closer: &str) -> SyntaxNode {
         let body = self.body(&[closer]);
         self.expect(closer);
         body
     }
 
-    fn conditional(&mut self) -> Node {
+    fn conditional(&mut self) -> SyntaxNode {
         let mut nodes = vec![self.block("then")];
         loop {
-            nodes.push(Node::Branch(self.body(&["elif", "else", "fi"]).into()));
-            if !self.keyword("elif") {
+            nodes.push(SyntaxNode::Branch(self.body(&["elif", "else", "fi"]).into()));
+            if !self.eat_keyword("elif") {
                 break;
             }
-            nodes.push(Node::Branch(self.block("then").into()));
+            nodes.push(SyntaxNode::Branch(self.block("then").into()));
         }
-        if self.keyword("else") {
-            nodes.push(Node::Branch(self.body(&["fi"]).into()));
+        if self.eat_keyword("else") {
+            nodes.push(SyntaxNode::Branch(self.body(&["fi"]).into()));
         }
         self.expect("fi");
-        Node::Sequence(nodes)
+        SyntaxNode::Sequence(nodes)
     }
 
-    fn for_loop(&mut self) -> Node {
+    fn for_loop(&mut self) -> SyntaxNode {
         let mut values = Vec::new();
         let mut name = "i";
         if self.at_arithmetic() {
@@ -157,10 +164,10 @@ impl<'a> Parser<'a> {
         } else {
             name = self.take_until(ends_word);
             if !is_name(name) {
-                self.fault("for needs a variable's name");
+                self.note_fault("for needs a variable's name");
             }
             self.skip_lines();
-            if self.keyword("in") {
+            if self.eat_keyword("in") {
                 values.extend(std::iter::from_fn(|| self.word()));
             } else {
                 values.push(vec![Part::Variable { name: "@".into(), quoted: true }]);
@@ -169,17 +176,17 @@ impl<'a> Parser<'a> {
         self.skip_blanks();
         self.eat(";");
         self.skip_lines();
-        let closer = if self.keyword("{") {
+        let closer = if self.eat_keyword("{") {
             "}"
         } else {
             self.expect("do");
             "done"
         };
-        Node::For { name: name.into(), values, body: self.block(closer).into() }
+        SyntaxNode::For { name: name.into(), values, body: self.block(closer).into() }
     }
 
-    fn case(&mut self) -> Node {
-        let mut nodes = vec![Node::Words(self.word().into_iter().collect())];
+    fn case(&mut self) -> SyntaxNode {
+        let mut nodes = vec![SyntaxNode::Words(self.word().into_iter().collect())];
         self.skip_lines();
         self.expect("in");
         loop {
@@ -191,8 +198,8 @@ impl<'a> Parser<'a> {
             loop {
                 // A pattern names no file, so only its expansions matter.
                 match self.word() {
-                    Some(word) => nodes.push(Node::Words(vec![word.into_iter().filter(is_expansion).collect()])),
-                    None => self.fault("a case pattern is missing"),
+                    Some(word) => nodes.push(SyntaxNode::Words(vec![word.into_iter().filter(is_expansion).collect()])),
+                    None => self.note_fault("a case pattern is missing"),
                 }
                 self.skip_blanks();
                 if !self.eat("|") {
@@ -200,50 +207,54 @@ impl<'a> Parser<'a> {
                 }
             }
             self.close(")");
-            nodes.push(Node::Branch(self.list(&[";;", ";&", "esac"]).into()));
+            nodes.push(SyntaxNode::Branch(self.list(&[";;", ";&", "esac"]).into()));
             if !(self.eat(";;&") || self.eat(";;") || self.eat(";&")) {
                 break;
             }
         }
         self.expect("esac");
-        Node::Sequence(nodes)
+        SyntaxNode::Sequence(nodes)
     }
 
     /// `[[ ... ]]`, as a command of that name whose arguments are the operands.
-    fn test(&mut self) -> Node {
+    fn test(&mut self) -> SyntaxNode {
         // Operands are evaluated as arithmetic, and a regex has quoting rules of its own.
-        self.fault("[[ is not supported");
+        self.note_fault("[[ is not supported");
         let mut words = vec![vec![Part::Quoted("[[".into())]];
-        while !self.rest.is_empty() && !self.keyword("]]") {
+        while !self.rest.is_empty() && !self.eat_keyword("]]") {
             match self.word() {
                 Some(word) => words.push(word),
-                None => _ = self.next(),
+                None => {
+                    self.next();
+                }
             }
         }
-        Node::Command(Command { words, ..Command::default() })
+        SyntaxNode::Command(SimpleCommand { words, ..SimpleCommand::default() })
     }
 
-    fn function(&mut self, name: String) -> Node {
+    fn function(&mut self, name: String) -> SyntaxNode {
         self.eat_empty_parentheses();
         self.skip_lines();
-        Node::Function { name, body: self.nested(Self::command).into() }
+        SyntaxNode::Function { name, body: self.nested(Self::command).into() }
     }
 
     fn eat_empty_parentheses(&mut self) -> bool {
         let inside = self.rest.trim_start_matches([' ', '\t']).strip_prefix('(');
         let after = inside.and_then(|rest| rest.trim_start_matches([' ', '\t']).strip_prefix(')'));
-        after.map(|rest| self.rest = rest).is_some()
+        let Some(after) = after else { return false };
+        self.rest = after;
+        true
     }
 
-    fn simple(&mut self) -> Node {
-        let mut command = Command::default();
+    fn simple(&mut self) -> SyntaxNode {
+        let mut command = SimpleCommand::default();
         loop {
             if let Some(redirect) = self.redirect() {
                 command.redirects.push(redirect);
                 continue;
             }
             let start = self.rest;
-            let Some(mut word) = self.word() else { return Node::Command(command) };
+            let Some(mut word) = self.word() else { return SyntaxNode::Command(command) };
             let source = self.since(start);
             let assigns = is_assignment(&source.replace("\\\n", ""));
             if assigns && source.ends_with('=') && self.rest.starts_with('(') {
@@ -283,7 +294,7 @@ impl<'a> Parser<'a> {
         }
         // To bash, a number too large for a descriptor is an argument.
         if self.rest.len() - operator.len() > 4 {
-            self.fault("a descriptor's number is too large");
+            self.note_fault("a descriptor's number is too large");
         }
         self.rest = &operator[found.len()..];
         self.skip_blanks();
@@ -293,16 +304,17 @@ impl<'a> Parser<'a> {
         }
         let start = self.rest;
         let Some(word) = self.word() else {
-            self.fault(&format!("{found} needs a word after it"));
+            self.note_fault(&format!("{found} needs a word after it"));
             return Some(Redirect::Read(Word::new()));
         };
-        Some(match found {
+        let redirect = match found {
             "<<<" => Redirect::Text(Rc::new(OnceCell::from(word))),
             "<<" | "<<-" => Redirect::Text(self.open_heredoc(&word, self.since(start), found == "<<-")),
             "<" => Redirect::Read(word),
             "<&" | ">&" => Redirect::Duplicate(word),
             _ => Redirect::Write(word),
-        })
+        };
+        Some(redirect)
     }
 
     pub(super) fn skip_blanks(&mut self) {
@@ -322,7 +334,7 @@ impl<'a> Parser<'a> {
 
     fn skip_unexpected(&mut self) {
         let token = self.token();
-        self.fault(&format!("{token} is not expected there"));
+        self.note_fault(&format!("{token} is not expected there"));
         self.eat(token);
     }
 
@@ -342,20 +354,21 @@ impl<'a> Parser<'a> {
         stops.iter().any(|stop| self.rest.starts_with(stop) && (stop.starts_with(ends_word) || self.token() == *stop))
     }
 
-    fn keyword(&mut self, keyword: &str) -> bool {
+    /// Steps over `keyword` if it is the next word, and says whether it did.
+    fn eat_keyword(&mut self, keyword: &str) -> bool {
         self.skip_blanks();
         let found = self.rest.starts_with(keyword) && self.token() == keyword && self.eat(keyword);
         // With extglob on, `!(...)` is a pattern.
         if found && keyword == "!" && self.rest.starts_with('(') {
-            self.fault("!( is not supported");
+            self.note_fault("!( is not supported");
         }
         self.skip_blanks();
         found
     }
 
     fn expect(&mut self, keyword: &str) {
-        if !self.keyword(keyword) {
-            self.fault(&format!("{keyword} is missing"));
+        if !self.eat_keyword(keyword) {
+            self.note_fault(&format!("{keyword} is missing"));
         }
     }
 }
@@ -367,5 +380,8 @@ fn is_expansion(part: &Part) -> bool {
 fn is_assignment(source: &str) -> bool {
     let Some((target, _)) = source.split_once('=') else { return false };
     let target = target.strip_suffix('+').unwrap_or(target);
-    is_name(target.split_once('[').filter(|_| target.ends_with(']')).map_or(target, |(name, _)| name))
+    match target.split_once('[') {
+        Some((array, index)) if index.ends_with(']') => is_name(array),
+        _ => is_name(target),
+    }
 }

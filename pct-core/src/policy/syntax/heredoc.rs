@@ -3,26 +3,27 @@
 use std::cell::OnceCell;
 use std::rc::Rc;
 
-use super::{Parser, Part, Word};
+use super::{BashParser, Part, Word};
 
-pub(super) struct Pending {
+pub(super) struct PendingHeredoc {
     delimiter: String,
     expands: bool,
     strips_tabs: bool,
     body: Rc<OnceCell<Word>>,
 }
 
-impl Parser<'_> {
+impl BashParser<'_> {
     pub(super) fn open_heredoc(&mut self, word: &Word, source: &str, strips_tabs: bool) -> Rc<OnceCell<Word>> {
         if source.contains(['$', '`', '\n', '(']) || source.contains(char::is_control) {
-            self.fault("a here-document's delimiter is not a plain word");
+            self.note_fault("a here-document's delimiter is not a plain word");
         }
         let texts = word.iter().map(|part| match part {
             Part::Bare(text) | Part::Quoted(text) => text,
             _ => source,
         });
-        let (body, expands) = (Rc::default(), !source.contains(['\'', '"', '\\']));
-        self.heredocs.push(Pending { delimiter: texts.collect(), expands, strips_tabs, body: Rc::clone(&body) });
+        let body = Rc::default();
+        let expands = !source.contains(['\'', '"', '\\']);
+        self.heredocs.push(PendingHeredoc { delimiter: texts.collect(), expands, strips_tabs, body: Rc::clone(&body) });
         body
     }
 
@@ -40,12 +41,13 @@ impl Parser<'_> {
     }
 
     pub(super) fn check_heredocs_ended(&mut self) {
-        if !std::mem::take(&mut self.heredocs).is_empty() {
-            self.fault("a here-document has no body");
+        if !self.heredocs.is_empty() {
+            self.heredocs.clear();
+            self.note_fault("a here-document has no body");
         }
     }
 
-    fn heredoc_text(&mut self, heredoc: &Pending) -> String {
+    fn heredoc_text(&mut self, heredoc: &PendingHeredoc) -> String {
         let mut text = String::new();
         while !self.rest.is_empty() {
             if heredoc.strips_tabs {
@@ -63,16 +65,19 @@ impl Parser<'_> {
                 _ => text.extend([&line, "\n"]),
             }
         }
-        self.fault(&format!("a here-document has no line {:.24} to end it", heredoc.delimiter));
+        self.note_fault(&format!("a here-document has no line {:.24} to end it", heredoc.delimiter));
         text
     }
 
+    /// Reads one line. With `joins`, a backslash at its end joins the next line to it.
     fn heredoc_line(&mut self, joins: bool) -> String {
         let mut line = String::new();
         loop {
             let piece = self.take_until(|c| c == '\n');
             let backslashes = piece.len() - piece.trim_end_matches('\\').len();
-            if !(self.eat("\n") && joins && backslashes % 2 == 1) {
+            let has_line_end = self.eat("\n");
+            let goes_on = has_line_end && joins && backslashes % 2 == 1;
+            if !goes_on {
                 return line + piece;
             }
             line.push_str(&piece[..piece.len() - 1]);

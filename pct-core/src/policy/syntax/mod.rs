@@ -16,48 +16,48 @@ use std::rc::Rc;
 
 /// How deeply constructs may nest. It bounds the recursion of everything that handles the tree.
 pub(super) const MAX_DEPTH: usize = 40;
-const MAX_PIECES: usize = 100_000;
+const MAX_NODES: usize = 100_000;
 
 #[derive(Debug)]
-pub(super) enum Node {
-    Command(Command),
+pub(super) enum SyntaxNode {
+    Command(SimpleCommand),
     /// One after the other.
-    Sequence(Vec<Node>),
+    Sequence(Vec<SyntaxNode>),
     /// The first, then each of the rest on a condition.
-    Chain(Box<Node>, Vec<(Link, Node)>),
-    Pipeline(Vec<Node>),
-    Subshell(Box<Node>),
-    Background(Box<Node>),
+    Chain(Box<SyntaxNode>, Vec<(ChainOperator, SyntaxNode)>),
+    Pipeline(Vec<SyntaxNode>),
+    Subshell(Box<SyntaxNode>),
+    Background(Box<SyntaxNode>),
     /// It may not run at all.
-    Branch(Box<Node>),
-    While(Box<Node>),
+    Branch(Box<SyntaxNode>),
+    While(Box<SyntaxNode>),
     For {
         name: String,
         values: Vec<Word>,
-        body: Box<Node>,
+        body: Box<SyntaxNode>,
     },
     Function {
         name: String,
-        body: Box<Node>,
+        body: Box<SyntaxNode>,
     },
     /// Words that are expanded and not run, such as the subject of `case`.
     Words(Vec<Word>),
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(super) enum Link {
+pub(super) enum ChainOperator {
     And,
     Or,
 }
 
 #[derive(Debug, Default)]
-pub(super) struct Command {
+pub(super) struct SimpleCommand {
     pub assignments: Vec<Word>,
     pub words: Vec<Word>,
     pub redirects: Vec<Redirect>,
 }
 
-impl Command {
+impl SimpleCommand {
     /// A file that cannot be opened keeps the command from running.
     pub fn may_not_start(&self) -> bool {
         self.redirects.iter().any(|redirect| matches!(redirect, Redirect::Read(_)))
@@ -87,12 +87,12 @@ pub(super) enum Part {
     },
     /// `$(...)` or backticks.
     Output {
-        script: Node,
+        script: SyntaxNode,
         source: String,
         quoted: bool,
     },
     /// `<(...)` or `>(...)`.
-    Pipe(Node),
+    Pipe(SyntaxNode),
     /// Arithmetic, an array or a parameter with operators, with the expansions inside it.
     Computed {
         inner: Word,
@@ -102,7 +102,7 @@ pub(super) enum Part {
 
 #[derive(Debug)]
 pub(super) struct Script {
-    pub root: Node,
+    pub root: SyntaxNode,
     /// The first thing that bash would reject, or might read in another way.
     pub fault: Option<String>,
 }
@@ -114,25 +114,28 @@ pub struct TooComplex;
 
 /// Reads a script that is itself nested `depth` levels deep.
 pub(super) fn parse(text: &str, depth: usize) -> Result<Script, TooComplex> {
-    let mut parser = Parser::new(text, depth, 0);
+    let mut parser = BashParser::new(text, depth, 0);
     let root = parser.list(&[]);
     parser.check_heredocs_ended();
-    if parser.overflowed { Err(TooComplex) } else { Ok(Script { root, fault: parser.fault }) }
+    if parser.overflowed {
+        return Err(TooComplex);
+    }
+    Ok(Script { root, fault: parser.fault })
 }
 
-struct Parser<'a> {
+struct BashParser<'a> {
     rest: &'a str,
     depth: usize,
-    pieces: usize,
+    nodes_read: usize,
     overflowed: bool,
     fault: Option<String>,
-    heredocs: Vec<heredoc::Pending>,
+    heredocs: Vec<heredoc::PendingHeredoc>,
     in_substitution: bool,
 }
 
-impl<'a> Parser<'a> {
-    fn new(rest: &'a str, depth: usize, pieces: usize) -> Self {
-        Self { rest, depth, pieces, overflowed: false, fault: None, heredocs: Vec::new(), in_substitution: false }
+impl<'a> BashParser<'a> {
+    fn new(rest: &'a str, depth: usize, nodes_read: usize) -> Self {
+        Self { rest, depth, nodes_read, overflowed: false, fault: None, heredocs: Vec::new(), in_substitution: false }
     }
 
     fn peek(&self) -> Option<char> {
@@ -145,8 +148,11 @@ impl<'a> Parser<'a> {
         Some(next)
     }
 
+    /// Steps over `text` if it comes next, and says whether it did.
     fn eat(&mut self, text: &str) -> bool {
-        self.rest.strip_prefix(text).map(|rest| self.rest = rest).is_some()
+        let Some(rest) = self.rest.strip_prefix(text) else { return false };
+        self.rest = rest;
+        true
     }
 
     fn take_until(&mut self, stop: impl Fn(char) -> bool) -> &'a str {
@@ -155,30 +161,33 @@ impl<'a> Parser<'a> {
         taken
     }
 
-    /// What has been read since `start` was the rest.
+    /// The text that has been read since `self.rest` was `start`.
     fn since(&self, start: &'a str) -> &'a str {
         &start[..start.len() - self.rest.len()]
     }
 
-    fn fault(&mut self, fault: &str) {
-        self.fault.get_or_insert_with(|| fault.into());
-    }
-
-    fn close(&mut self, closer: &str) {
-        if !self.eat(closer) {
-            self.fault(&format!("a closing {closer} is missing"));
+    fn note_fault(&mut self, fault: &str) {
+        if self.fault.is_none() {
+            self.fault = Some(fault.into());
         }
     }
 
-    /// Emptying the input ends every loop of the parser.
+    /// Steps over `closer`, which has to come next.
+    fn close(&mut self, closer: &str) {
+        if !self.eat(closer) {
+            self.note_fault(&format!("a closing {closer} is missing"));
+        }
+    }
+
+    /// Gives up on a text that is over the limits. Emptying the input ends every loop of the parser.
     fn overflow(&mut self) {
         self.overflowed = true;
         self.rest = "";
     }
 
-    fn count_piece(&mut self) {
-        self.pieces += 1;
-        if self.pieces > MAX_PIECES {
+    fn count_node(&mut self) {
+        self.nodes_read += 1;
+        if self.nodes_read > MAX_NODES {
             self.overflow();
         }
     }
@@ -194,12 +203,14 @@ impl<'a> Parser<'a> {
     }
 
     /// Reads text that had to be unescaped first, under the same limits.
-    fn embedded<T>(&mut self, text: &str, read: impl FnOnce(&mut Parser) -> T) -> T {
-        let mut inner = Parser::new(text, self.depth, self.pieces);
+    fn embedded<T>(&mut self, text: &str, read: impl FnOnce(&mut BashParser) -> T) -> T {
+        let mut inner = BashParser::new(text, self.depth, self.nodes_read);
         let result = inner.nested(read);
         inner.check_heredocs_ended();
-        self.pieces = inner.pieces;
-        self.fault = self.fault.take().or(inner.fault);
+        self.nodes_read = inner.nodes_read;
+        if let Some(fault) = &inner.fault {
+            self.note_fault(fault);
+        }
         if inner.overflowed {
             self.overflow();
         }

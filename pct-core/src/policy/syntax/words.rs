@@ -1,11 +1,12 @@
 //! Words: quotes, escapes and expansions.
 
-use super::{Node, Parser, Part, Word, ends_word, is_name};
+use super::{BashParser, Part, SyntaxNode, Word, ends_word, is_name};
+use crate::vt::ascii::{BEL, BS, ESC, FF, VT};
 
 /// How far to look for the `))` that tells arithmetic from two subshells.
 const ARITHMETIC_LOOKAHEAD: usize = 1024;
 
-impl<'a> Parser<'a> {
+impl<'a> BashParser<'a> {
     pub(super) fn word(&mut self) -> Option<Word> {
         self.skip_blanks();
         let mut word = Word::new();
@@ -18,12 +19,12 @@ impl<'a> Parser<'a> {
                 push_bare(&mut word, self.take_until(|c| ends_word(c) || "\\'\"$`".contains(c)));
             }
         }
-        self.count_piece();
+        self.count_node();
         if let [Part::Bare(text)] = &word[..]
             && text.starts_with('{')
             && self.rest.starts_with(['<', '>'])
         {
-            self.fault("a redirection assigns to a variable");
+            self.note_fault("a redirection assigns to a variable");
         }
         (!word.is_empty()).then_some(word)
     }
@@ -34,7 +35,7 @@ impl<'a> Parser<'a> {
             match self.next() {
                 Some('\n') => {}
                 Some(escaped) => push_quoted(word, escaped.encode_utf8(&mut [0; 4])),
-                None => self.fault("a backslash ends the text"),
+                None => self.note_fault("a backslash ends the text"),
             }
         } else if self.eat("'") {
             push_quoted(word, self.take_until(|c| c == '\''));
@@ -45,22 +46,25 @@ impl<'a> Parser<'a> {
         } else {
             return self.expansion(word, false);
         }
-        self.count_piece();
+        self.count_node();
         true
     }
 
     /// Reads the inside of double quotes, or with no `end`, of a here-document.
     pub(super) fn interpolated(&mut self, word: &mut Word, end: Option<char>) {
+        let is_special = |c: char| Some(c) == end || "\\$`".contains(c);
         loop {
-            push_quoted(word, self.take_until(|c| Some(c) == end || "\\$`".contains(c)));
+            push_quoted(word, self.take_until(is_special));
             if self.eat("\\\n") {
-            } else if self.eat("\\") {
-                match self.peek().filter(|c| Some(*c) == end || "\\$`".contains(*c)) {
-                    Some(escaped) => {
+                continue;
+            }
+            if self.eat("\\") {
+                match self.peek() {
+                    Some(escaped) if is_special(escaped) => {
                         self.next();
                         push_quoted(word, escaped.encode_utf8(&mut [0; 4]));
                     }
-                    None => push_quoted(word, "\\"),
+                    _ => push_quoted(word, "\\"),
                 }
             } else if !self.expansion(word, true) {
                 return;
@@ -68,6 +72,7 @@ impl<'a> Parser<'a> {
         }
     }
 
+    /// Reads an expansion if one starts here, and says whether it did.
     fn expansion(&mut self, word: &mut Word, quoted: bool) -> bool {
         let start = self.rest;
         if self.eat("`") {
@@ -79,12 +84,13 @@ impl<'a> Parser<'a> {
         } else {
             return false;
         }
-        self.count_piece();
+        self.count_node();
         true
     }
 
+    /// Reads what follows a `$`. Before a double quote the `$` means nothing, and gives no part.
     fn dollar(&mut self, start: &'a str, quoted: bool) -> Option<Part> {
-        Some(match self.peek() {
+        let part = match self.peek() {
             Some('(') if self.at_arithmetic() => self.arithmetic(start),
             Some('(') => {
                 self.next();
@@ -98,7 +104,7 @@ impl<'a> Parser<'a> {
                 self.next();
                 // bash's parser and its expander disagree on which `$` these belong to.
                 if c == '$' && self.rest.starts_with(['(', '{', '[', '\'', '\\', '$']) {
-                    self.fault("$$ runs into another expansion");
+                    self.note_fault("$$ runs into another expansion");
                 }
                 Part::Variable { name: c.into(), quoted }
             }
@@ -112,12 +118,14 @@ impl<'a> Parser<'a> {
                 }
             }
             _ => Part::Quoted("$".into()),
-        })
+        };
+        Some(part)
     }
 
     fn parameter(&mut self, start: &'a str, quoted: bool) -> Part {
         let inside = &self.rest[1..];
-        let (name, after) = inside.split_at(inside.find(|c: char| !c.is_ascii_alphanumeric() && c != '_').unwrap_or(0));
+        let name_len = inside.find(|c: char| !c.is_ascii_alphanumeric() && c != '_').unwrap_or(0);
+        let (name, after) = inside.split_at(name_len);
         if is_name(name) && after.starts_with('}') {
             self.rest = &after[1..];
             return Part::Variable { name: name.into(), quoted };
@@ -157,15 +165,17 @@ impl<'a> Parser<'a> {
         self.nested(|parser| {
             let mut level = 1;
             while level > 0 {
-                if parser.rest.starts_with("<(") && open == '{' {
-                    parser.eat("<(");
+                if open == '{' && parser.eat("<(") {
                     inner.push(Part::Pipe(parser.substitution()));
                 } else if !parser.special(&mut inner) {
                     match parser.next() {
                         Some(c) if c == open && open != '{' => level += 1,
                         Some(c) if c == close => level -= 1,
                         Some(_) => {}
-                        None => return parser.fault(&format!("a closing {close} is missing")),
+                        None => {
+                            parser.note_fault(&format!("a closing {close} is missing"));
+                            break;
+                        }
                     }
                 }
             }
@@ -174,21 +184,24 @@ impl<'a> Parser<'a> {
     }
 
     /// Reads commands up to and including a `)`.
-    fn substitution(&mut self) -> Node {
+    fn substitution(&mut self) -> SyntaxNode {
         let start = self.rest;
-        let outer = (std::mem::take(&mut self.heredocs), std::mem::replace(&mut self.in_substitution, true));
+        let outer_heredocs = std::mem::take(&mut self.heredocs);
+        let was_in_substitution = self.in_substitution;
+        self.in_substitution = true;
         let script = self.nested(|parser| parser.list(&[")"]));
         self.close(")");
         self.check_heredocs_ended();
-        (self.heredocs, self.in_substitution) = outer;
+        self.heredocs = outer_heredocs;
+        self.in_substitution = was_in_substitution;
         // Versions of bash disagree on where such a here-document starts.
         if !self.heredocs.is_empty() && self.since(start).contains('\n') {
-            self.fault("a substitution runs into a here-document");
+            self.note_fault("a substitution runs into a here-document");
         }
         script
     }
 
-    fn backticks(&mut self, quoted: bool) -> Node {
+    fn backticks(&mut self, quoted: bool) -> SyntaxNode {
         let mut text = String::new();
         loop {
             text.push_str(self.take_until(|c| c == '`' || c == '\\'));
@@ -198,7 +211,8 @@ impl<'a> Parser<'a> {
             match self.next() {
                 Some(c) if "$`\\".contains(c) || (quoted && c == '"') => text.push(c),
                 Some('\n') => {}
-                other => text.extend(['\\'].into_iter().chain(other)),
+                Some(other) => text.extend(['\\', other]),
+                None => text.push('\\'),
             }
         }
         self.close("`");
@@ -222,9 +236,9 @@ impl<'a> Parser<'a> {
                 Some('x') => text.push(self.code_point(16, 2)),
                 Some('u') => text.push(self.code_point(16, 4)),
                 Some('U') => text.push(self.code_point(16, 8)),
-                Some('c') => self.fault("\\c is not supported"),
-                Some(c) => match "abeEfnrtv\\'\"?".find(c) {
-                    Some(index) => text.push(char::from(b"\x07\x08\x1b\x1b\x0c\n\r\t\x0b\\'\"?"[index])),
+                Some('c') => self.note_fault("\\c is not supported"),
+                Some(c) => match ansi_c_escape(c) {
+                    Some(byte) => text.push(char::from(byte)),
                     None => text.extend(['\\', c]),
                 },
                 None => {}
@@ -242,9 +256,25 @@ impl<'a> Parser<'a> {
         self.rest = rest;
         let value = u32::from_str_radix(digits, radix).ok().map(|value| if radix == 8 { value % 256 } else { value });
         if value.is_none_or(|value| value > 0x7f) {
-            self.fault("an escape in $'...' is not ASCII");
+            self.note_fault("an escape in $'...' is not ASCII");
         }
         value.and_then(char::from_u32).unwrap_or(char::REPLACEMENT_CHARACTER)
+    }
+}
+
+/// What a backslash and `letter` stand for in `$'...'`.
+fn ansi_c_escape(letter: char) -> Option<u8> {
+    match letter {
+        'a' => Some(BEL),
+        'b' => Some(BS),
+        'e' | 'E' => Some(ESC),
+        'f' => Some(FF),
+        'n' => Some(b'\n'),
+        'r' => Some(b'\r'),
+        't' => Some(b'\t'),
+        'v' => Some(VT),
+        '\\' | '\'' | '"' | '?' => Some(letter as u8),
+        _ => None,
     }
 }
 

@@ -4,9 +4,9 @@
 
 use std::rc::Rc;
 
-use super::super::syntax::{Command, Node, Part, Word, is_name};
-use super::super::{is_in, show};
-use super::{Arg, Walked, Walker, braces, glob};
+use super::{Arg, WalkResult, Walker, braces, glob};
+use crate::policy::syntax::{Part, SimpleCommand, SyntaxNode, Word, is_name};
+use crate::policy::{is_in, show};
 
 /// Variables that hold no secret, and whose value the host may know.
 const INHERITED: &str = "HOME USER LOGNAME PATH SHELL LANG LC_ALL";
@@ -14,32 +14,34 @@ const MAX_VARIABLES: usize = 64;
 const MAX_VALUE: usize = 4096;
 
 impl Walker<'_> {
-    pub(super) fn args(&mut self, words: &[Word]) -> Walked<Vec<Arg>> {
+    pub(super) fn args(&mut self, words: &[Word]) -> WalkResult<Vec<Arg>> {
         let mut args = Vec::new();
         for word in words {
             let expanded = self.expand(word)?;
-            self.spend_on(&expanded)?;
-            expanded.iter().for_each(|arg| self.demand_known(arg));
+            self.charge_for(&expanded)?;
+            for arg in &expanded {
+                self.require_known(arg);
+            }
             args.extend(expanded);
         }
         Ok(args)
     }
 
     /// A word in a place where it is neither split nor globbed.
-    pub(super) fn text(&mut self, word: &Word) -> Walked<Arg> {
+    pub(super) fn text(&mut self, word: &Word) -> WalkResult<Arg> {
         let mut whole = Arg::new("", true);
         for part in word {
             let value = self.part(part)?;
-            self.demand_known(&value);
+            self.require_known(&value);
             whole.known &= value.known;
             whole.text += &value.text;
         }
         Ok(whole)
     }
 
-    fn demand_known(&mut self, arg: &Arg) {
+    fn require_known(&mut self, arg: &Arg) {
         if !arg.known {
-            self.unlisted(format!("the value of {} cannot be known before it runs", show(&arg.text)));
+            self.report_unlisted(format!("the value of {} cannot be known before it runs", show(&arg.text)));
         }
     }
 
@@ -57,10 +59,14 @@ impl Walker<'_> {
 
     /// Takes note of `NAME=VALUE`, so that blocks see through the variable.
     pub(super) fn assign_from(&mut self, assignment: &Arg) {
-        if let Some((name, value)) = assignment.text.split_once('=').filter(|(name, _)| is_name(name)) {
-            let value = match value.strip_prefix('~').filter(|rest| rest.is_empty() || rest.starts_with('/')) {
-                Some(rest) => format!("{}{rest}", self.host.home().display()),
-                None => value.into(),
+        if let Some((name, value)) = assignment.text.split_once('=')
+            && is_name(name)
+        {
+            let value = match value.strip_prefix('~') {
+                Some(rest) if rest.is_empty() || rest.starts_with('/') => {
+                    format!("{}{rest}", self.host.home().display())
+                }
+                _ => value.into(),
             };
             self.assign(name, Arg::new(value, assignment.known));
         }
@@ -72,11 +78,12 @@ impl Walker<'_> {
         }
         match (name, &self.shell.dirs[..]) {
             ("PWD", [dir]) => dir.to_str().map(String::from),
-            _ => is_in(INHERITED, name).then(|| self.host.variable(name)).flatten(),
+            _ if is_in(INHERITED, name) => self.host.variable(name),
+            _ => None,
         }
     }
 
-    fn part(&mut self, part: &Part) -> Walked<Arg> {
+    fn part(&mut self, part: &Part) -> WalkResult<Arg> {
         let or_source = |value: Option<String>, source: &str| match value {
             Some(value) => Arg::new(value, true),
             None => Arg::new(source, false),
@@ -90,7 +97,7 @@ impl Walker<'_> {
                 None => or_source(self.variable(name), &format!("${name}")),
             },
             Part::Output { script, source, .. } => {
-                self.subshell(false, |walker| walker.node(script))?;
+                self.subshell(|walker| walker.node(script))?;
                 let same_as = match only_word(script) {
                     Some("pwd") => self.variable("PWD"),
                     Some("whoami") => self.variable("USER"),
@@ -99,39 +106,48 @@ impl Walker<'_> {
                 or_source(same_as, source)
             }
             Part::Pipe(script) => {
-                self.subshell(true, |walker| walker.node(script))?;
+                self.concurrently(|walker| walker.node(script))?;
                 Arg::new("/dev/fd/63", true)
             }
             Part::Computed { inner, source } => {
-                self.within(|_| {}, |walker| inner.iter().try_for_each(|part| walker.part(part).map(drop)))?;
+                self.nested(|walker| {
+                    for part in inner {
+                        walker.part(part)?;
+                    }
+                    Ok(())
+                })?;
                 Arg::new(source, false)
             }
         };
-        self.spend(value.text.len() / 64)?;
+        self.charge(value.text.len() / 64)?;
         Ok(value)
     }
 
-    fn expand(&mut self, word: &Word) -> Walked<Vec<Arg>> {
-        let (mut pattern, mut known) = (String::new(), true);
+    fn expand(&mut self, word: &Word) -> WalkResult<Vec<Arg>> {
+        let mut pattern = String::new();
+        let mut known = true;
         for part in word {
             let value = self.part(part)?;
             known &= value.known;
-            if matches!(part, Part::Variable { quoted: false, .. } | Part::Output { quoted: false, .. }) && value.known
-            {
+            let is_split = matches!(part, Part::Variable { quoted: false, .. } | Part::Output { quoted: false, .. });
+            if is_split && value.known {
                 known &= !value.text.contains(['*', '?', '[', '\\']);
                 if word.len() == 1 {
                     return Ok(value.text.split_ascii_whitespace().map(|field| Arg::new(field, known)).collect());
                 }
                 known &= !value.text.is_empty() && !value.text.contains(char::is_whitespace);
             }
-            pattern += &if matches!(part, Part::Bare(_)) { value.text } else { glob::escape(&value.text) };
+            match part {
+                Part::Bare(_) => pattern.push_str(&value.text),
+                _ => pattern.push_str(&glob::escape(&value.text)),
+            }
         }
         let Some(patterns) = braces::expand(&pattern) else {
             return Ok(vec![Arg::new(glob::unescape(&pattern), false)]);
         };
         let has_quotes = word.iter().any(|part| !matches!(part, Part::Bare(_)));
         if patterns != [pattern.as_str()] {
-            self.spend(patterns.len() * (1 + pattern.len() / 64))?;
+            self.charge(patterns.len() * (1 + pattern.len() / 64))?;
             // Braces come first, so `$a{b,c}` reads other variables than `$a`.
             let extends_name = |pair: &[Part]| match pair {
                 [Part::Variable { quoted: false, .. }, Part::Bare(next)] => !next.starts_with('/'),
@@ -147,11 +163,11 @@ impl Walker<'_> {
         };
         let mut args = Vec::new();
         for pattern in patterns.into_iter().filter(|pattern| !pattern.is_empty() || has_quotes || word.is_empty()) {
-            let (pattern, known) = match self.tilde(&pattern, expands_tilde) {
-                Some(expanded) => (expanded, known),
-                None => (pattern, false),
+            let matches = match self.tilde(&pattern, expands_tilde) {
+                Some(expanded) => self.glob(&expanded, known, glob::GlobRules::Unix)?,
+                None => self.glob(&pattern, false, glob::GlobRules::Unix)?,
             };
-            args.extend(self.glob(&pattern, known, glob::Manner::Unix)?);
+            args.extend(matches);
         }
         Ok(args)
     }
@@ -171,13 +187,13 @@ impl Walker<'_> {
         }
     }
 
-    pub(super) fn glob(&mut self, pattern: &str, known: bool, manner: glob::Manner) -> Walked<Vec<Arg>> {
+    pub(super) fn glob(&mut self, pattern: &str, known: bool, rules: glob::GlobRules) -> WalkResult<Vec<Arg>> {
         let literal = glob::unescape(pattern);
         if !glob::has_wildcard(pattern) {
             return Ok(vec![Arg::new(literal, known)]);
         }
-        let found = glob::expand(pattern, &self.shell.dirs, self.host, manner);
-        self.spend(found.work)?;
+        let found = glob::expand(pattern, &self.shell.dirs, self.host, rules);
+        self.charge(found.work)?;
         let source = Some(Rc::from(literal.as_str()));
         let known = known && found.is_complete;
         let texts = if found.paths.is_empty() { vec![literal] } else { found.paths };
@@ -186,9 +202,9 @@ impl Walker<'_> {
 }
 
 /// The command of a script that is a single bare word.
-fn only_word(script: &Node) -> Option<&str> {
-    let Node::Sequence(nodes) = script else { return None };
-    let [Node::Command(Command { assignments, words, redirects })] = &nodes[..] else { return None };
+fn only_word(script: &SyntaxNode) -> Option<&str> {
+    let SyntaxNode::Sequence(nodes) = script else { return None };
+    let [SyntaxNode::Command(SimpleCommand { assignments, words, redirects })] = &nodes[..] else { return None };
     match &words[..] {
         [word] if assignments.is_empty() && redirects.is_empty() => match &word[..] {
             [Part::Bare(name)] => Some(name),

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use super::super::Host;
+use crate::policy::Host;
 
 /// How many names one pattern may look at, and match.
 const MAX_NAMES: usize = 50_000;
@@ -11,15 +11,16 @@ const MAX_LENGTH: usize = 1024;
 const NAMES_PER_WORK: usize = 4;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(super) enum Manner {
+pub(super) enum GlobRules {
     Unix,
     /// Case is ignored, and a leading dot hides nothing.
     Windows,
 }
 
-pub(super) struct Found {
+pub(super) struct GlobMatches {
     pub paths: Vec<String>,
     pub is_complete: bool,
+    /// What it cost, in the units of [`MAX_WORK`](super::MAX_WORK).
     pub work: usize,
 }
 
@@ -53,32 +54,36 @@ fn characters(pattern: &str) -> impl Iterator<Item = (char, bool)> {
 }
 
 /// The paths that match from any of `dirs`, written as the pattern is.
-pub(super) fn expand(pattern: &str, dirs: &[PathBuf], host: &dyn Host, manner: Manner) -> Found {
-    let mut found = Found { paths: Vec::new(), is_complete: pattern.len() <= MAX_LENGTH, work: 0 };
+pub(super) fn expand(pattern: &str, dirs: &[PathBuf], host: &dyn Host, rules: GlobRules) -> GlobMatches {
+    if pattern.len() > MAX_LENGTH {
+        return GlobMatches { paths: Vec::new(), is_complete: false, work: 0 };
+    }
+    let mut found = GlobMatches { paths: Vec::new(), is_complete: true, work: 0 };
     let mut names_left = MAX_NAMES;
-    for dir in dirs.iter().filter(|_| pattern.len() <= MAX_LENGTH) {
+    for dir in dirs {
         let mut paths = vec![String::new()];
         for (index, component) in pattern.split('/').enumerate() {
             let slash = if index == 0 { "" } else { "/" };
             found.work += paths.len();
             if !has_wildcard(component) {
-                paths.iter_mut().for_each(|path| path.extend([slash, &unescape(component)]));
+                for path in &mut paths {
+                    path.push_str(slash);
+                    path.push_str(&unescape(component));
+                }
                 continue;
             }
             let tokens = tokens(component);
-            found.is_complete &= !["[:", "[.", "[="]
-                .iter()
-                .any(|class| component.split_once('[').is_some_and(|(_, set)| set.contains(class)));
-            let shows_hidden = manner == Manner::Windows || component.starts_with('.');
+            found.is_complete &= !has_class(component);
+            let shows_hidden = rules == GlobRules::Windows || component.starts_with('.');
             for parent in std::mem::take(&mut paths) {
                 let mut names = host.list(&dir.join([&parent, slash].concat()), names_left);
                 names_left -= names.len().min(names_left);
                 found.work += names.len() * (1 + tokens.len() / 16) / NAMES_PER_WORK;
                 if component.starts_with('.') {
-                    // As before bash 5.2.
+                    // Before version 5.2, bash matches these two as well.
                     names.extend([".".into(), "..".into()]);
                 }
-                names.retain(|name| (shows_hidden || !name.starts_with('.')) && matches(&tokens, name, manner));
+                names.retain(|name| (shows_hidden || !name.starts_with('.')) && matches(&tokens, name, rules));
                 paths.extend(names.iter().map(|name| [&parent, slash, name].concat()));
             }
             found.is_complete &= names_left > 0 && paths.len() <= MAX_MATCHES;
@@ -93,22 +98,29 @@ pub(super) fn expand(pattern: &str, dirs: &[PathBuf], host: &dyn Host, manner: M
     found
 }
 
-enum Token {
+/// Whether a set in `component` holds a class such as `[:alpha:]`.
+fn has_class(component: &str) -> bool {
+    let Some((_, set)) = component.split_once('[') else { return false };
+    ["[:", "[.", "[="].iter().any(|class| set.contains(class))
+}
+
+enum GlobToken {
     Star,
     Any,
     Literal(char),
     Set { negated: bool, ranges: Vec<(char, char)> },
 }
 
-fn tokens(component: &str) -> Vec<Token> {
+fn tokens(component: &str) -> Vec<GlobToken> {
     let chars: Vec<_> = characters(component).collect();
-    let (mut rest, mut tokens) = (&chars[..], Vec::new());
+    let mut rest = &chars[..];
+    let mut tokens = Vec::new();
     while let [first, after @ ..] = rest {
         let (token, after) = match first {
-            ('*', true) => (Token::Star, after),
-            ('?', true) => (Token::Any, after),
-            ('[', true) => set(after).unwrap_or((Token::Literal('['), after)),
-            (c, _) => (Token::Literal(*c), after),
+            ('*', true) => (GlobToken::Star, after),
+            ('?', true) => (GlobToken::Any, after),
+            ('[', true) => set(after).unwrap_or((GlobToken::Literal('['), after)),
+            (c, _) => (GlobToken::Literal(*c), after),
         };
         tokens.push(token);
         rest = after;
@@ -116,14 +128,17 @@ fn tokens(component: &str) -> Vec<Token> {
     tokens
 }
 
-fn set(inside: &[(char, bool)]) -> Option<(Token, &[(char, bool)])> {
+fn set(inside: &[(char, bool)]) -> Option<(GlobToken, &[(char, bool)])> {
     let negated = matches!(inside.first()?, ('!' | '^', true));
-    let (mut rest, mut ranges) = (&inside[usize::from(negated)..], Vec::new());
+    let mut rest = &inside[usize::from(negated)..];
+    let mut ranges = Vec::new();
     loop {
         rest = match rest {
-            [(']', true), after @ ..] if !ranges.is_empty() => return Some((Token::Set { negated, ranges }, after)),
+            [(']', true), after @ ..] if !ranges.is_empty() => {
+                return Some((GlobToken::Set { negated, ranges }, after));
+            }
             // A class such as [:alpha:] depends on the locale, so it stands for anything.
-            [('[', true), (':' | '.' | '=', _), ..] => return Some((Token::Star, &[])),
+            [('[', true), (':' | '.' | '=', _), ..] => return Some((GlobToken::Star, &[])),
             [(low, _), ('-', true), (high, special), after @ ..] if (*high, *special) != (']', true) => {
                 ranges.push((*low, *high));
                 after
@@ -137,33 +152,38 @@ fn set(inside: &[(char, bool)]) -> Option<(Token, &[(char, bool)])> {
     }
 }
 
-fn matches(tokens: &[Token], name: &str, manner: Manner) -> bool {
+fn matches(tokens: &[GlobToken], name: &str, rules: GlobRules) -> bool {
     let name: Vec<char> = name.chars().collect();
-    let (mut token, mut at, mut retry) = (0, 0, None);
+    let mut token = 0;
+    let mut at = 0;
+    // The token after the last star, and the place to try it at if the star takes one more character.
+    let mut retry = None;
     while let Some(&c) = name.get(at) {
         let fits = match tokens.get(token) {
-            Some(Token::Star) => {
+            Some(GlobToken::Star) => {
                 token += 1;
                 retry = Some((token, at + 1));
                 continue;
             }
-            Some(Token::Any) => true,
-            Some(Token::Literal(wanted)) => {
-                *wanted == c || (manner == Manner::Windows && wanted.eq_ignore_ascii_case(&c))
+            Some(GlobToken::Any) => true,
+            Some(GlobToken::Literal(wanted)) => {
+                *wanted == c || (rules == GlobRules::Windows && wanted.eq_ignore_ascii_case(&c))
             }
-            Some(Token::Set { negated, ranges }) => {
+            Some(GlobToken::Set { negated, ranges }) => {
                 ranges.iter().any(|(low, high)| (*low..=*high).contains(&c)) != *negated
             }
             None => false,
         };
-        (token, at) = match retry {
-            _ if fits => (token + 1, at + 1),
-            Some((after_star, from)) => {
-                retry = Some((after_star, from + 1));
-                (after_star, from)
-            }
-            None => return false,
-        };
+        if fits {
+            token += 1;
+            at += 1;
+        } else if let Some((after_star, from)) = retry {
+            token = after_star;
+            at = from;
+            retry = Some((after_star, from + 1));
+        } else {
+            return false;
+        }
     }
-    tokens[token..].iter().all(|token| matches!(token, Token::Star))
+    tokens[token..].iter().all(|token| matches!(token, GlobToken::Star))
 }

@@ -2,33 +2,34 @@
 //!
 //! Anything beyond plain words is off the allow list already, so this reading serves the blocks and the git guard.
 
-use super::super::host::program_name;
-use super::super::{Syntax, is_in, show};
-use super::{Arg, Role, Step, Walked, Walker, glob, joined};
+use std::str::Chars;
+
+use super::{Arg, ProgramRole, WalkResult, Walker, glob, joined};
+use crate::policy::host::program_name;
+use crate::policy::{Syntax, is_in, show};
 
 const HOME_VARIABLES: &[&str] = &["$env:userprofile", "${env:userprofile}", "$env:home", "$home", "%userprofile%", "~"];
 
 impl Walker<'_> {
-    pub(super) fn windows_script(&mut self, text: &str, syntax: Syntax) -> Walked {
-        let mut lexer = Lexer { syntax, commands: vec![Vec::new()], word: None, redirects: false, nested: Vec::new() };
+    pub(super) fn windows_script(&mut self, text: &str, syntax: Syntax) -> WalkResult {
+        let mut lexer =
+            WindowsLexer { syntax, commands: vec![Vec::new()], word: None, redirects: false, nested: Vec::new() };
         lexer.read(text);
         for words in lexer.commands {
-            self.spend(words.len())?;
+            self.charge(words.len())?;
             let args = self.windows_args(words, syntax)?;
             self.windows_command(&args, syntax)?;
         }
         lexer.nested.iter().try_for_each(|text| self.script(text, syntax))
     }
 
-    fn windows_args(&mut self, words: Vec<String>, syntax: Syntax) -> Walked<Vec<Arg>> {
+    fn windows_args(&mut self, words: Vec<String>, syntax: Syntax) -> WalkResult<Vec<Arg>> {
         let mut args = Vec::new();
         for word in words {
-            let after_home = HOME_VARIABLES.iter().find_map(|variable| {
-                let (start, rest) = word.split_at_checked(variable.len())?;
-                (start.eq_ignore_ascii_case(variable) && (rest.is_empty() || rest.starts_with(['/', '\\'])))
-                    .then_some(rest)
-            });
-            let word = after_home.map_or(word.clone(), |rest| format!("{}{rest}", self.host.home().display()));
+            let word = match after_home(&word) {
+                Some(rest) => format!("{}{rest}", self.host.home().display()),
+                None => word,
+            };
             let slashed = word.replace('\\', "/");
             // `env:NAME` and `HKLM:` are not files, and a share is another machine.
             let is_provider = word.split_once(':').is_some_and(|(drive, rest)| {
@@ -37,14 +38,14 @@ impl Walker<'_> {
             });
             let is_git = args.first().is_some_and(|first: &Arg| program_name(&first.text) == "git");
             if slashed.starts_with("//") || (syntax == Syntax::PowerShell && is_provider && !is_git) {
-                self.unlisted(format!("{} may name something other than a local file", show(&word)));
+                self.report_unlisted(format!("{} may name something other than a local file", show(&word)));
             }
             if slashed.contains(['*', '?']) && !slashed.starts_with("//") {
                 let pattern = glob::escape(&slashed).replace("\\*", "*").replace("\\?", "?");
-                for found in self.glob(&pattern, true, glob::Manner::Windows)? {
-                    (self.report)(Step::Name(&found, &self.shell.dirs));
+                for found in self.glob(&pattern, true, glob::GlobRules::Windows)? {
+                    self.report_name(&found);
                     if !found.known || found.text.starts_with('-') {
-                        self.unlisted(format!("the value of {} cannot be known before it runs", show(&word)));
+                        self.report_unlisted(format!("the value of {} cannot be known before it runs", show(&word)));
                     }
                 }
             }
@@ -53,9 +54,9 @@ impl Walker<'_> {
         Ok(args)
     }
 
-    fn windows_command(&mut self, args: &[Arg], syntax: Syntax) -> Walked {
+    fn windows_command(&mut self, args: &[Arg], syntax: Syntax) -> WalkResult {
         let Some((first, rest)) = args.split_first() else { return Ok(()) };
-        self.report_run(args, Role::Program, syntax)?;
+        self.report_run(args, ProgramRole::Program, syntax)?;
         let is_flag = |arg: &&Arg| arg.text.starts_with(if syntax == Syntax::Cmd { '/' } else { '-' });
         let program = program_name(&first.text);
         let inner = match program.as_str() {
@@ -67,32 +68,37 @@ impl Walker<'_> {
                     || rest.iter().any(|arg| is_flag(&arg) && arg.text.contains(':'))
                     || rest.iter().any(|arg| arg.text == "-")
                 {
-                    self.unlisted(format!("{} can lead anywhere", show(&joined(args))));
-                } else if !target.is_empty() || syntax == Syntax::PowerShell {
-                    self.change_directory((!target.is_empty()).then(|| Arg::new(target, true)).as_slice());
+                    self.report_unlisted(format!("{} can lead anywhere", show(&joined(args))));
+                } else if !target.is_empty() {
+                    self.change_directory(&[Arg::new(target, true)]);
+                } else if syntax == Syntax::PowerShell {
+                    // In cmd, a bare `cd` only prints the directory.
+                    self.change_directory(&[]);
                 }
                 return Ok(());
             }
             "iex" | "invoke-expression" => return self.script(&joined(rest), syntax),
             "bash" | "sh" | "wsl" => {
                 let script: Vec<_> = rest.iter().skip_while(|arg| arg.text.starts_with('-')).cloned().collect();
-                return self.subshell(false, |walker| walker.script(&joined(&script), Syntax::Bash));
+                return self.subshell(|walker| walker.script(&joined(&script), Syntax::Bash));
             }
             "." | "call" | "do" | "else" | "return" | "start" | "saps" | "start-process" => {
-                &rest[rest.iter().take_while(|arg| is_flag(arg) || arg.text.is_empty()).count()..]
+                let own_args = rest.iter().take_while(|arg| is_flag(arg) || arg.text.is_empty()).count();
+                &rest[own_args..]
             }
             "if" if syntax == Syntax::Cmd => {
                 let is_keyword = |arg: &&Arg| is_in("/i not exist defined errorlevel", &arg.text.to_ascii_lowercase());
-                rest.get(rest.iter().take_while(is_keyword).count() + 1..).unwrap_or_default()
+                let condition_len = rest.iter().take_while(is_keyword).count() + 1;
+                rest.get(condition_len..).unwrap_or_default()
             }
             _ if rest.first().is_some_and(|arg| arg.text == "=") => &rest[1..],
             _ => return self.windows_shell(&program, rest),
         };
-        self.within(|_| {}, |walker| walker.windows_command(inner, syntax))
+        self.nested(|walker| walker.windows_command(inner, syntax))
     }
 
     /// Follows `cmd /c` and `pwsh -Command`.
-    pub(super) fn windows_shell(&mut self, program: &str, args: &[Arg]) -> Walked {
+    pub(super) fn windows_shell(&mut self, program: &str, args: &[Arg]) -> WalkResult {
         let syntax = Syntax::of(program);
         let introduces = |arg: &Arg| {
             let flag = arg.text.to_ascii_lowercase();
@@ -101,12 +107,22 @@ impl Walker<'_> {
         if !syntax.is_windows() {
             return Ok(());
         }
-        let script = joined(&args[args.iter().position(introduces).map_or(0, |at| at + 1)..]);
-        self.subshell(false, |walker| walker.script(&script, syntax))
+        let script_start = args.iter().position(introduces).map_or(0, |at| at + 1);
+        let script = joined(&args[script_start..]);
+        self.subshell(|walker| walker.script(&script, syntax))
     }
 }
 
-struct Lexer {
+/// The rest of `word`, if it starts with a name for the home directory.
+fn after_home(word: &str) -> Option<&str> {
+    HOME_VARIABLES.iter().find_map(|variable| {
+        let (start, rest) = word.split_at_checked(variable.len())?;
+        let ends_there = rest.is_empty() || rest.starts_with(['/', '\\']);
+        (start.eq_ignore_ascii_case(variable) && ends_there).then_some(rest)
+    })
+}
+
+struct WindowsLexer {
     syntax: Syntax,
     commands: Vec<Vec<String>>,
     word: Option<String>,
@@ -116,7 +132,7 @@ struct Lexer {
     nested: Vec<String>,
 }
 
-impl Lexer {
+impl WindowsLexer {
     fn read(&mut self, text: &str) {
         let is_powershell = self.syntax == Syntax::PowerShell;
         let escape = if is_powershell { '`' } else { '^' };
@@ -124,23 +140,14 @@ impl Lexer {
         while let Some(c) = chars.next() {
             match c {
                 _ if c == escape => match chars.next() {
-                    Some('\r') => _ = chars.next(),
+                    Some('\r') => {
+                        chars.next();
+                    }
                     Some('\n') | None => {}
                     Some(escaped) => self.push(escaped),
                 },
-                '"' | '\'' if c == '"' || is_powershell => {
-                    let ends = |next: char| next == c || (next == '\n' && !is_powershell);
-                    let mut inside = String::new();
-                    while let Some(next) = chars.next().filter(|next| !ends(*next)) {
-                        inside.extend(if next == '`' && c == '"' && is_powershell { chars.next() } else { Some(next) });
-                    }
-                    if is_powershell && c == '"' {
-                        self.nested.extend(
-                            inside.split("$(").skip(1).filter_map(|rest| rest.split(')').next()).map(String::from),
-                        );
-                    }
-                    self.word.get_or_insert_default().push_str(&inside);
-                }
+                '"' => self.read_quoted(c, &mut chars),
+                '\'' if is_powershell => self.read_quoted(c, &mut chars),
                 '#' if is_powershell && self.word.is_none() => {
                     chars.find(|c| *c == '\n');
                     self.end_command();
@@ -148,7 +155,10 @@ impl Lexer {
                 '\n' | '\r' | '|' | '&' | '(' | ')' => self.end_command(),
                 '{' if self.word.as_deref() == Some("$") => {
                     self.push(c);
-                    chars.by_ref().take_while(|c| *c != '}').chain(['}']).for_each(|c| self.push(c));
+                    for in_name in chars.by_ref().take_while(|c| *c != '}') {
+                        self.push(in_name);
+                    }
+                    self.push('}');
                 }
                 ';' | '{' | '}' if is_powershell => self.end_command(),
                 '@' if !is_powershell && self.word.is_none() => {}
@@ -169,10 +179,31 @@ impl Lexer {
         self.end_word();
     }
 
+    /// Reads what follows an opening `quote`.
+    fn read_quoted(&mut self, quote: char, chars: &mut Chars<'_>) {
+        let is_powershell = self.syntax == Syntax::PowerShell;
+        let expands = is_powershell && quote == '"';
+        let mut inside = String::new();
+        while let Some(c) = chars.next() {
+            match c {
+                _ if c == quote => break,
+                '\n' if !is_powershell => break,
+                '`' if expands => inside.extend(chars.next()),
+                _ => inside.push(c),
+            }
+        }
+        if expands {
+            let scripts = inside.split("$(").skip(1).filter_map(|rest| rest.split(')').next());
+            self.nested.extend(scripts.map(String::from));
+        }
+        self.word.get_or_insert_default().push_str(&inside);
+    }
+
     fn takes_switch_after(&self, word: &str) -> bool {
         let is_first = self.commands.last().is_some_and(Vec::is_empty);
-        word.len() < 16
-            && ((is_first && word.chars().all(char::is_alphabetic)) || (word.len() == 2 && word.starts_with('/')))
+        let is_builtin = is_first && word.len() < 16 && word.chars().all(char::is_alphabetic);
+        let is_switch = word.len() == 2 && word.starts_with('/');
+        is_builtin || is_switch
     }
 
     fn push(&mut self, c: char) {
@@ -182,7 +213,8 @@ impl Lexer {
     fn end_word(&mut self) {
         let Some(word) = self.word.take() else { return };
         let current = self.commands.len() - 1;
-        if std::mem::take(&mut self.redirects) {
+        if self.redirects {
+            self.redirects = false;
             // As a command of its own, the file is a path even after `echo`.
             self.commands.insert(current, vec![">".into(), word]);
         } else {

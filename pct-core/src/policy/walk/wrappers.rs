@@ -1,9 +1,9 @@
 //! Commands that run other commands, or change the shell for those after them.
 
-use super::super::flags::{Arguments, Style};
-use super::super::host::program_name;
-use super::super::{Syntax, is_in, show};
-use super::{Arg, Role, Step, Walked, Walker, joined};
+use super::{Arg, ProgramRole, ScriptAction, WalkResult, Walker, joined};
+use crate::policy::flags::{FlagStyle, ParsedArgs};
+use crate::policy::host::program_name;
+use crate::policy::{Syntax, is_in, show};
 
 const UNIX_SHELLS: &str = "sh bash zsh dash ksh ash mksh fish";
 
@@ -51,30 +51,34 @@ const WRAPPERS: &[Wrapper] = &[
 ];
 
 impl Walker<'_> {
-    pub(super) fn run(&mut self, args: &[Arg]) -> Walked {
+    pub(super) fn run(&mut self, args: &[Arg]) -> WalkResult {
         let Some((first, rest)) = args.split_first() else { return Ok(()) };
         if self.scope.forked && self.scope.function.as_deref() == Some(&first.text) {
-            (self.report)(Step::ForkBomb(&first.text));
+            (self.report)(ScriptAction::ForkBomb(&first.text));
         }
         let program = program_name(&first.text);
         if let Some(wrapper) = WRAPPERS.iter().find(|wrapper| is_in(wrapper.programs, &program)) {
-            return self.unwrap(wrapper, &program, args);
+            return self.wrapped_command(wrapper, &program, args);
         }
         if is_in(UNIX_SHELLS, &program) {
             return self.unix_shell(args);
         }
-        self.report_run(args, Role::Program, Syntax::Bash)?;
+        self.report_run(args, ProgramRole::Program, Syntax::Bash)?;
         match program.as_str() {
             "cd" | "pushd" if first.text == program => self.change_directory(rest),
             "export" | "declare" | "local" | "readonly" | "typeset" => {
-                rest.iter().for_each(|arg| self.assign_from(arg))
+                for arg in rest {
+                    self.assign_from(arg);
+                }
             }
             "eval" => self.script(&joined(rest), Syntax::Bash)?,
             "trap" | "alias" => {
                 for arg in rest {
-                    let text =
-                        arg.text.split_once('=').filter(|_| program == "alias").map_or(&*arg.text, |(_, text)| text);
-                    self.subshell(false, |walker| walker.script(text, Syntax::Bash))?;
+                    let text = match arg.text.split_once('=') {
+                        Some((_, definition)) if program == "alias" => definition,
+                        _ => &arg.text,
+                    };
+                    self.subshell(|walker| walker.script(text, Syntax::Bash))?;
                 }
             }
             _ => self.windows_shell(&program, rest)?,
@@ -82,35 +86,39 @@ impl Walker<'_> {
         Ok(())
     }
 
-    fn unwrap(&mut self, wrapper: &Wrapper, program: &str, args: &[Arg]) -> Walked {
+    fn wrapped_command(&mut self, wrapper: &Wrapper, program: &str, args: &[Arg]) -> WalkResult {
         let words: Vec<_> = args[1..].iter().map(|arg| arg.text.as_str()).collect();
-        let read = Arguments::read(&words, &[wrapper.harmless.unwrap_or(""), wrapper.others, "*"], Style::Leading);
-        let mut inner = &args[args.len() - read.operands.len().saturating_sub(wrapper.own_operands)..];
+        let read = ParsedArgs::read(&words, &[wrapper.harmless.unwrap_or(""), wrapper.others, "*"], FlagStyle::Leading);
+        let inner_len = read.operands.len().saturating_sub(wrapper.own_operands);
+        let mut inner = &args[args.len() - inner_len..];
         if args[0].text == "command" && read.has("-v -V") {
             let lookup = [&[Arg::new("type", true)], inner].concat();
-            return self.report_run(&lookup, Role::Program, Syntax::Bash);
+            return self.report_run(&lookup, ProgramRole::Program, Syntax::Bash);
         }
-        let mut is_transparent = args[0].text == program
-            && wrapper
-                .harmless
-                .is_some_and(|flags| Arguments::read(&words, &[flags], Style::Leading).unknown.is_none());
         while let [first, rest @ ..] = inner
             && is_in("env sudo", program)
             && (first.text.contains('=') || first.text == "-")
         {
-            self.unlisted(format!("the variable assignment {} is not read-only", show(&first.text)));
-            (self.report)(Step::Name(first, &self.shell.dirs));
+            self.report_unlisted(format!("the variable assignment {} is not read-only", show(&first.text)));
+            self.report_name(first);
             inner = rest;
         }
-        is_transparent &= !inner.is_empty();
-        self.report_run(args, if is_transparent { Role::Transparent } else { Role::Wrapper }, Syntax::Bash)?;
+        let has_only_harmless_flags = wrapper
+            .harmless
+            .is_some_and(|flags| ParsedArgs::read(&words, &[flags], FlagStyle::Leading).unknown.is_none());
+        let is_transparent = args[0].text == program && has_only_harmless_flags && !inner.is_empty();
+        let role = if is_transparent { ProgramRole::Transparent } else { ProgramRole::Wrapper };
+        self.report_run(args, role, Syntax::Bash)?;
         let own = &args[1..args.len() - inner.len()];
-        own.iter().for_each(|arg| (self.report)(Step::Name(arg, &self.shell.dirs)));
-
-        if is_in("command builtin and or not begin", program) {
-            return self.within(|_| {}, |walker| walker.run(inner));
+        for arg in own {
+            self.report_name(arg);
         }
-        self.subshell(false, |walker| match (program, inner) {
+
+        // These run their command in the same shell, so a `cd` behind them lasts.
+        if is_in("command builtin and or not begin", program) {
+            return self.nested(|walker| walker.run(inner));
+        }
+        self.subshell(|walker| match (program, inner) {
             ("watch", _) => walker.script(&joined(inner), Syntax::Bash),
             ("flock", [flag, script]) if is_in("-c --command", &flag.text) => walker.script(&script.text, Syntax::Bash),
             ("env", _) if read.has("-S --split-string") => {
@@ -118,22 +126,26 @@ impl Walker<'_> {
                 walker.script(&format!("env {} {}", attached.collect::<String>(), joined(inner)), Syntax::Bash)
             }
             ("env", _) if read.has("-C --chdir") => {
-                walker.change_directory(read.paths.last().map(|dir| Arg::new(*dir, true)).as_slice());
+                let target = read.paths.last().map(|dir| Arg::new(*dir, true));
+                walker.change_directory(target.as_slice());
                 walker.run(inner)
             }
             ("xargs", _) => {
-                walker.unlisted("the arguments that `xargs` adds cannot be known before it runs".into());
+                walker.report_unlisted("the arguments that `xargs` adds cannot be known before it runs".into());
                 let input = walker.scope.input.take().unwrap_or_default();
-                let added = input.split_whitespace().filter(|_| !inner.is_empty()).map(|word| Arg::new(word, false));
-                walker.run(&inner.iter().cloned().chain(added).collect::<Vec<_>>())
+                let mut command = inner.to_vec();
+                if !command.is_empty() {
+                    command.extend(input.split_whitespace().map(|word| Arg::new(word, false)));
+                }
+                walker.run(&command)
             }
             _ => walker.run(inner),
         })
     }
 
-    fn unix_shell(&mut self, args: &[Arg]) -> Walked {
+    fn unix_shell(&mut self, args: &[Arg]) -> WalkResult {
         let words: Vec<_> = args[1..].iter().map(|arg| arg.text.as_str()).collect();
-        let read = Arguments::read(&words, &["-o= -O= --rcfile=PATH --init-file=PATH *"], Style::Leading);
+        let read = ParsedArgs::read(&words, &["-o= -O= --rcfile=PATH --init-file=PATH *"], FlagStyle::Leading);
         let script = match read.operands.first() {
             Some(text) if read.has("-c --command") => Some((*text).into()),
             Some(_) if !read.has("-s") => None,
@@ -142,16 +154,16 @@ impl Walker<'_> {
         let is_plain_bash =
             args[0].text == "bash" && matches!(words[..], ["-c", text] if !text.starts_with(['-', '+']));
         let role = match &script {
-            None => Role::Program,
-            Some(_) if is_plain_bash => Role::Transparent,
-            Some(_) => Role::Wrapper,
+            None => ProgramRole::Program,
+            Some(_) if is_plain_bash => ProgramRole::Transparent,
+            Some(_) => ProgramRole::Wrapper,
         };
         self.report_run(args, role, Syntax::Bash)?;
         let Some(script) = script else { return Ok(()) };
         for operand in read.operands.iter().skip(1).chain(&read.paths) {
-            (self.report)(Step::Name(&Arg::new(*operand, true), &self.shell.dirs));
+            self.report_name(&Arg::new(*operand, true));
         }
-        self.subshell(false, |walker| {
+        self.subshell(|walker| {
             // The new shell has only the exported variables.
             walker.shell.variables.clear();
             walker.scope.input = None;
