@@ -3,6 +3,7 @@
 mod asynchronous;
 mod blocking;
 mod footprint;
+mod reexports;
 mod requests;
 mod resizing;
 mod viewers;
