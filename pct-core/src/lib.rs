@@ -19,6 +19,8 @@ pub mod redact;
 #[cfg(feature = "route")]
 pub mod route;
 pub mod screen;
+#[doc(hidden)]
+pub mod session;
 pub mod shell;
 mod size;
 pub mod transcript;

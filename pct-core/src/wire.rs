@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 use crate::command::{CommandId, Ending, Offset, Position, Record, Timestamp};
 use crate::keys::Key;
 use crate::screen::Snapshot;
-use crate::{Error, ErrorCode, Size};
+use crate::{Error, ErrorCode, Remedy, Size};
 
 /// What a client asks.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -246,7 +246,7 @@ pub struct Status {
     pub size: Size,
     /// The current or else the latest command.
     pub latest: Option<Record>,
-    /// Whether a look just now found the current command waiting for input.
+    /// Whether a check just now found the current command waiting for input.
     pub asking: bool,
     /// Whether the session has processes besides its shell, if that was asked.
     pub has_jobs: bool,
@@ -288,10 +288,10 @@ pub fn encode(message: &impl Serialize) -> Vec<u8> {
 pub fn decode<T: DeserializeOwned>(line: &[u8]) -> Result<T, Error> {
     serde_json::from_slice(line).map_err(|cause| {
         let cause: String = cause.to_string().chars().take(120).collect();
-        Error::new(
+        Error::with_remedy(
             ErrorCode::Unsupported,
             format!("the session's server is another version of pct, and a message was not understood ({cause})"),
-            "end the session with `pct kill` when its work is done, and start it again",
+            Remedy::ReplaceServer,
         )
     })
 }

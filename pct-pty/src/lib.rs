@@ -12,6 +12,7 @@
 //! which outlives your process and which the `pct` command sees too; [`Sessions`] finds and starts those. Both
 //! dereference to a [`Terminal`], which has the calls, and [`Terminal::to_async`] has them for async code.
 
+mod api;
 mod atomic_write;
 mod cancel;
 #[cfg(feature = "config")]
@@ -22,36 +23,35 @@ mod environment;
 mod fingerprint;
 #[cfg(feature = "policy")]
 pub mod guarding;
-mod link;
 mod message;
-mod options;
 #[cfg(feature = "policy")]
 pub mod permissions;
 mod places;
 mod project_files;
+mod registry;
 mod server;
-mod session;
-mod sessions;
+mod spec;
+mod ssh_agent;
 mod store;
 mod sys;
 pub mod system;
-mod terminal;
+mod transport;
 mod viewer;
 
+pub use api::{
+    AsyncFollow, AsyncTerminal, Event, Follow, Grant, History, Input, Log, Outcome, RawFollow, Run, Session, Status,
+    Summary, Terminal, Wait,
+};
 pub use cancel::Cancel;
 pub use console::{Console, ConsoleEvent, Display};
-pub use options::Options;
 pub use pct_core::command::{CommandId, Cursor, Origin, State, Timestamp};
 pub use pct_core::keys::Key;
 pub use pct_core::screen::Snapshot;
 pub use pct_core::shell::Dialect;
 pub use pct_core::{Error, ErrorCode, Remedy, SessionName, Size};
 pub use places::Places;
+pub use registry::{Client, Selector, Sessions, Target, project_root};
 pub use server::serve_if_asked;
-pub use session::Session;
-pub use sessions::{Client, Selector, Sessions, Target, project_root};
-pub use terminal::{
-    AsyncFollow, AsyncTerminal, Event, Follow, Grant, History, Input, Log, Outcome, ProjectState, RawFollow, Run,
-    Status, Summary, Terminal, Wait,
-};
+pub use spec::Options;
+pub use store::{EventKind, ProjectState, SessionEvent};
 pub use viewer::{Attach, Frames, Parting, Viewer};

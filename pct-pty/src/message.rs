@@ -3,13 +3,14 @@
 
 use pct_core::Error;
 use pct_core::command::CommandId;
-use pct_core::wire::{self, Request, Response, Submit};
+use pct_core::wire::{self, Request, Response, Submit, Viewing};
+use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 /// What a client asks.
 #[derive(Debug, Serialize)]
 #[serde(untagged)]
-pub(crate) enum Call {
+pub(crate) enum AnyRequest {
     First(Request),
     Later(LaterRequest),
 }
@@ -26,7 +27,7 @@ pub(crate) enum LaterRequest {
 /// What a server answers.
 #[derive(Debug, Serialize)]
 #[serde(untagged)]
-pub(crate) enum Answer {
+pub(crate) enum AnyResponse {
     First(Response),
     Later(LaterResponse),
 }
@@ -38,9 +39,9 @@ pub(crate) enum LaterResponse {
     Notes(Vec<String>),
 }
 
-impl Call {
+impl AnyRequest {
     pub(crate) fn decode(line: &[u8]) -> Result<Self, Error> {
-        wire::decode(line).map(Self::First).or_else(|error| wire::decode(line).map(Self::Later).map_err(|_| error))
+        decode_either(line, Self::First, Self::Later)
     }
 
     /// The command that it submits, if it does.
@@ -53,29 +54,46 @@ impl Call {
 
     /// Whether it changes the session, so that it must not happen once its caller has been told that it failed.
     pub(crate) fn has_effect(&self) -> bool {
-        use wire::Viewing::Press;
-        let acts = matches!(
-            self,
+        match self {
+            Self::First(Request::Viewing(viewing)) => matches!(viewing, Viewing::Press { .. }),
             Self::First(
                 Request::Input { .. }
-                    | Request::Stop { .. }
-                    | Request::Resize { .. }
-                    | Request::Kill {}
-                    | Request::Retire { .. }
-                    | Request::Viewing(Press { .. })
-            )
-        );
-        acts || self.submit().is_some()
+                | Request::Stop { .. }
+                | Request::Resize { .. }
+                | Request::Kill {}
+                | Request::Retire { .. },
+            ) => true,
+            _ => self.submit().is_some(),
+        }
+    }
+
+    /// Whether the server brings back its deleted files first. A wait does not make it, since that would fight an
+    /// `rm -r` that is under way. A reader that misses a file asks for the status.
+    pub(crate) fn may_repair(&self) -> bool {
+        let is_wait = matches!(self, Self::First(Request::Watch(_) | Request::Viewing(Viewing::Next { .. })));
+        !is_wait && !matches!(self, Self::Later(LaterRequest::Notes { .. }))
     }
 }
 
-impl Answer {
+impl AnyResponse {
     pub(crate) fn decode(line: &[u8]) -> Result<Self, Error> {
-        wire::decode(line).map(Self::First).or_else(|error| wire::decode(line).map(Self::Later).map_err(|_| error))
+        decode_either(line, Self::First, Self::Later)
     }
 }
 
-impl From<Request> for Call {
+/// Reads a message of the first release, or else a later one. If it is neither, the error is that of the first reading.
+fn decode_either<F: DeserializeOwned, L: DeserializeOwned, T>(
+    line: &[u8],
+    first: fn(F) -> T,
+    later: fn(L) -> T,
+) -> Result<T, Error> {
+    match wire::decode(line) {
+        Ok(message) => Ok(first(message)),
+        Err(error) => wire::decode(line).map(later).map_err(|_| error),
+    }
+}
+
+impl From<Request> for AnyRequest {
     fn from(request: Request) -> Self {
         Self::First(request)
     }

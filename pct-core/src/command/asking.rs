@@ -24,7 +24,14 @@ pub struct Discipline {
     pub echo: bool,
 }
 
-/// One look at a running command.
+impl Discipline {
+    /// Whether the terminal collects a line without showing it, as it does for a password.
+    pub fn hides_line(self) -> bool {
+        self.canonical && !self.echo
+    }
+}
+
+/// One sample of a running command.
 #[derive(Clone, Copy, Debug)]
 pub struct Observation<'a> {
     /// What the kernel says.
@@ -81,7 +88,7 @@ impl Observation<'_> {
     /// How long this must last to be a question, or none if it is not one.
     fn quiet_needed(&self, clues: Clues) -> Option<Duration> {
         let has_open_line = !self.cursor_line.trim().is_empty();
-        let reads_password = self.discipline == Some(Discipline { canonical: true, echo: false });
+        let reads_password = self.discipline.is_some_and(Discipline::hides_line);
         let reads_keys = self.discipline.is_some_and(|discipline| !discipline.canonical);
         match self.kernel {
             KernelWait::Elsewhere => None,

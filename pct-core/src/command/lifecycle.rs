@@ -6,6 +6,8 @@ use crate::marks::Mark;
 
 /// A person's keys can spoil a trigger now and then. A shell that ignores this many never will take one.
 const MAX_TRIGGERS: u8 = 20;
+/// The code of a command that Ctrl-C has ended.
+pub(crate) const INTERRUPTED: i32 = 130;
 
 /// Something that happened to the shell.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -157,6 +159,16 @@ impl Lifecycle {
         self.inner().or(self.running()).or(self.pending)
     }
 
+    /// The program's command that was accepted and has not started.
+    pub(crate) fn pending(&self) -> Option<CommandId> {
+        self.pending
+    }
+
+    /// Whether there is no shell.
+    pub(crate) fn is_down(&self) -> bool {
+        self.phase == Phase::Down
+    }
+
     /// Whether the shell reads a line. What it writes then is its prompt and the echo of keys.
     pub fn at_prompt(&self) -> bool {
         matches!(self.phase, Phase::Prompt | Phase::Triggered)
@@ -184,8 +196,11 @@ impl Lifecycle {
 
     /// Why a command cannot be accepted now, if it cannot.
     pub fn busy(&self) -> Option<Busy> {
-        let typing = matches!(self.phase, Phase::Settling | Phase::Prompt) && self.line != Line::EMPTY;
-        self.current().map(Busy::Command).or(typing.then_some(Busy::Person))
+        if let Some(id) = self.current() {
+            return Some(Busy::Command(id));
+        }
+        let is_typing = matches!(self.phase, Phase::Settling | Phase::Prompt) && self.line != Line::EMPTY;
+        is_typing.then_some(Busy::Person)
     }
 
     /// Moves on by one event.
@@ -218,9 +233,9 @@ impl Lifecycle {
             }
             // A triggered command may have started already, so only its marks or the shell's death can end it.
             Event::Withdrawn if self.is_triggered() => self.withdrawn = true,
-            Event::Withdrawn => actions.extend(self.pending.take().map(|id| Action::Finish(id, Verdict::Code(130)))),
+            Event::Withdrawn => self.finish_pending(Verdict::Code(INTERRUPTED), &mut actions),
             Event::Undeliverable => {
-                actions.extend(self.pending.take().map(|id| Action::Finish(id, Verdict::Undelivered)));
+                self.finish_pending(Verdict::Undelivered, &mut actions);
                 if self.is_triggered() {
                     actions.push(Action::Retract);
                     self.phase = Phase::Prompt;
@@ -228,29 +243,37 @@ impl Lifecycle {
             }
             Event::Exited(code) => self.exited(code, &mut actions),
         }
-        match (self.phase, self.pending) {
-            (_, Some(id)) if self.withdrawn && !self.is_triggered() => {
-                self.pending = None;
-                actions.push(Action::Finish(id, Verdict::Code(130)));
-            }
-            (Phase::Down, Some(_)) => self.spawn(&mut actions),
-            (Phase::Prompt, Some(id)) if self.triggers >= MAX_TRIGGERS => {
-                self.pending = None;
-                actions.push(Action::Finish(id, Verdict::Undelivered));
-            }
-            (Phase::Prompt, Some(id)) if self.line == Line::EMPTY => {
-                (self.phase, self.triggers) = (Phase::Triggered, self.triggers + 1);
+        self.serve_pending(&mut actions);
+        actions
+    }
+
+    /// Takes the next step towards running the pending command, if there is one.
+    fn serve_pending(&mut self, actions: &mut Vec<Action>) {
+        let Some(id) = self.pending else { return };
+        match self.phase {
+            _ if self.withdrawn && !self.is_triggered() => self.finish_pending(Verdict::Code(INTERRUPTED), actions),
+            Phase::Down => self.spawn(actions),
+            Phase::Prompt if self.triggers >= MAX_TRIGGERS => self.finish_pending(Verdict::Undelivered, actions),
+            Phase::Prompt if self.line == Line::EMPTY => {
+                self.phase = Phase::Triggered;
+                self.triggers += 1;
                 actions.push(Action::Trigger(id));
             }
             _ => {}
         }
-        actions
+    }
+
+    fn finish_pending(&mut self, verdict: Verdict, actions: &mut Vec<Action>) {
+        if let Some(id) = self.pending.take() {
+            actions.push(Action::Finish(id, verdict));
+        }
     }
 
     fn mark(&mut self, mark: Mark, actions: &mut Vec<Action>) {
         match mark {
             Mark::Start(id) if self.pending == Some(id) && self.running().is_none() => {
-                (self.phase, self.pending) = (Phase::Running(id), None);
+                self.phase = Phase::Running(id);
+                self.pending = None;
                 actions.push(Action::Begin(id));
             }
             Mark::Person if self.at_prompt() => {
@@ -261,7 +284,8 @@ impl Lifecycle {
                 self.retract(actions);
                 self.finish(Verdict::Code(code), actions);
                 actions.push(Action::Release);
-                (self.phase, self.line) = (Phase::Settling, Line::EMPTY);
+                self.phase = Phase::Settling;
+                self.line = Line::EMPTY;
             }
             Mark::Ready if self.phase == Phase::Settling => self.phase = Phase::Prompt,
             // A shell repeats marks when it redraws its prompt, or runs several lines that were entered at once.
@@ -271,13 +295,14 @@ impl Lifecycle {
 
     fn exited(&mut self, code: i32, actions: &mut Vec<Action>) {
         self.retract(actions);
-        let (was_starting, was_running) = (self.phase == Phase::Starting, self.running().is_some());
+        let was_starting = self.phase == Phase::Starting;
+        let was_running = self.running().is_some();
         self.finish(Verdict::ShellDied(code), actions);
         self.phase = Phase::Down;
         if was_running {
             self.spawn(actions);
         } else if was_starting || self.retried {
-            actions.extend(self.pending.take().map(|id| Action::Finish(id, Verdict::ShellFailed(code))));
+            self.finish_pending(Verdict::ShellFailed(code), actions);
         }
         self.retried = self.pending.is_some();
     }
@@ -303,7 +328,8 @@ impl Lifecycle {
     }
 
     fn spawn(&mut self, actions: &mut Vec<Action>) {
-        (self.phase, self.line) = (Phase::Starting, Line::EMPTY);
+        self.phase = Phase::Starting;
+        self.line = Line::EMPTY;
         actions.push(Action::Spawn);
     }
 }

@@ -1,5 +1,7 @@
 //! Whether a person has left something on the shell's command line.
 
+use crate::keys::{BS, CTRL_L, CTRL_U, DEL, FOCUS_REPORTS};
+
 /// A guess from the keys pressed since the prompt. It errs towards "not empty", since a program's command is
 /// started by pressing Enter on that line.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -14,19 +16,16 @@ impl Line {
     pub(super) const EMPTY: Self = Self::Holds(0);
 
     pub(super) fn press(&mut self, keys: &[u8]) {
-        const FOCUS_REPORTS: [&[u8]; 2] = [b"\x1b[I", b"\x1b[O"];
-        const ERASE_LINE: u8 = 0x15;
-        const REDRAW: u8 = 0x0c;
         if FOCUS_REPORTS.contains(&keys) {
             return;
         }
         for &byte in keys {
             let Self::Holds(count) = *self else { return };
             *self = match byte {
-                0x08 | 0x7f => Self::Holds(count.saturating_sub(1)),
-                ERASE_LINE => Self::EMPTY,
-                REDRAW => continue,
-                ..0x20 => Self::Unknown,
+                BS | DEL => Self::Holds(count.saturating_sub(1)),
+                CTRL_U => Self::EMPTY,
+                CTRL_L => continue,
+                _ if byte.is_ascii_control() => Self::Unknown,
                 // Each byte counts, since a shell in the C locale erases one at a time.
                 _ => Self::Holds(count + 1),
             };

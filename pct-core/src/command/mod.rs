@@ -6,5 +6,6 @@ mod line;
 mod record;
 
 pub use asking::{Clues, Discipline, KernelWait, Observation};
+pub(crate) use lifecycle::INTERRUPTED;
 pub use lifecycle::{Action, Busy, Event, Lifecycle, Verdict};
 pub use record::{CommandId, Cursor, Ending, Offset, Origin, Position, Record, State, Submission, Timestamp};

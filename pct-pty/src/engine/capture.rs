@@ -2,108 +2,138 @@
 
 use pct_core::Size;
 use pct_core::command::{Offset, Position};
-use pct_core::screen::Screen;
+use pct_core::redact::redact;
+use pct_core::screen::{Row, Screen};
+use pct_core::session::PromptLine;
 use pct_core::transcript::{BOUNDARY, Transcript};
 
-use crate::options::Blueprint;
+use crate::spec::SessionSpec;
 use crate::store::{Archive, Folder, JournalReader, JournalWriter, Masks, Resize, Resizes};
 
 /// How much earlier output is searched for a secret that has only now become known.
-const HINDSIGHT: u64 = 16 << 20;
+const SEARCHED_OUTPUT: u64 = 16 << 20;
 
 pub(super) struct Capture {
     pub screen: Screen,
     pub masks: Masks,
-    pub journal: JournalWriter,
-    /// The terminal's answers to queries, until they are typed.
-    pub replies: Vec<u8>,
+    folder: Folder,
+    journal: JournalWriter,
     /// Counts lines and finds checkpoints. It sees exactly the bytes that were stored.
     transcript: Transcript,
     /// Where the transcript began.
     base: Position,
+    /// The transcript's newest text, in which secrets are looked for.
     text: String,
+    /// Where the output of the shell's start-up begins.
+    shell_start: Position,
     /// Whether output was dropped since the last command began.
-    dropped: bool,
+    has_dropped: bool,
 }
 
 impl Capture {
-    pub(super) fn open(folder: &Folder, archive: &Archive<'_>, blueprint: &Blueprint) -> Self {
-        let recorded =
-            archive.newest.iter().flat_map(|record| [record.start, record.ending.as_ref().map(|ending| ending.end)]);
-        let claimed = recorded.flatten().max_by_key(|position| position.offset).unwrap_or_default();
-        let journal = JournalWriter::open(folder, archive.end.offset, claimed.offset, blueprint.log_limit);
+    /// Carries on after the output in `archive`.
+    pub(super) fn open(archive: &Archive<'_>, spec: &SessionSpec) -> Self {
+        let recorded_end = archive.recorded_end();
+        let journal = JournalWriter::open(archive.folder, archive.end.offset, recorded_end.offset, spec.log_limit);
+        let base = Position { offset: journal.end(), line: archive.end.line.max(recorded_end.line) };
         let mut capture = Self {
-            base: Position { offset: journal.end(), line: archive.end.line.max(claimed.line) },
-            screen: Screen::new(blueprint.size),
-            masks: Masks::open(folder),
-            transcript: Transcript::new(blueprint.size),
-            replies: Vec::new(),
+            screen: Screen::new(spec.size),
+            masks: Masks::open(archive.folder),
+            folder: archive.folder.clone(),
+            transcript: Transcript::new(spec.size),
             text: String::new(),
-            dropped: false,
+            shell_start: base,
+            has_dropped: false,
             journal,
+            base,
         };
-        capture.push(BOUNDARY);
+        capture.push_without_replies(BOUNDARY);
+        capture.note_shell_start();
         capture
     }
 
-    pub(super) fn push(&mut self, bytes: &[u8]) {
-        self.screen.feed(bytes, &mut self.replies);
-        let mut rest = bytes;
-        while !rest.is_empty() {
-            let from = self.journal.end();
-            // On a full disk the command must go on, so its output is dropped.
-            let Ok(stored) = self.journal.append(rest) else { return self.dropped = true };
-            keep_open_line(&mut self.text);
-            self.transcript.feed(&rest[..stored], &mut self.text);
-            let known = self.transcript.checkpoint();
-            let checkpoint =
-                known.map(|at| Position { offset: self.base.offset + at.offset, line: self.base.line + at.line });
-            self.journal.index(from, checkpoint.unwrap_or(self.base));
-            rest = &rest[stored..];
-            if self.masks.has_unseen() {
-                let settled = self.text.len();
-                self.text.push_str(&self.transcript.held());
-                self.masks.inspect(&self.text);
-                self.text.truncate(settled);
-            }
-        }
+    /// Shows and stores output. Returns the terminal's answers to the queries in it.
+    #[must_use]
+    pub(super) fn push(&mut self, bytes: &[u8]) -> Vec<u8> {
+        let mut replies = Vec::new();
+        self.screen.feed(bytes, &mut replies);
+        self.store(bytes);
+        replies
+    }
+
+    /// Shows and stores output whose queries need no answer.
+    pub(super) fn push_without_replies(&mut self, bytes: &[u8]) {
+        self.screen.feed(bytes, &mut Vec::new());
+        self.store(bytes);
     }
 
     /// Starts the output of a command that was accepted when the terminal had `accepted_size`.
-    pub(super) fn begin(&mut self, folder: &Folder, accepted_size: Size) -> Position {
-        self.dropped = false;
-        self.push(BOUNDARY);
+    pub(super) fn begin(&mut self, accepted_size: Size) -> Position {
+        self.has_dropped = false;
+        self.push_without_replies(BOUNDARY);
         // A reader starts from the size in the command's record.
-        self.record_resize(folder, accepted_size);
-        Position { offset: self.end(), line: self.base.line + self.transcript.line_feeds() }
+        self.record_resize(accepted_size);
+        Position { offset: self.end(), line: self.line_feeds() }
     }
 
-    /// Ends a command's output. Returns where, and whether any of it was dropped.
-    pub(super) fn finish(&mut self) -> (Position, bool) {
+    /// Ends a command's output, and undoes the modes that it has left on. Returns where the output ends.
+    pub(super) fn finish(&mut self) -> Position {
         let offset = self.end();
-        self.push(BOUNDARY);
-        (Position { offset, line: self.base.line + self.transcript.line_feeds() }, self.dropped)
-    }
-
-    /// Undoes the modes that a program left on.
-    pub(super) fn tidy(&mut self) {
+        self.push_without_replies(BOUNDARY);
+        let end = Position { offset, line: self.line_feeds() };
         let undo = self.screen.tidy();
-        self.push(&undo);
+        self.push_without_replies(&undo);
+        end
     }
 
-    pub(super) fn resize(&mut self, folder: &Folder, size: Size) {
+    /// Ends the output of a command that began at `start`, after the shell has drawn its next prompt. Returns where
+    /// that prompt's line begins.
+    pub(super) fn finish_before_prompt(&mut self, start: Position) -> Position {
+        const LONGEST_PROMPT: u64 = 8 << 10;
+        let mut journal = JournalReader::new(&self.folder);
+        let (at, tail) = journal.read(start.offset.max(self.end() - LONGEST_PROMPT), self.end());
+        let line_start = memchr::memrchr(b'\n', tail).map_or(0, |line_feed| line_feed + 1);
+        let end = Position { offset: at + line_start as u64, line: self.line_feeds() };
+        self.push_without_replies(BOUNDARY);
+        end
+    }
+
+    /// Writes where the cursor is, which a reader does not know after a boundary.
+    pub(super) fn state_cursor(&mut self) {
+        let cursor = self.screen.snapshot().cursor;
+        self.push_without_replies(format!("\x1b[{};{}H", cursor.row + 1, cursor.column + 1).as_bytes());
+    }
+
+    pub(super) fn resize(&mut self, size: Size) {
         let from = self.screen.size();
         self.screen.resize(size);
         self.transcript.resize(size);
-        self.record_resize(folder, from);
+        self.record_resize(from);
     }
 
-    fn record_resize(&mut self, folder: &Folder, from: Size) {
-        let resize = Resize { offset: self.end(), from, to: self.screen.size() };
-        if resize.from != resize.to && Resizes::append(folder, resize).is_err() {
-            // The disk is full, and what follows cannot be read back as it was shown.
-            self.dropped = true;
+    pub(super) fn note_shell_start(&mut self) {
+        self.shell_start = self.position();
+    }
+
+    /// Brings the journal's open file back if it was deleted.
+    pub(super) fn restore(&mut self) {
+        if self.journal.restore() {
+            self.masks.forget_sightings();
+            self.search_recent_output();
         }
+    }
+
+    /// Looks for newly known secrets in recent output.
+    pub(super) fn search_recent_output(&mut self) {
+        let mut journal = JournalReader::new(&self.folder);
+        let end = self.end();
+        let start = journal.seek(Position::default(), end, |checkpoint| checkpoint.offset <= end - SEARCHED_OUTPUT);
+        let mut text = String::new();
+        journal.replay(start, end, self.screen.size(), |piece| {
+            keep_open_line(&mut text);
+            text.push_str(piece);
+            self.masks.note_stored(&text);
+        });
     }
 
     pub(super) fn end(&self) -> Offset {
@@ -111,35 +141,94 @@ impl Capture {
     }
 
     pub(super) fn has_dropped(&self) -> bool {
-        self.dropped
+        self.has_dropped
     }
 
     /// The end of the journal. An unfinished line counts.
     pub(super) fn position(&self) -> Position {
         let held = self.transcript.held();
-        let unfinished = u64::from(!held.is_empty() && !held.ends_with('\n'));
-        Position { offset: self.end(), line: self.base.line + self.transcript.line_feeds() + unfinished }
+        let has_open_line = !held.is_empty() && !held.ends_with('\n');
+        Position { offset: self.end(), line: self.line_feeds() + u64::from(has_open_line) }
     }
 
-    /// Where the unfinished last line of the output since `start` begins.
-    pub(super) fn last_line(&self, folder: &Folder, start: Position) -> Position {
-        const LONGEST_PROMPT: u64 = 8 << 10;
-        let mut journal = JournalReader::new(folder);
-        let (at, tail) = journal.read(start.offset.max(self.end() - LONGEST_PROMPT), self.end());
-        let offset = at + memchr::memrchr(b'\n', tail).map_or(0, |last| last as u64 + 1);
-        Position { offset, line: self.base.line + self.transcript.line_feeds() }
-    }
-
-    /// Looks for newly known secrets in recent output.
-    pub(super) fn look_back(&mut self, folder: &Folder) {
-        let (mut journal, end) = (JournalReader::new(folder), self.end());
-        let start = journal.seek(Position::default(), end, |checkpoint| checkpoint.offset <= end - HINDSIGHT);
-        let mut text = String::new();
-        journal.replay(start, end, self.screen.size(), |piece| {
-            keep_open_line(&mut text);
-            text.push_str(piece);
-            self.masks.inspect(&text);
+    /// The start of the last line that the shell has printed since it was started, masked.
+    pub(super) fn last_startup_line(&self) -> String {
+        const SHOWN_CHARACTERS: usize = 300;
+        let mut last = String::new();
+        JournalReader::new(&self.folder).replay(self.shell_start, self.end(), self.screen.size(), |text| {
+            if let Some(line) = text.lines().rfind(|line| !line.trim().is_empty()) {
+                line.clone_into(&mut last);
+            }
         });
+        redact(&last, self.masks.known()).chars().take(SHOWN_CHARACTERS).collect()
+    }
+
+    /// The row that the cursor is in.
+    pub(super) fn prompt_line(&mut self) -> PromptLine {
+        let snapshot = self.screen.snapshot();
+        let row = snapshot.rows.get(snapshot.cursor.row).map(Row::text).unwrap_or_default();
+        PromptLine { to_cursor: self.screen.cursor_line(), row: row.trim_end().to_owned() }
+    }
+
+    /// The line that ends above the cursor's row, with the rows joined that it was wrapped over.
+    pub(super) fn line_above_cursor(&mut self) -> Option<String> {
+        let mut snapshot = self.screen.snapshot();
+        snapshot.rows.truncate(snapshot.cursor.row);
+        Some(snapshot.joined_text().lines().last()?.to_owned())
+    }
+
+    fn store(&mut self, bytes: &[u8]) {
+        let mut rest = bytes;
+        while !rest.is_empty() {
+            let from = self.journal.end();
+            let length = match self.journal.append(rest) {
+                Ok(length) => length,
+                // On a full disk the command must go on, so its output is dropped.
+                Err(cause) => return self.note_dropped(&cause),
+            };
+            let (stored, later) = rest.split_at(length);
+            rest = later;
+            keep_open_line(&mut self.text);
+            self.transcript.feed(stored, &mut self.text);
+            self.journal.index(from, self.checkpoint());
+            if self.masks.has_unseen() {
+                let settled = self.text.len();
+                self.text.push_str(&self.transcript.held());
+                self.masks.note_stored(&self.text);
+                self.text.truncate(settled);
+            }
+        }
+    }
+
+    fn record_resize(&mut self, from: Size) {
+        let resize = Resize { offset: self.end(), from, to: self.screen.size() };
+        if resize.from != resize.to
+            && let Err(cause) = Resizes::append(&self.folder, resize)
+        {
+            // What follows cannot be read back as it was shown.
+            self.note_dropped(&cause);
+        }
+    }
+
+    /// Only the first loss of each command is logged.
+    fn note_dropped(&mut self, cause: &std::io::Error) {
+        if !self.has_dropped {
+            tracing::warn!("cannot store output: {cause}");
+        }
+        self.has_dropped = true;
+    }
+
+    /// The newest place from which the text can be read without what came before.
+    fn checkpoint(&self) -> Position {
+        match self.transcript.checkpoint() {
+            Some(at) => Position { offset: self.base.offset + at.offset, line: self.base.line + at.line },
+            None => self.base,
+        }
+    }
+
+    /// The whole lines of the session so far.
+    fn line_feeds(&self) -> u64 {
+        self.base.line + self.transcript.line_feeds()
     }
 }
 

@@ -6,7 +6,8 @@ use std::collections::VecDeque;
 use pct_core::Error;
 use pct_core::command::{CommandId, Record, Submission};
 
-use crate::store::{self, Archive, Change, Folder, RecordWriter, Records};
+use super::files::SessionFiles;
+use crate::store::{self, Archive, Change, EventKind, RecordWriter, Records};
 
 const RECENT_COMMANDS: usize = 32;
 const RECENT_BYTES: usize = 256 << 10;
@@ -14,8 +15,8 @@ const RECENT_BYTES: usize = 256 << 10;
 pub(super) struct Ledger {
     records: Records,
     writer: RecordWriter,
+    /// The newest commands, and every one that has not ended.
     recent: VecDeque<Record>,
-    next: CommandId,
     last_changed: Option<CommandId>,
     /// Whether a write has failed, so that memory may know more than the disk.
     is_ahead: bool,
@@ -23,63 +24,58 @@ pub(super) struct Ledger {
 
 impl Ledger {
     /// Carries on after the commands in `archive`, and records those that never ended as lost.
-    pub(super) fn open(folder: &Folder, archive: &Archive<'_>) -> Self {
-        let records = Records::new(folder);
+    pub(super) fn open(archive: &Archive<'_>, files: &mut SessionFiles) -> Self {
+        let records = Records::new(archive.folder);
         let mut writer = RecordWriter::new(records.clone());
-        let next = records.next_id();
-        let mut last = None;
-        for record in &archive.newest {
-            let last = last.insert(record.clone());
-            if record.ending.is_none() {
-                let ended = Change::Ended(archive.lose(record));
-                let _ = writer.append(record.id, &ended);
+        let mut recent = VecDeque::from_iter(archive.newest.last().cloned());
+        for record in archive.newest.iter().filter(|record| record.ending.is_none()) {
+            let ended = Change::Ended(archive.lost_ending(record));
+            // Without that line, readers still find that the command was lost.
+            if let Err(cause) = writer.append(record.id, &ended) {
+                tracing::warn!("cannot record command {} as lost: {cause}", record.id);
+            }
+            files.record_event(Some(record.id), EventKind::Ended { exit_code: None });
+            if let Some(last) = recent.back_mut()
+                && last.id == record.id
+            {
                 ended.apply(last);
             }
         }
-        Self { records, writer, recent: last.into_iter().collect(), next, last_changed: None, is_ahead: false }
+        Self { records, writer, recent, last_changed: None, is_ahead: false }
     }
 
-    pub(super) fn add(&mut self, submission: Submission) -> CommandId {
-        let id = self.next;
-        self.next = id.next();
+    pub(super) fn add(&mut self, id: CommandId, submission: Submission) {
         self.save(id, &Change::Submitted(submission.clone()));
-        let mut bytes = 0;
-        let fitting = self.recent.iter().rev().take(RECENT_COMMANDS).take_while(|record| {
-            bytes += record.submission.command.len();
-            bytes <= RECENT_BYTES
-        });
-        let oldest_kept = fitting.last().map_or(id, |record| record.id);
-        self.recent.retain(|record| record.id >= oldest_kept || record.ending.is_none());
+        self.forget_old();
         self.recent.push_back(Record { id, submission, start: None, ending: None });
-        id
     }
 
     pub(super) fn change(&mut self, id: CommandId, change: &Change) {
         self.save(id, change);
-        self.recent.iter_mut().filter(|record| record.id == id).for_each(|record| change.apply(record));
+        if let Some(record) = self.recent.iter_mut().rfind(|record| record.id == id) {
+            change.apply(record);
+        }
+    }
+
+    /// The command, if it is in memory. One that has not ended always is.
+    pub(super) fn recent(&self, id: CommandId) -> Option<&Record> {
+        self.recent.iter().rfind(|record| record.id == id)
     }
 
     pub(super) fn find(&self, id: CommandId) -> Result<Cow<'_, Record>, Error> {
-        if let Some(record) = self.recent.iter().rfind(|record| record.id == id) {
+        if let Some(record) = self.recent(id) {
             return Ok(Cow::Borrowed(record));
         }
         let mut record = self.records.find(id).ok_or_else(|| store::no_command(Some(id)))?;
-        // Every unfinished command is in memory, so this one's last line is damaged.
-        record.ending =
-            record.ending.take().or_else(|| Some(self.records.lose(&record, record.start.unwrap_or_default())));
+        if record.ending.is_none() {
+            // It is not in memory, so it has ended, and its last line is damaged.
+            record.ending = Some(self.records.lost_ending(&record, record.start.unwrap_or_default()));
+        }
         Ok(Cow::Owned(record))
-    }
-
-    pub(super) fn has_ended(&self, id: CommandId) -> bool {
-        self.recent.iter().all(|record| record.id != id || record.ending.is_some())
     }
 
     pub(super) fn unfinished(&self) -> Vec<CommandId> {
         self.recent.iter().filter(|record| record.ending.is_none()).map(|record| record.id).collect()
-    }
-
-    pub(super) fn next_id(&self) -> CommandId {
-        self.next
     }
 
     /// The newest command, or the one that it ran inside if that ended later.
@@ -93,17 +89,47 @@ impl Ledger {
             return;
         }
         self.writer = RecordWriter::new(self.records.clone());
-        let unsaved = self.recent.iter().filter(|record| self.records.find(record.id).as_ref() != Some(record));
-        let mut changes = unsaved.flat_map(|record| {
-            let submitted = Some(Change::Submitted(record.submission.clone()));
-            let changes = [submitted, record.start.map(Change::Began), record.ending.clone().map(Change::Ended)];
-            changes.into_iter().flatten().map(|change| (record.id, change))
-        });
-        self.is_ahead = !changes.all(|(id, change)| self.writer.append(id, &change).is_ok());
+        self.is_ahead = self.write_unsaved().is_err();
+    }
+
+    fn write_unsaved(&mut self) -> std::io::Result<()> {
+        for record in &self.recent {
+            if self.records.find(record.id).as_ref() == Some(record) {
+                continue;
+            }
+            self.writer.append(record.id, &Change::Submitted(record.submission.clone()))?;
+            if let Some(start) = record.start {
+                self.writer.append(record.id, &Change::Began(start))?;
+            }
+            if let Some(ending) = &record.ending {
+                self.writer.append(record.id, &Change::Ended(ending.clone()))?;
+            }
+        }
+        Ok(())
     }
 
     fn save(&mut self, id: CommandId, change: &Change) {
         self.last_changed = Some(id);
-        self.is_ahead = self.is_ahead || self.writer.append(id, change).is_err();
+        // After a failure, `restore` writes the lines in their order.
+        if !self.is_ahead
+            && let Err(cause) = self.writer.append(id, change)
+        {
+            tracing::warn!("cannot record command {id}, so records are kept in memory for now: {cause}");
+            self.is_ahead = true;
+        }
+    }
+
+    /// Drops the ended commands that are past the limits on memory.
+    fn forget_old(&mut self) {
+        let mut oldest_kept = None;
+        let mut bytes = 0;
+        for record in self.recent.iter().rev().take(RECENT_COMMANDS) {
+            bytes += record.submission.command.len();
+            if bytes > RECENT_BYTES {
+                break;
+            }
+            oldest_kept = Some(record.id);
+        }
+        self.recent.retain(|record| record.ending.is_none() || oldest_kept.is_some_and(|oldest| record.id >= oldest));
     }
 }

@@ -6,11 +6,12 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering;
 use std::time::{Duration, Instant};
 
-use pct_core::command::Event;
-use pct_core::marks::Piece;
+use pct_core::keys::{BEL, ESC};
+use pct_core::marks::{Piece, Scanner};
+use pct_core::session::Life;
 
-use super::{Engine, Guard, Life};
-use crate::sys::Pipes;
+use super::{Driver, Engine, Locked};
+use crate::sys::{Pipes, Pty};
 
 /// More than a terminal holds, so a full batch includes all that was written before it was begun.
 const BATCH: usize = 128 << 10;
@@ -32,51 +33,30 @@ impl Engine {
     }
 
     pub(super) fn pump(&self) -> io::Result<()> {
-        let state = self.state.lock();
-        let (mut scanner, exit) = (state.shell.scanner(), Arc::clone(&state.shell.exit));
-        let (mut pipes, mut wants_room) = (Arc::clone(&state.shell.pipes), false);
-        drop(state);
-        let mut batch = vec![0; BATCH];
-        let (mut burst, mut was_interrupted) = (0, false);
-        let mut timeout = None;
+        let driver = self.driver.lock();
+        let mut scanner = driver.shell.mark_scanner();
+        let exit_code = Arc::clone(&driver.shell.exit_code);
+        let mut interest = Interest::of(&driver);
+        drop(driver);
+        let mut reader = TerminalReader::new(&self.pty);
         loop {
-            let idle_since = Instant::now();
-            let is_urgent = was_interrupted || self.pty.wait(&pipes, wants_room, timeout)?;
-            if idle_since.elapsed() > LINGER {
-                burst = 0;
-            }
+            reader.wait(&interest)?;
             // Both are noted before reading, so that the batch holds all the output that came before them.
-            let (exited, syncs) = (exit.lock().take(), self.syncs_asked.load(Ordering::SeqCst));
-            let length;
-            (length, was_interrupted) = self.gather(&mut batch, &pipes, burst >= FLOOD && !is_urgent)?;
-            burst += length;
+            let exited = exit_code.lock().take();
+            let flushes = self.flushes_asked.load(Ordering::SeqCst);
+            let batch = reader.read_batch(&interest.pipes)?;
 
-            let mut state = self.state.lock();
-            let has_urgent_report = state.shell.collect_reports();
-            let has_news = length > 0 || has_urgent_report || exited.is_some() || state.syncs_done != syncs;
-            scanner.feed(&batch[..length], |piece| {
-                if let Piece::Mark(_) = piece {
-                    burst = 0;
-                }
-                state.receive(piece);
-            });
-            if has_urgent_report && state.shell.apply_reports() {
-                state.learn_secrets();
+            let mut driver = self.driver.lock();
+            let round = take_in(&mut driver, &mut scanner, batch, exited);
+            let has_flushed = self.flushes_done.swap(flushes, Ordering::SeqCst) != flushes;
+            interest = Interest::of(&driver);
+            let life = driver.machine.life();
+            drop(driver);
+
+            if round.has_mark {
+                reader.end_flood();
             }
-            state.give_up_if_faulty();
-            if let Some(code) = exited {
-                state.receive(Piece::Output(&scanner.take_held()));
-                state.shell.child = None;
-                state.shell.restarted = state.life == Life::Open && state.shell.dialect().is_some();
-                state.dispatch(Event::Exited(code));
-            }
-            timeout = state.check_drain(&self.pty);
-            state.keyboard.flush();
-            state.syncs_done = syncs;
-            (pipes, wants_room) = (Arc::clone(&state.shell.pipes), state.keyboard.has_backlog());
-            let life = state.life;
-            drop(state);
-            if has_news {
+            if round.has_news || has_flushed {
                 self.changed.notify_all();
             }
             if life == Life::Closed {
@@ -85,69 +65,196 @@ impl Engine {
         }
     }
 
-    /// Reads what there is, and in a flood what follows shortly. Returns the length, and whether a wake-up was used
-    /// up meanwhile.
-    fn gather(&self, batch: &mut [u8], pipes: &Pipes, is_flood: bool) -> io::Result<(usize, bool)> {
-        let (mut length, deadline) = (0, Instant::now() + LINGER);
-        while batch.len() - length >= READ {
-            let read = self.pty.read(&mut batch[length..]);
+    /// Waits until everything that has been written to the terminal is in the journal and on the screen.
+    pub(super) fn flush_output(&self, driver: &mut Locked<'_>) {
+        const TIMEOUT: Duration = Duration::from_secs(2);
+        let ticket = self.flushes_asked.fetch_add(1, Ordering::SeqCst) + 1;
+        self.pty.wake();
+        let is_done = |driver: &Driver| {
+            self.flushes_done.load(Ordering::SeqCst) >= ticket || driver.machine.life() == Life::Closed
+        };
+        if !self.wait_until(driver, TIMEOUT, is_done) {
+            tracing::warn!("the terminal has not been read for {} seconds", TIMEOUT.as_secs());
+        }
+    }
+}
+
+/// What one round of the pump has brought.
+struct Round {
+    has_mark: bool,
+    /// Whether a waiting request may have something to do.
+    has_news: bool,
+}
+
+/// Gives the session a batch of output, the shell's reports, the shell's exit, and the time.
+fn take_in(driver: &mut Driver, scanner: &mut Scanner, batch: &[u8], exited: Option<i32>) -> Round {
+    let now = Instant::now();
+    let has_urgent_report = driver.shell.reports.collect(&driver.shell.pipes);
+    let mut has_mark = false;
+    scanner.feed(batch, |piece| {
+        has_mark |= matches!(piece, Piece::Mark(_));
+        driver.receive(piece, now);
+    });
+    if has_urgent_report {
+        driver.apply_reports(now);
+    }
+    driver.update(|machine, now| machine.give_up_if_faulty(now));
+    if let Some(code) = exited {
+        driver.receive(Piece::Output(&scanner.take_held()), now);
+        driver.shell.note_exit(code);
+        driver.update(|machine, now| machine.handle_exit(code, now));
+    }
+    let is_due = driver.machine.deadline().is_some_and(|deadline| now >= deadline);
+    if is_due {
+        driver.update(|machine, now| machine.handle_timeout(now));
+    }
+    driver.keyboard.flush();
+    Round { has_mark, has_news: !batch.is_empty() || has_urgent_report || exited.is_some() || is_due }
+}
+
+/// What the pump waits for, besides output.
+struct Interest {
+    pipes: Arc<Pipes>,
+    /// Whether input waits for room in the terminal.
+    wants_room: bool,
+    deadline: Option<Instant>,
+}
+
+impl Interest {
+    fn of(driver: &Driver) -> Self {
+        Self {
+            pipes: Arc::clone(&driver.shell.pipes),
+            wants_room: driver.keyboard.has_backlog(),
+            deadline: driver.machine.deadline(),
+        }
+    }
+}
+
+/// Reads the terminal: at once while output is light, and in batches during a flood.
+struct TerminalReader<'a> {
+    pty: &'a Pty,
+    batch: Vec<u8>,
+    /// The bytes since the last pause or mark.
+    burst: usize,
+    /// Whether something other than output may need attention, so that the next batch must not linger.
+    is_urgent: bool,
+    /// Whether the last batch has used up a wake-up that was meant for the next round.
+    has_used_wake_up: bool,
+}
+
+impl<'a> TerminalReader<'a> {
+    fn new(pty: &'a Pty) -> Self {
+        Self { pty, batch: vec![0; BATCH], burst: 0, is_urgent: false, has_used_wake_up: false }
+    }
+
+    fn wait(&mut self, interest: &Interest) -> io::Result<()> {
+        if std::mem::take(&mut self.has_used_wake_up) {
+            self.is_urgent = true;
+            return Ok(());
+        }
+        let began = Instant::now();
+        let timeout = interest.deadline.map(|deadline| deadline.saturating_duration_since(began));
+        self.is_urgent = self.pty.wait(&interest.pipes, interest.wants_room, timeout)?;
+        if began.elapsed() > LINGER {
+            self.end_flood();
+        }
+        Ok(())
+    }
+
+    /// Reads what there is, and in a flood what follows shortly.
+    fn read_batch(&mut self, pipes: &Pipes) -> io::Result<&[u8]> {
+        let may_linger = self.burst >= FLOOD && !self.is_urgent;
+        let deadline = Instant::now() + LINGER;
+        let mut length = 0;
+        while BATCH - length >= READ {
+            let read = self.pty.read(&mut self.batch[length..]);
             length += read;
             if read > 0 {
                 continue;
             }
-            // A shell waits after its end mark.
-            let may_end_in_mark = batch[..length].ends_with(b"\x07") || batch[..length].ends_with(b"\x1b\\");
-            let patience = deadline.saturating_duration_since(Instant::now());
-            if !is_flood || may_end_in_mark || patience.is_zero() {
+            // A shell waits after its end mark, so nothing would follow.
+            let may_end_in_mark = matches!(self.batch[..length], [.., BEL] | [.., ESC, b'\\']);
+            if !may_linger || may_end_in_mark {
                 break;
             }
-            if self.pty.wait(pipes, false, Some(patience))? {
-                return Ok((length, true));
+            let timeout = deadline.saturating_duration_since(Instant::now());
+            if timeout.is_zero() {
+                break;
+            }
+            if self.pty.wait(pipes, false, Some(timeout))? {
+                self.has_used_wake_up = true;
+                break;
             }
         }
-        Ok((length, false))
+        self.burst += length;
+        Ok(&self.batch[..length])
     }
 
-    /// Waits until everything that has been written to the terminal is in the journal and on the screen.
-    pub(super) fn sync(&self, state: &mut Guard<'_>) {
-        const PATIENCE: Duration = Duration::from_secs(2);
-        let ticket = self.syncs_asked.fetch_add(1, Ordering::SeqCst) + 1;
-        self.pty.wake();
-        self.wait_until(state, PATIENCE, |state| state.syncs_done >= ticket || state.life == Life::Closed);
+    fn end_flood(&mut self) {
+        self.burst = 0;
     }
 }
 
 #[cfg(test)]
 mod tests {
-    use std::time::Duration;
+    use pct_core::command::{CommandId, Ending};
+    use pct_core::wire::{Request, Submit};
+    use pct_core::{Error, ErrorCode};
 
-    use super::{Engine, Life};
-    use crate::{ErrorCode, Options, Session, State, Wait};
+    use super::*;
+    use crate::engine::{Caller, Hosting};
+    use crate::spec::{Options, SessionSpec};
+    use crate::store::Folder;
 
-    /// A pump that has panicked reads no more, so the session's own must be gone before the test's takes its place.
-    fn retire_pump(engine: &Engine) {
-        let state = &mut engine.state.lock();
-        state.life = Life::Closed;
-        // The pump overwrites this in the round in which it sees that the session is closed.
-        state.syncs_done = u64::MAX;
-        engine.pty.wake();
-        engine.wait_until(state, Duration::from_secs(90), |state| state.syncs_done != u64::MAX);
-        state.life = Life::Open;
+    struct Present;
+
+    impl Caller for Present {
+        fn is_gone(&self) -> bool {
+            false
+        }
+    }
+
+    /// An engine whose first command never ends, and its scratch folder.
+    fn busy_engine() -> (Arc<Engine>, tempfile::TempDir) {
+        let home = tempfile::tempdir().unwrap();
+        let options = Options::new().shell("bash").env("HOME", home.path()).env("PCT_HOME", home.path());
+        let plan = options.plan(SessionSpec::default()).unwrap();
+        let folder = Folder::new(home.path().join("session"));
+        let engine = Engine::start("test".parse().unwrap(), folder, plan, Hosting::Embedded).unwrap();
+        submit(&engine, "sleep 600").unwrap();
+        (engine, home)
+    }
+
+    fn submit(engine: &Engine, command: &str) -> Result<(), Error> {
+        let submit = Submit { command: command.into(), ..Submit::default() };
+        engine.handle(&Request::Submit(submit).into(), &Present).map(drop)
+    }
+
+    fn assert_lost_to_a_panic(engine: &Engine) {
+        let record = engine.driver.lock().ledger.find(CommandId::FIRST).unwrap().into_owned();
+        let Some(Ending { code: None, note: Some(note), .. }) = &record.ending else { panic!("{record:?}") };
+        assert!(note.contains("panicked"), "{note}");
+        assert_eq!(submit(engine, "true").unwrap_err().code, ErrorCode::NoSession);
     }
 
     #[test]
     fn a_panic_of_the_pump_ends_the_session_and_loses_its_command() {
-        let home = tempfile::tempdir().unwrap();
-        let options = Options::new().shell("bash").env("HOME", home.path()).env("PCT_HOME", home.path());
-        let session = Session::open_with(&options).unwrap();
-        let id = session.send("sleep 600").unwrap();
+        let (engine, _home) = busy_engine();
+        engine.supervise(|_| panic!("a fault in the pump"));
+        assert_lost_to_a_panic(&engine);
+    }
 
-        retire_pump(&session.engine);
-        session.engine.supervise(|_| panic!("a fault in the pump"));
-
-        let result = session.wait(id, &Wait::new()).unwrap();
-        assert_eq!(result.state, State::Lost);
-        assert!(result.note.as_ref().unwrap().contains("panicked"), "{result:?}");
-        assert_eq!(session.run("true").unwrap_err().code, ErrorCode::NoSession);
+    #[test]
+    fn a_panic_in_a_request_does_the_same() {
+        struct Panicking;
+        impl Caller for Panicking {
+            fn is_gone(&self) -> bool {
+                panic!("a fault in a request")
+            }
+        }
+        let (engine, _home) = busy_engine();
+        let error = engine.handle(&Request::Stop { id: None }.into(), &Panicking).unwrap_err();
+        assert_eq!(error.code, ErrorCode::Server);
+        assert_lost_to_a_panic(&engine);
     }
 }

@@ -1,21 +1,26 @@
-//! The shell's process, its hooks, and what it takes to bring it back.
+//! The shell's process and its hooks.
 
+use std::borrow::Cow;
 use std::ffi::{OsStr, OsString};
 use std::io::{self, Write};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::Arc;
 
 use parking_lot::Mutex;
 use pct_core::marks::{Nonce, Scanner};
-use pct_core::shell::{Dialect, HookSettings, Launch, ShellReport, Variable};
-use pct_core::wire::Heritage;
-use pct_core::{Error, ErrorCode, SessionName, limits, screen};
+use pct_core::session::{Foreground, ShellImage};
+use pct_core::shell::{Dialect, HookSettings, JobNotices, Launch, takes_over_terminal};
+use pct_core::{Error, ErrorCode, screen};
 
-use crate::options::{Blueprint, Role};
+use super::Hosting;
+use super::files::SessionFiles;
+use super::reports::Reports;
 use crate::places::storage_error;
+use crate::spec::{Role, SessionSpec, StartPlan};
 use crate::store::Folder;
 use crate::sys::{self, Child, Fallback, Pid, Pipes, ProcessTree, Program, Pty, StoppedJob, TerminalModes};
 
+const REQUEST_FILE: &str = "request";
 /// These describe the terminal that the caller was in, and not the session's.
 const CALLERS_TERMINAL: [&str; 9] = [
     "COLUMNS",
@@ -29,292 +34,264 @@ const CALLERS_TERMINAL: [&str; 9] = [
     "TERM_SESSION_ID",
 ];
 
-pub(super) struct Shell {
-    pub blueprint: Blueprint,
-    nonce: Nonce,
-    /// Where marks are printed: how many shells have been given hooks.
-    printed: Option<u32>,
+/// The session's shell, through all of its restarts.
+pub(super) struct HostedShell {
     pub pipes: Arc<Pipes>,
-    /// The exported variables after the last finished command. They are never written to disk.
-    pub variables: Vec<(OsString, OsString)>,
-    /// The shell's last report.
-    pub report: ShellReport,
-    /// The identity of the program that loaded the hooks, once it has.
-    pub hooked_image: Option<u64>,
-    /// Whether the shell died since the last command ended.
-    pub restarted: bool,
-    pub last_code: i32,
-    /// Whether its line editor has the trigger key bound.
-    pub has_trigger_key: bool,
-    /// Whether it has just asked to be held until its piped output has arrived.
-    pub awaits_drain: bool,
-    /// Why its hooks cannot work, if they have said so.
-    pub fault: Option<String>,
-    /// Why a command could not be run, until that is recorded.
-    pub failure: Option<String>,
-    /// The code of a shell that has ended, from the thread that waits for it to the pump.
-    pub exit: Arc<Mutex<Option<i32>>>,
-    pub child: Option<Child>,
-    /// The shell that runs now, and its kind. After an `exec` they are not the blueprint's.
-    pub program: String,
-    dialect: Option<Dialect>,
-    /// The arguments that make the shell load the hooks.
-    arguments: Vec<String>,
-    name: SessionName,
-    folder: Folder,
-    marker: String,
+    pub reports: Reports,
+    /// The exit code of a shell that has ended, on its way from the thread that waits for it to the pump.
+    pub exit_code: Arc<Mutex<Option<i32>>>,
     pty: Arc<Pty>,
-    owns_process: bool,
-    cwd: PathBuf,
+    folder: Folder,
+    role: Role,
+    hosting: Hosting,
+    nonce: Nonce,
+    /// Where marks are printed as text: how many shells have been given hooks.
+    printed: Option<u32>,
     /// The terminal's modes for commands.
     modes: Option<TerminalModes>,
-    incoming: Vec<u8>,
-    last_report: Vec<u8>,
-    /// Whether the directory and variables are a shell's own, and so outrank the start-up files.
-    has_reported: bool,
+    process: ShellProcess,
+    job_notices: JobNotices,
+    /// The system's newest process id when the last request was written, if its command may start a job.
+    pid_before_jobs: Option<Pid>,
 }
 
-impl Shell {
-    pub(super) fn new(
-        name: &SessionName,
-        folder: &Folder,
-        pty: Arc<Pty>,
-        blueprint: Blueprint,
-        variables: Vec<(OsString, OsString)>,
-        owns_process: bool,
-    ) -> Result<Self, Error> {
-        let pipes = Pipes::create(folder.path()).map(Arc::new).map_err(storage_error(folder.path()))?;
+/// The process that is the shell now.
+#[derive(Default)]
+struct ShellProcess {
+    /// None once it has ended.
+    child: Option<Child>,
+    /// Its program. After an `exec` this is not the one that the session started with.
+    program: String,
+    /// The arguments that make it load the hooks.
+    arguments: Vec<String>,
+    /// The identity of the program that loaded the hooks, once it has.
+    hooked_image: Option<u64>,
+}
+
+/// Starting the shell, and talking to its hooks.
+impl HostedShell {
+    pub(super) fn new(pty: Arc<Pty>, folder: &Folder, plan: &StartPlan, hosting: Hosting) -> Result<Self, Error> {
+        let pipes = Pipes::create(folder.path()).map_err(storage_error(folder.path()))?;
         Ok(Self {
+            pipes: Arc::new(pipes),
+            reports: Reports::new(plan),
+            exit_code: Arc::default(),
+            folder: folder.clone(),
+            role: plan.role.clone(),
             nonce: new_nonce()?,
             printed: Fallback::Marks.is_on().then_some(0),
-            report: ShellReport::default(),
-            hooked_image: None,
-            restarted: false,
-            last_code: 0,
-            has_trigger_key: false,
-            awaits_drain: false,
-            fault: None,
-            failure: None,
-            exit: Arc::default(),
-            child: None,
-            program: String::new(),
-            dialect: None,
-            arguments: Vec::new(),
-            name: name.clone(),
-            folder: folder.clone(),
-            marker: folder.marker(),
-            cwd: blueprint.dir.clone().into(),
             modes: pty.modes(),
-            incoming: Vec::new(),
-            last_report: Vec::new(),
-            has_reported: blueprint.is_heir,
-            blueprint,
-            pipes,
-            variables,
+            process: ShellProcess::default(),
+            job_notices: JobNotices::default(),
+            pid_before_jobs: None,
             pty,
-            owns_process,
+            hosting,
         })
     }
 
-    /// Starts the shell, with the directory and variables of the last finished command.
-    pub(super) fn spawn(&mut self) -> Result<(), Error> {
-        let program = self.prepare().map_err(storage_error(self.folder.path()))?;
+    /// Starts the shell that the session's spec names, with the directory and variables of the last finished command.
+    pub(super) fn spawn(&mut self, files: &SessionFiles) -> Result<(), Error> {
+        let program = self.prepare(files).map_err(storage_error(files.folder.path()))?;
         let failed = |cause: io::Error| {
             let message = format!("cannot start {}: {cause}", program.path.display());
             Error::new(ErrorCode::Shell, message, "choose another shell with --shell PATH")
         };
-        self.modes.iter().for_each(|modes| self.pty.set_modes(modes));
-        let child = self.child.insert(self.pty.spawn(&program).map_err(failed)?);
-        let (wait, exit, pty) = (child.waiter(self.owns_process), Arc::clone(&self.exit), Arc::clone(&self.pty));
-        let waiter = std::thread::Builder::new().name("pct-wait".into()).spawn(move || {
+        self.restore_modes();
+        let child = self.process.child.insert(self.pty.spawn(&program).map_err(failed)?);
+        tracing::info!(pid = child.pid().0, "started {}", program.path.display());
+        let wait = child.waiter(self.hosting == Hosting::Server);
+        let exit_code = Arc::clone(&self.exit_code);
+        let pty = Arc::clone(&self.pty);
+        let waiter = move || {
             let code = wait();
-            *exit.lock() = Some(code);
+            *exit_code.lock() = Some(code);
             pty.wake();
-        });
-        waiter.map(drop).map_err(failed)
+        };
+        std::thread::Builder::new().name("pct-wait".into()).spawn(waiter).map_err(failed)?;
+        Ok(())
     }
 
-    fn prepare(&mut self) -> io::Result<Program> {
-        self.program = self.blueprint.program.to_string_lossy().into_owned();
-        let dir = self.cwd.ancestors().find(|dir| dir.is_dir()).unwrap_or(&self.cwd).to_owned();
-        let mut variables = self.variables.clone();
-        variables.retain(|(name, _)| !CALLERS_TERMINAL.iter().any(|stale| name == stale));
-        let mut set = |name: &str, value: &OsStr| {
-            variables.retain(|(old, _)| old != name);
-            variables.push((name.into(), value.into()));
+    /// Writes the hooks for the shell that runs now, which has none. `hooked` is the dialect of the one that had them.
+    /// Returns the shell's dialect, and the keys that make it load the hooks.
+    pub(super) fn adopt(
+        &mut self,
+        hooked: Option<Dialect>,
+        spec: &SessionSpec,
+    ) -> io::Result<Option<(Dialect, String)>> {
+        let (program, dialect) = match (self.successor(), hooked) {
+            (Some(successor), _) => successor,
+            (None, Some(dialect)) => (self.process.program.clone(), dialect),
+            (None, None) => return Ok(None),
         };
-        set("TERM", screen::TERM.as_ref());
-        set("PWD", dir.as_ref());
-        set("PCT_SESSION", self.name.as_str().as_ref());
-        set(sys::MARKER_VARIABLE, self.marker.as_ref());
-        let (arguments, overrides) = match self.blueprint.role.clone() {
-            Role::Program(arguments) => (arguments, Vec::new()),
-            Role::Shell(dialect) => {
-                let launch = self.install_hooks(dialect)?;
-                self.arguments.clone_from(&launch.arguments);
-                (launch.arguments.into_iter().map(Into::into).collect(), launch.variables)
+        let launch = self.install_hooks(dialect, spec)?;
+        self.process.program = program;
+        self.note_hooked();
+        Ok(Some((dialect, launch.adoption)))
+    }
+
+    pub(super) fn note_exit(&mut self, code: i32) {
+        tracing::info!(code, "the shell has ended");
+        self.process.child = None;
+    }
+
+    /// Gives the shell its next command. A failure comes as the words for that command's result.
+    pub(super) fn write_request(&mut self, request: &str, may_use_jobs: bool) -> Result<(), String> {
+        self.pid_before_jobs = if may_use_jobs { self.pty.newest_pid() } else { None };
+        self.overwrite_request(request)
+            .map_err(|cause| format!("it could not be written to {}: {cause}", self.folder.path().display()))
+    }
+
+    pub(super) fn clear_request(&self, dialect: Option<Dialect>) {
+        if let Some(dialect) = dialect
+            && let Err(cause) = self.overwrite_request(dialect.no_request())
+        {
+            tracing::warn!("cannot clear the request file: {cause}");
+        }
+    }
+
+    /// Lets the shell go on from its end mark.
+    pub(super) fn release_with_code(&mut self, code: i32) {
+        // The first end mark shows that the program which runs now has loaded the hooks.
+        if self.process.hooked_image.is_none() {
+            self.note_hooked();
+        }
+        self.pipes.release(&format!("{code}\n"));
+    }
+
+    /// Puts the terminal's modes back, unless they `may_change` and a command could run with the new ones.
+    pub(super) fn settle_modes(&mut self, may_change: bool) {
+        if may_change
+            && let Some(modes) = self.pty.modes()
+            && modes.is_usable()
+        {
+            self.modes = Some(modes);
+        } else {
+            self.restore_modes();
+        }
+    }
+
+    /// Makes the pipes anew if they were deleted.
+    pub(super) fn restore_pipes(&mut self) {
+        if self.pipes.is_intact() {
+            return;
+        }
+        match Pipes::create(self.folder.path()) {
+            Ok(pipes) => {
+                self.pipes = Arc::new(pipes);
+                // The pump still waits on the old ones.
+                self.pty.wake();
             }
+            Err(cause) => tracing::warn!("cannot make the shell's pipes again: {cause}"),
+        }
+    }
+
+    fn prepare(&mut self, files: &SessionFiles) -> io::Result<Program> {
+        let path = files.spec().program.clone();
+        self.process.program = path.to_string_lossy().into_owned();
+        let last_dir = self.reports.dir();
+        let dir = last_dir.ancestors().find(|dir| dir.is_dir()).unwrap_or(last_dir).to_owned();
+        let mut variables = self.reports.variables().to_vec();
+        variables.retain(|(name, _)| !CALLERS_TERMINAL.iter().any(|stale| name == stale));
+        set_variable(&mut variables, "TERM", screen::TERM);
+        set_variable(&mut variables, "PWD", &dir);
+        set_variable(&mut variables, "PCT_SESSION", files.name.as_str());
+        set_variable(&mut variables, sys::MARKER_VARIABLE, self.folder.marker());
+        let dialect = match &self.role {
+            Role::Program(arguments) => return Ok(Program { path, arguments: arguments.clone(), variables, dir }),
+            Role::Shell(dialect) => *dialect,
         };
-        if let Some(dialect) = self.dialect.filter(|_| self.has_reported) {
+        let launch = self.install_hooks(dialect, files.spec())?;
+        if self.reports.is_shells_own() {
             let texts = variables.iter().filter_map(|(name, value)| name.to_str().zip(value.to_str()));
             let script = dialect.restore(&dir.to_string_lossy(), texts);
             variables.push((Dialect::RESTORE_VARIABLE.into(), script.into()));
         }
-        for (name, value) in overrides {
-            if let Some((users, _)) = variables.iter_mut().find(|(old, _)| old == name) {
-                *users = format!("{}{name}", Dialect::USERS_VALUE_PREFIX).into();
+        for (name, value) in launch.variables {
+            // The hooks find the user's own value under another name.
+            if let Some((users_name, _)) = variables.iter_mut().find(|(known, _)| known == name) {
+                *users_name = format!("{}{name}", Dialect::USERS_VALUE_PREFIX).into();
             }
             variables.push((name.into(), value.into()));
         }
-        Ok(Program { path: self.blueprint.program.clone().into(), arguments, variables, dir })
+        let arguments = launch.arguments.iter().map(Into::into).collect();
+        self.process.arguments = launch.arguments;
+        Ok(Program { path, arguments, variables, dir })
     }
 
-    /// Writes the hooks for a shell that is about to load them, and clears what an earlier one left.
-    pub(super) fn install_hooks(&mut self, dialect: Dialect) -> io::Result<Launch> {
-        let text =
-            |path: &Path| path.to_str().map(str::to_owned).ok_or_else(|| io::Error::other("its path is not UTF-8"));
-        let [folder, request] = [text(self.folder.path())?, text(&self.folder.join(REQUEST))?];
-        let [report, release] = [text(self.pipes.report_path())?, text(self.pipes.release_path())?];
-        self.printed = self.printed.map(|shells| shells + 1);
+    /// Writes the hooks for a shell that is about to load them, and clears what an earlier one has left.
+    fn install_hooks(&mut self, dialect: Dialect, spec: &SessionSpec) -> io::Result<Launch> {
+        if let Some(shells) = &mut self.printed {
+            *shells += 1;
+        }
         let launch = dialect.launch(&HookSettings {
             nonce: self.nonce,
-            folder: &folder,
-            request: &request,
-            report: &report,
-            release: &release,
-            startup_files: self.blueprint.startup_files,
+            folder: as_text(self.folder.path())?,
+            request: as_text(&self.folder.join(REQUEST_FILE))?,
+            report: as_text(self.pipes.report_path())?,
+            release: as_text(self.pipes.release_path())?,
+            startup_files: spec.startup_files,
             login: sys::LOGIN_SHELLS,
             printed: self.printed,
         });
         for (name, content) in &launch.files {
             // Writing only what differs lets a shell restart on a full disk.
-            if !std::fs::read(self.folder.join(name)).is_ok_and(|old| old == content.as_bytes()) {
+            let is_current = std::fs::read(self.folder.join(name)).is_ok_and(|old| old == content.as_bytes());
+            if !is_current {
                 self.folder.replace(name, content.as_bytes())?;
             }
         }
-        self.dialect = Some(dialect);
-        self.hooked_image = None;
-        self.has_trigger_key = false;
-        self.fault = None;
-        self.last_report.clear();
-        self.incoming.clear();
+        self.process.hooked_image = None;
+        self.reports.expect_new_shell();
         self.pipes.withdraw_release();
-        self.write_request(dialect.no_request())?;
+        self.overwrite_request(dialect.no_request())?;
         Ok(launch)
     }
 
     /// Overwrites the request in place. The file is never empty, so a short command fits even on a full disk. It is
     /// not kept open, which would stop cmd.exe from reading it.
-    pub(super) fn write_request(&self, text: &str) -> io::Result<()> {
-        let mut file = sys::private_file().write(true).create(true).truncate(false).open(self.folder.join(REQUEST))?;
+    fn overwrite_request(&self, text: &str) -> io::Result<()> {
+        let path = self.folder.join(REQUEST_FILE);
+        let mut file = sys::private_file().write(true).create(true).truncate(false).open(path)?;
         file.write_all(text.as_bytes())?;
         file.set_len(text.len() as u64)
     }
 
-    pub(super) fn are_channels_intact(&self) -> bool {
-        self.pipes.is_intact()
-    }
-
-    pub(super) fn reopen_channels(&mut self) -> io::Result<()> {
-        self.pipes = Arc::new(Pipes::create(self.folder.path())?);
-        self.pty.wake();
-        Ok(())
-    }
-
-    /// Reads what the hooks have written. Returns whether it must be applied now, since no mark may follow.
-    pub(super) fn collect_reports(&mut self) -> bool {
-        self.pipes.read_reports(|bytes| {
-            if self.incoming.len() + bytes.len() > limits::REPORT {
-                self.incoming.clear();
-            }
-            self.incoming.extend_from_slice(bytes);
-        });
-        ShellReport::may_be_urgent(&self.incoming)
-    }
-
-    /// Takes in the reports that have arrived. Returns whether they said anything new.
-    pub(super) fn apply_reports(&mut self) -> bool {
-        let complete: Vec<u8> = self.incoming.drain(..ShellReport::complete_length(&self.incoming)).collect();
-        if complete.is_empty() || complete == self.last_report {
-            return false;
-        }
-        let (mut report, extras) = ShellReport::parse_with_extras(&complete);
-        self.awaits_drain = extras.awaits_drain;
-        self.has_trigger_key = extras.has_trigger_key.unwrap_or(self.has_trigger_key);
-        self.fault = extras.fault.or(self.fault.take());
-        let Some(cwd) = report.cwd.take() else { return false };
-        self.has_reported = true;
-        // The same bytes again say nothing new, unless they hold a request.
-        self.last_report = if extras.awaits_drain { Vec::new() } else { complete };
-        if !cwd.is_empty() {
-            self.cwd = sys::os_string(cwd).into();
-        }
-        if let Some(variables) = report.variables.take() {
-            self.update_variables(variables);
-        }
-        self.report = report;
-        true
-    }
-
-    /// Replaces the variables with those that were reported, but for the ones that the shell passes on unseen.
-    fn update_variables(&mut self, reported: Vec<Variable>) {
-        let reported = reported.into_iter().map(|(name, value)| (sys::os_string(name), sys::os_string(value)));
-        for (name, value) in std::mem::replace(&mut self.variables, reported.collect()) {
-            let is_hidden = self.dialect.is_some_and(|dialect| dialect.hides_variable(&name.to_string_lossy()));
-            if is_hidden && self.variables.iter().all(|(known, _)| *known != name) {
-                self.variables.push((name, value));
-            }
+    fn restore_modes(&self) {
+        if let Some(modes) = &self.modes {
+            self.pty.set_modes(modes);
         }
     }
 
-    /// Puts the terminal's modes back, unless `may_change` and a command could run with the new ones.
-    pub(super) fn settle_modes(&mut self, may_change: bool) {
-        match may_change.then(|| self.pty.modes()).flatten().filter(TerminalModes::is_usable) {
-            Some(modes) => self.modes = Some(modes),
-            None => self.modes.iter().for_each(|modes| self.pty.set_modes(modes)),
+    fn note_hooked(&mut self) {
+        self.process.hooked_image = self.image().map(|image| image.identity);
+    }
+}
+
+/// What the system shows of the shell and its jobs.
+impl HostedShell {
+    pub(super) fn pty(&self) -> &Arc<Pty> {
+        &self.pty
+    }
+
+    pub(super) fn child(&self) -> Option<&Child> {
+        self.process.child.as_ref()
+    }
+
+    pub(super) fn pid(&self) -> Option<Pid> {
+        self.child().map(Child::pid)
+    }
+
+    /// The shell's program.
+    pub(super) fn program(&self) -> &str {
+        &self.process.program
+    }
+
+    pub(super) fn process_tree(&self) -> ProcessTree {
+        ProcessTree {
+            marker: self.folder.marker(),
+            shell: self.pid(),
+            includes_own_descendants: self.hosting == Hosting::Server,
         }
-    }
-
-    /// Whether the shell has run `exec`. Before its first prompt only its arguments can tell.
-    pub(super) fn is_replaced(&self) -> bool {
-        self.pid().and_then(sys::image).is_some_and(|image| match self.hooked_image {
-            Some(own) => own != image.identity,
-            None => !image.arguments.is_empty() && !image.arguments.ends_with(&self.arguments),
-        })
-    }
-
-    /// Notes that the program which runs now is the one with the hooks.
-    pub(super) fn note_hooked(&mut self) {
-        self.hooked_image = self.pid().and_then(sys::image).map(|image| image.identity);
-    }
-
-    /// The interactive shell that has taken the place of the hooked one, if one has.
-    pub(super) fn replacement(&self) -> Option<(String, Dialect)> {
-        let image = sys::image(self.pid().filter(|_| self.is_replaced())?)?;
-        let is_busybox = image.arguments.first()?.ends_with("busybox");
-        let (program, arguments) = image.arguments.get(usize::from(is_busybox)..)?.split_first()?;
-        let dialect = Dialect::of_program(program).filter(|_| arguments.iter().all(|word| word.starts_with('-')))?;
-        Some((program.clone(), dialect))
-    }
-
-    /// Whether `pid` is a background job of the shell. One that has ended already can only be told by its id being
-    /// among the very newest, and newer than `pid_before`.
-    pub(super) fn is_job(&self, pid: Pid, pid_before: Option<Pid>) -> bool {
-        const RECENT_PIDS: u32 = 256;
-        if self.pid().is_some_and(|shell| self.pty.is_background_job(shell, pid)) {
-            return true;
-        }
-        let is_recent = |newest: Pid| pid <= newest && newest.0 - pid.0 < RECENT_PIDS;
-        let has_ended = || sys::image(pid).is_none_or(|image| image.arguments.is_empty());
-        pid_before.is_some_and(|before| pid > before) && self.newest_pid().is_some_and(is_recent) && has_ended()
-    }
-
-    pub(super) fn newest_pid(&self) -> Option<Pid> {
-        self.pty.newest_pid()
-    }
-
-    pub(super) fn stopped_jobs(&self) -> Vec<StoppedJob> {
-        self.pid().map(|shell| self.pty.stopped_jobs(shell)).unwrap_or_default()
     }
 
     /// Whether the terminal repaints its screen, so that marks are printed as text.
@@ -322,34 +299,104 @@ impl Shell {
         self.printed.is_some()
     }
 
-    pub(super) fn scanner(&self) -> Scanner {
+    pub(super) fn mark_scanner(&self) -> Scanner {
         if self.prints_marks() { Scanner::printed(self.nonce) } else { Scanner::new(self.nonce) }
     }
 
-    pub(super) fn dialect(&self) -> Option<Dialect> {
-        self.dialect
-    }
-
-    pub(super) fn pid(&self) -> Option<Pid> {
-        self.child.as_ref().map(Child::pid)
-    }
-
-    pub(super) fn cwd(&self) -> String {
-        self.cwd.to_string_lossy().into_owned()
-    }
-
-    pub(super) fn family(&self) -> ProcessTree {
-        ProcessTree { marker: self.marker.clone(), shell: self.pid(), includes_own_descendants: self.owns_process }
-    }
-
-    pub(super) fn heritage(&self) -> Heritage {
-        Heritage {
-            shell: self.blueprint.program.clone(),
-            startup_files: self.blueprint.startup_files,
-            size: self.blueprint.size,
-            cwd: self.cwd.clone().into(),
-            variables: self.variables.clone(),
+    pub(super) fn foreground(&self) -> Foreground {
+        let shell = if !self.is_replaced() {
+            ShellImage::Hooked
+        } else if let Some((_, dialect)) = self.successor() {
+            ShellImage::Successor(dialect)
+        } else {
+            ShellImage::Other
+        };
+        Foreground {
+            shell,
+            shell_has_terminal: self.pid().is_some_and(|pid| self.pty.is_held_by(pid)),
+            is_line_editor: self.pty.modes().is_some_and(|modes| modes.is_line_editor()),
         }
+    }
+
+    /// The name of the multiplexer or other shell that has the terminal, if one has.
+    pub(super) fn takeover(&self, foreground: Foreground) -> Option<String> {
+        let shell = self.image()?;
+        let program = if foreground.shell == ShellImage::Other {
+            shell
+        } else {
+            // The shell's own subshells have its command line.
+            let is_takeover = |arguments: &[String]| arguments != shell.arguments && takes_over_terminal(arguments);
+            self.pty.foreground_programs().into_iter().find(|program| is_takeover(&program.arguments))?
+        };
+        let path = program.arguments.first()?;
+        Some(path.rsplit('/').next()?.to_owned())
+    }
+
+    /// Whether what the shell has written to a pipe is still on its way, if the system tells.
+    pub(super) fn has_piped_output(&self) -> Option<bool> {
+        self.pty.has_piped_output(self.pid()?)
+    }
+
+    pub(super) fn stopped_jobs(&self) -> Vec<StoppedJob> {
+        self.pid().map(|shell| self.pty.stopped_jobs(shell)).unwrap_or_default()
+    }
+
+    /// What a job runs, in words.
+    pub(super) fn job_command(&self, job: Pid) -> String {
+        match sys::image(job) {
+            Some(image) if Some(image.identity) != self.process.hooked_image => image.arguments.join(" "),
+            _ => "a subshell".into(),
+        }
+    }
+
+    /// `bytes` without the lines in which the shell announces its jobs.
+    pub(super) fn without_job_notices<'a>(&mut self, bytes: &'a [u8]) -> Cow<'a, [u8]> {
+        let mut notices = std::mem::take(&mut self.job_notices);
+        let kept = notices.filter(bytes, |pid| self.is_job(Pid(pid)));
+        self.job_notices = notices;
+        kept
+    }
+
+    /// Whether `pid` is a background job of the shell. One that has ended already can only be told by its id being
+    /// among the very newest, and newer than the command.
+    fn is_job(&self, pid: Pid) -> bool {
+        const RECENT_PIDS: u32 = 256;
+        if self.pid().is_some_and(|shell| self.pty.is_background_job(shell, pid)) {
+            return true;
+        }
+        if self.pid_before_jobs.is_none_or(|before| pid <= before) {
+            return false;
+        }
+        let is_recent = self.pty.newest_pid().is_some_and(|newest| pid <= newest && newest.0 - pid.0 < RECENT_PIDS);
+        is_recent && sys::image(pid).is_none_or(|image| image.arguments.is_empty())
+    }
+
+    /// Whether the shell has run `exec`. Before its first prompt only its arguments can tell.
+    fn is_replaced(&self) -> bool {
+        let Some(image) = self.image() else { return false };
+        match self.process.hooked_image {
+            Some(hooked) => hooked != image.identity,
+            None => !image.arguments.is_empty() && !image.arguments.ends_with(&self.process.arguments),
+        }
+    }
+
+    /// The program and dialect of the interactive shell that has taken the place of the hooked one, if one has.
+    fn successor(&self) -> Option<(String, Dialect)> {
+        if !self.is_replaced() {
+            return None;
+        }
+        let mut words = self.image()?.arguments.into_iter();
+        let mut program = words.next()?;
+        if program.ends_with("busybox") {
+            program = words.next()?;
+        }
+        let dialect = Dialect::of_program(&program)?;
+        let is_interactive = words.all(|word| word.starts_with('-'));
+        is_interactive.then_some((program, dialect))
+    }
+
+    fn image(&self) -> Option<sys::Image> {
+        sys::image(self.pid()?)
     }
 }
 
@@ -359,4 +406,11 @@ pub(super) fn new_nonce() -> Result<Nonce, Error> {
     })
 }
 
-const REQUEST: &str = "request";
+fn set_variable(variables: &mut Vec<(OsString, OsString)>, name: &str, value: impl AsRef<OsStr>) {
+    variables.retain(|(known, _)| known != name);
+    variables.push((name.into(), value.as_ref().into()));
+}
+
+fn as_text(path: &Path) -> io::Result<&str> {
+    path.to_str().ok_or_else(|| io::Error::other("its path is not UTF-8"))
+}

@@ -1,17 +1,14 @@
 //! `.pct-state.json`. The session writes it, so it is right also when a command ends with no caller waiting.
 
-use std::path::PathBuf;
+use std::path::Path;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use parking_lot::{Condvar, Mutex, MutexGuard};
-use pct_core::command::CommandId;
-use pct_core::redact::redact;
 use pct_core::wire::Response;
 
-use super::State;
 use crate::project_files::write_hidden;
-use crate::terminal::ProjectState;
+use crate::store::ProjectState;
 
 const FILE: &str = ".pct-state.json";
 /// How long an answer waits for the file. A project on a dead network share must not hold its callers up for ever.
@@ -27,30 +24,35 @@ pub(super) struct StateFile {
 
 #[derive(Default)]
 struct Queue {
-    /// The newest content that has not been written, and its project. An older one is never needed.
-    next: Option<(PathBuf, String)>,
+    /// The newest state that has not been written. An older one is never needed.
+    next: Option<ProjectState>,
     /// When the write that is going on began.
     writing_since: Option<Instant>,
 }
 
 impl StateFile {
-    fn write(self: &Arc<Self>, project: PathBuf, json: String) {
+    pub(super) fn write(self: &Arc<Self>, state: ProjectState) {
         let mut queue = self.queue.lock();
-        queue.next = Some((project, json));
+        queue.next = Some(state);
         if queue.writing_since.is_none() {
             let file = Arc::clone(self);
             let writer = std::thread::Builder::new().name("pct-state".into()).spawn(move || file.write_queued());
-            // Without a thread the content stays queued, and the next change tries again.
-            queue.writing_since = writer.is_ok().then(Instant::now);
+            match writer {
+                Ok(_) => queue.writing_since = Some(Instant::now()),
+                // The state stays queued, and the next change tries again.
+                Err(cause) => tracing::warn!("cannot start a thread to write {FILE}: {cause}"),
+            }
         }
     }
 
     fn write_queued(&self) {
         let mut queue = self.queue.lock();
-        while let Some((project, json)) = queue.next.take() {
+        while let Some(state) = queue.next.take() {
             queue.writing_since = Some(Instant::now());
             // A project that is read-only or gone must not hold up its commands.
-            let _ = MutexGuard::unlocked(&mut queue, || write_hidden(&project, FILE, json.as_bytes()));
+            if let Err(cause) = MutexGuard::unlocked(&mut queue, || write_state(&state)) {
+                tracing::warn!("cannot write {FILE}: {cause}");
+            }
         }
         queue.writing_since = None;
         self.written.notify_all();
@@ -68,8 +70,10 @@ impl StateFile {
         if !self.wait_until_current()
             && let Some(ending) = ending
         {
-            let earlier = ending.note.take().map(|note| note + "\n").unwrap_or_default();
-            ending.note = Some(earlier + LATE_NOTE);
+            ending.note = Some(match &ending.note {
+                Some(earlier) => format!("{earlier}\n{LATE_NOTE}"),
+                None => LATE_NOTE.to_owned(),
+            });
         }
     }
 
@@ -82,29 +86,7 @@ impl StateFile {
     }
 }
 
-impl State {
-    pub(super) fn switch_state_file(&mut self, is_wanted: Option<bool>) {
-        if let Some(is_wanted) = is_wanted.filter(|&is_wanted| is_wanted != self.meta.state_file) {
-            self.meta.state_file = is_wanted;
-            let _ = self.meta.write(&self.folder);
-        }
-    }
-
-    pub(super) fn write_state_file(&self, id: CommandId) {
-        if !self.meta.state_file {
-            return;
-        }
-        let Ok(record) = self.ledger.find(id) else { return };
-        let (submission, ending) = (&record.submission, record.ending.as_ref());
-        let state = ProjectState {
-            project_dir: self.meta.project_dir.clone(),
-            session: self.name.clone(),
-            last_command: Some(redact(&submission.command, self.capture.masks.known()).into_owned()),
-            last_exit_code: ending.and_then(|ending| ending.code),
-            phase: submission.phase.clone(),
-            updated_at: ending.map_or(submission.at, |ending| ending.at),
-        };
-        let json = serde_json::to_string_pretty(&state).unwrap_or_default() + "\n";
-        self.state_file.write(self.meta.project_dir.clone().into(), json);
-    }
+fn write_state(state: &ProjectState) -> std::io::Result<()> {
+    let json = serde_json::to_string_pretty(state)? + "\n";
+    write_hidden(Path::new(&state.project_dir), FILE, json.as_bytes())
 }

@@ -1,10 +1,6 @@
 //! The background process that holds one session.
 
-mod connection;
-mod launch;
-
-pub(crate) use connection::{Connection, Failure};
-pub(crate) use launch::{Order, launch};
+mod log;
 
 use std::io::{self, Write};
 use std::process::ExitCode;
@@ -13,14 +9,18 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Duration;
 
 use parking_lot::Mutex;
-use pct_core::wire::{self, Request, Response, Viewing};
+use pct_core::wire::{self, Request, Response, ViewerId, Viewing};
 use pct_core::{Error, ErrorCode, limits};
 
-use crate::engine::{Engine, Setup};
-use crate::message::{Answer, Call};
+use crate::engine::{Engine, Hosting};
+use crate::message::{AnyRequest, AnyResponse};
 use crate::places::storage_error;
 use crate::store::Folder;
 use crate::sys::{self, LocalListener};
+use crate::transport::{Connection, LaunchRequest, ReceiveError};
+
+/// How long to wait after a connection could not be accepted.
+const ACCEPT_RETRY: Duration = Duration::from_millis(50);
 
 /// Serves a session if this process was started for that, and then returns the code to exit with.
 ///
@@ -28,21 +28,35 @@ use crate::sys::{self, LocalListener};
 /// `main`. In any other process it returns `None` at once and changes nothing.
 #[must_use]
 pub fn serve_if_asked() -> Option<ExitCode> {
-    std::env::args_os().nth(1).filter(|word| word == sys::SERVE_ARGUMENT)?;
+    if std::env::args_os().nth(1)? != sys::SERVE_ARGUMENT {
+        return None;
+    }
     let started = Server::start();
-    let answer = started.as_ref().map_or_else(|error| Response::Refused(error.clone()), |_| Response::Done {});
-    // The caller may have died; the session is served all the same.
-    let _ = io::stdout().write_all(&wire::encode(&answer));
-    let _ = sys::release_standard_streams();
+    let answer = match &started {
+        Ok(_) => Response::Done {},
+        Err(error) => Response::Refused(error.clone()),
+    };
+    if let Err(cause) = io::stdout().write_all(&wire::encode(&answer)) {
+        // The session is served all the same.
+        tracing::warn!("the caller that started the session has gone: {cause}");
+    }
+    if let Err(cause) = sys::release_standard_streams() {
+        tracing::warn!("cannot let go of the caller's streams: {cause}");
+    }
     let Ok(server) = started else { return Some(ExitCode::FAILURE) };
     server.engine.wait_until_closed();
-    server.listeners.lock().iter().flatten().for_each(|listener| listener.close());
+    for listener in server.listeners.lock().iter().flatten() {
+        listener.close();
+    }
     Some(ExitCode::SUCCESS)
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
+/// A place where the server listens.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Endpoint {
+    /// The socket file in the session's folder.
     Socket,
+    /// A socket outside the file system. Clients use it when the socket file was deleted.
     FallbackSocket,
 }
 
@@ -56,93 +70,132 @@ struct Server {
 
 impl Server {
     fn start() -> Result<Arc<Self>, Error> {
-        let Order { name, folder, project_dir, kind, blueprint } = Order::receive()?;
-        let (folder, variables) = (Folder::new(folder.into()), std::env::vars_os().collect());
+        let request = LaunchRequest::receive()?;
+        let name = request.name().clone();
+        let folder = request.folder();
+        // A folder in a later format is left untouched, so it gets no log either.
+        folder.check_format()?;
         sys::become_server();
-        let setup = Setup { name, folder: folder.clone(), project_dir, kind, blueprint, variables, owns_process: true };
-        let engine = Engine::start(setup)?;
+        log::install(&folder);
+        let plan = request.into_plan(std::env::vars_os().collect());
+        let engine = Engine::start(name, folder.clone(), plan, Hosting::Server)?;
+        tracing::info!(pid = std::process::id(), "pct {} serves the session", env!("CARGO_PKG_VERSION"));
         let server = Arc::new(Self { engine, folder, listeners: Mutex::default(), connections: AtomicUsize::new(0) });
-        // Either door is enough: a path may be too long for a socket, and another user may have taken the beacon.
-        if let (Err(cause), Err(_)) = (server.open(Endpoint::Socket), server.open(Endpoint::FallbackSocket)) {
-            server.engine.close();
-            return Err(storage_error(server.folder.path())(cause));
+        // Either endpoint is enough: a path may be too long for a socket, and another user may have taken the fallback.
+        let socket = server.listen(Endpoint::Socket);
+        let fallback = server.listen(Endpoint::FallbackSocket);
+        match (socket, fallback) {
+            (Err(cause), Err(_)) => {
+                server.engine.close();
+                return Err(storage_error(server.folder.path())(cause));
+            }
+            (Err(cause), Ok(())) => tracing::warn!("cannot listen on the socket file: {cause}"),
+            (Ok(()), Err(cause)) => tracing::info!("there is no fallback socket: {cause}"),
+            (Ok(()), Ok(())) => {}
         }
         Ok(server)
     }
 
-    /// Listens at `door`, unless callers can already find it.
-    fn open(self: &Arc<Self>, door: Endpoint) -> io::Result<()> {
-        let slot = &mut self.listeners.lock()[door as usize];
+    /// Listens at `endpoint`, unless clients can already find it.
+    fn listen(self: &Arc<Self>, endpoint: Endpoint) -> io::Result<()> {
+        let mut listeners = self.listeners.lock();
+        let slot = &mut listeners[endpoint as usize];
         if slot.as_ref().is_some_and(|listener| listener.is_reachable()) {
             return Ok(());
         }
-        slot.take().inspect(|deleted| deleted.close());
-        let listener = match door {
+        if let Some(deleted) = slot.take() {
+            deleted.close();
+        }
+        let listener = Arc::new(match endpoint {
             Endpoint::Socket => LocalListener::bind(self.folder.path())?,
             Endpoint::FallbackSocket => LocalListener::bind_fallback(&self.folder.marker())?,
-        };
-        let (server, listener) = (Arc::clone(self), Arc::clone(slot.insert(Arc::new(listener))));
-        std::thread::Builder::new().name("pct-accept".into()).spawn(move || server.accept(&listener, door)).map(drop)
+        });
+        *slot = Some(Arc::clone(&listener));
+        let server = Arc::clone(self);
+        std::thread::Builder::new().name("pct-accept".into()).spawn(move || server.accept(&listener, endpoint))?;
+        Ok(())
     }
 
-    fn accept(self: Arc<Self>, listener: &LocalListener, door: Endpoint) {
+    fn accept(self: Arc<Self>, listener: &LocalListener, endpoint: Endpoint) {
         loop {
             match listener.accept() {
-                Ok(stream) => self.admit(Connection::new(stream), door),
+                Ok(stream) => self.admit(Connection::new(stream), endpoint),
+                // The listener was closed.
                 Err(cause) if cause.kind() == io::ErrorKind::InvalidInput => return,
-                // Out of descriptors, most likely. Some will be freed.
-                Err(_) => std::thread::sleep(Duration::from_millis(50)),
+                Err(cause) => {
+                    // Most likely the process is out of descriptors, and some will be freed.
+                    tracing::warn!("cannot accept a connection: {cause}");
+                    std::thread::sleep(ACCEPT_RETRY);
+                }
             }
         }
     }
 
-    fn admit(self: &Arc<Self>, mut connection: Connection, door: Endpoint) {
-        // A caller comes to the beacon when something in the folder is gone.
-        if door == Endpoint::FallbackSocket && self.engine.repair() {
-            let _ = self.open(Endpoint::Socket);
+    fn admit(self: &Arc<Self>, mut connection: Connection, endpoint: Endpoint) {
+        // A client uses the fallback socket when it misses something in the folder.
+        if endpoint == Endpoint::FallbackSocket
+            && self.engine.repair()
+            && let Err(cause) = self.listen(Endpoint::Socket)
+        {
+            tracing::warn!("cannot listen on the socket file again: {cause}");
         }
         if self.connections.load(Ordering::Relaxed) >= limits::CONNECTIONS {
             let message = format!("the session already has {} callers", limits::CONNECTIONS);
-            let _ = connection.send(&Response::Refused(Error::new(ErrorCode::Busy, message, "try again later")));
+            tracing::warn!("{message}");
+            let refusal = Response::Refused(Error::new(ErrorCode::Busy, message, "try again later"));
+            if let Err(cause) = connection.send(&refusal) {
+                tracing::debug!("a refused caller has gone: {cause}");
+            }
             return;
         }
-        let seat = Seat::take(self);
-        let _ = std::thread::Builder::new().name("pct-caller".into()).spawn(move || seat.0.converse(connection));
+        let slot = ConnectionSlot::take(self);
+        let thread = std::thread::Builder::new().name("pct-caller".into());
+        if let Err(cause) = thread.spawn(move || slot.0.serve(connection)) {
+            tracing::warn!("cannot start a thread for a caller: {cause}");
+        }
     }
 
-    fn converse(&self, mut connection: Connection) {
-        let mut viewers = Vec::new();
+    /// Answers a client's requests until it has gone, and then detaches its terminals.
+    fn serve(&self, mut connection: Connection) {
+        let mut viewers: Vec<ViewerId> = Vec::new();
         loop {
-            let request = match connection.receive(Call::decode) {
-                Ok(request) => Ok(request),
-                Err(Failure::Unreadable(error)) => Err(error),
-                Err(Failure::Broken) => break,
+            let result = match connection.receive(AnyRequest::decode) {
+                Ok(request) => self.engine.handle(&request, &connection),
+                Err(ReceiveError::Unreadable(error)) => {
+                    // The error may quote the request.
+                    tracing::warn!("a request was not understood");
+                    Err(error)
+                }
+                Err(ReceiveError::Closed) => break,
             };
-            let answer = request.and_then(|request| self.engine.handle(&request, &connection));
-            if let Ok(Answer::First(Response::Attached(viewer))) = answer {
+            let response = result.unwrap_or_else(|error| AnyResponse::First(Response::Refused(error)));
+            if let AnyResponse::First(Response::Attached(viewer)) = response {
                 viewers.push(viewer);
             }
-            if connection.send(&answer.unwrap_or_else(|error| Answer::First(Response::Refused(error)))).is_err() {
+            if connection.send(&response).is_err() {
                 break;
             }
         }
         for viewer in viewers {
-            let _ = self.engine.handle(&Request::Viewing(Viewing::Detach { viewer }).into(), &connection);
+            let detach = Request::Viewing(Viewing::Detach { viewer });
+            if let Err(error) = self.engine.handle(&detach.into(), &connection) {
+                tracing::warn!("cannot detach a terminal: {}", error.message);
+            }
         }
     }
 }
 
 /// Counts a connection for as long as it lives.
-struct Seat(Arc<Server>);
+struct ConnectionSlot(Arc<Server>);
 
-impl Seat {
+impl ConnectionSlot {
     fn take(server: &Arc<Server>) -> Self {
         server.connections.fetch_add(1, Ordering::Relaxed);
         Self(Arc::clone(server))
     }
 }
 
-impl Drop for Seat {
+impl Drop for ConnectionSlot {
     fn drop(&mut self) {
         self.0.connections.fetch_sub(1, Ordering::Relaxed);
     }

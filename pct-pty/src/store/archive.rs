@@ -1,20 +1,22 @@
 //! A session that has no server, read straight from its files.
 
-use pct_core::command::{CommandId, Ending, Position, Record};
-use pct_core::wire::{Found, Progress, Request, Response, Status};
-use pct_core::{Error, ErrorCode, SessionName};
+use std::path::PathBuf;
 
-use super::{Folder, JournalReader, Masks, Meta, Records};
-use crate::message::Call;
+use pct_core::command::{CommandId, Ending, Position, Record};
+use pct_core::wire::{Found, Progress, Request, Response, Status, Watch};
+use pct_core::{Error, ErrorCode, Remedy, SessionName};
+
+use super::{Folder, JournalReader, Masks, Records, StoredSession};
+use crate::message::AnyRequest;
 
 pub(crate) struct Archive<'a> {
-    folder: &'a Folder,
-    records: Records,
-    pub meta: Meta,
+    pub folder: &'a Folder,
+    pub session: StoredSession,
     /// The newest commands, in order, as they were recorded.
     pub newest: Vec<Record>,
     /// Where the journal's files end.
     pub end: Position,
+    records: Records,
 }
 
 impl<'a> Archive<'a> {
@@ -23,67 +25,100 @@ impl<'a> Archive<'a> {
         let newest = records.newest();
         let size = newest.last().map(|record| record.submission.size).unwrap_or_default();
         let end = JournalReader::new(folder).end(size);
-        Self { folder, records, meta: Meta::read(folder).unwrap_or_default(), newest, end }
+        Self { folder, session: StoredSession::read(folder).unwrap_or_default(), newest, end, records }
     }
 
     /// Whether a server was here, and was not ended on purpose.
     pub(crate) fn has_crashed(&self) -> bool {
-        self.meta.ended_at.is_none() && !self.meta.shell.is_empty()
+        self.session.ended_at.is_none() && !self.session.spec.program.as_os_str().is_empty()
     }
 
     /// The shell's last known directory.
-    pub(crate) fn cwd(&self) -> &str {
+    pub(crate) fn cwd(&self) -> PathBuf {
         let endings = self.newest.iter().filter_map(|record| record.ending.as_ref());
-        let last = endings.filter(|ending| ending.at >= self.meta.started_at).max_by_key(|ending| ending.end.offset);
-        last.map_or(&self.meta.dir, |ending| &ending.cwd)
+        let of_last_server = endings.filter(|ending| ending.at >= self.session.started_at);
+        match of_last_server.max_by_key(|ending| ending.end.offset) {
+            Some(last) => PathBuf::from(&last.cwd),
+            None => self.session.spec.dir.clone(),
+        }
+    }
+
+    /// The last place in the journal that a record names. It is past [`end`](Self::end) if the journal is torn.
+    pub(crate) fn recorded_end(&self) -> Position {
+        let starts = self.newest.iter().filter_map(|record| record.start);
+        let ends = self.newest.iter().filter_map(|record| Some(record.ending.as_ref()?.end));
+        starts.chain(ends).max_by_key(|position| (position.offset, position.line)).unwrap_or_default()
+    }
+
+    pub(crate) fn next_id(&self) -> CommandId {
+        self.records.next_id()
     }
 
     /// The ending of a command that has none on record.
-    pub(crate) fn lose(&self, record: &Record) -> Ending {
-        self.records.lose(record, self.end)
+    pub(crate) fn lost_ending(&self, record: &Record) -> Ending {
+        self.records.lost_ending(record, self.end)
     }
 
     /// Answers what a server would, where that needs no shell.
-    pub(crate) fn answer(&self, name: &SessionName, call: &Call) -> Result<Response, Error> {
-        let secrets = Masks::open(self.folder).values();
-        Ok(match *call {
-            Call::First(Request::Find { id }) => {
-                Response::Found(Box::new(Found { record: self.find(id)?, journal: self.end, prompt: None, secrets }))
+    pub(crate) fn answer(&self, name: &SessionName, request: &AnyRequest) -> Result<Response, Error> {
+        match request {
+            AnyRequest::First(Request::Find { id }) => {
+                let found = Found { record: self.find(*id)?, journal: self.end, prompt: None, secrets: self.secrets() };
+                Ok(Response::Found(Box::new(found)))
             }
-            Call::First(Request::Watch(watch)) => {
-                let whole = || (Some(Position::default()), Some(Ending { end: self.end, ..Ending::default() }));
-                let record = watch.id.map(|id| self.find(Some(id))).transpose()?;
-                let (start, ending) = record.map_or_else(whole, |record| (record.start, record.ending));
-                let secrets = (secrets.len() > watch.secrets_known).then_some(secrets);
-                Response::Progress(Progress {
-                    start,
-                    ending,
-                    available: self.end.offset,
-                    prompt: None,
-                    output_missing: false,
-                    secrets,
-                })
-            }
-            Call::First(Request::Status { .. }) => Response::Status(Box::new(Status {
-                shell: self.meta.shell.clone(),
-                cwd: self.cwd().to_owned(),
-                latest: self.find(None).ok(),
-                active_at: self.meta.ended_at.unwrap_or_default(),
-                journal: self.end,
-                secrets,
-                ..Status::default()
-            })),
+            AnyRequest::First(Request::Watch(watch)) => self.progress(watch).map(Response::Progress),
+            AnyRequest::First(Request::Status { .. }) => Ok(Response::Status(Box::new(self.status()))),
             _ => {
-                let hint = "`pct start` starts it again, and `pct log` still shows its output";
-                return Err(Error::new(ErrorCode::NoSession, format!("the session {name} has ended"), hint));
+                let message = format!("the session {name} has ended");
+                Err(Error::with_remedy(ErrorCode::NoSession, message, Remedy::StartAgainOrReadLog))
             }
-        })
+        }
     }
 
+    fn progress(&self, watch: &Watch) -> Result<Progress, Error> {
+        let secrets = self.secrets();
+        let mut progress = Progress {
+            start: Some(Position::default()),
+            ending: Some(Ending { end: self.end, ..Ending::default() }),
+            available: self.end.offset,
+            prompt: None,
+            output_missing: false,
+            secrets: (secrets.len() > watch.secrets_known).then_some(secrets),
+        };
+        if watch.id.is_some() {
+            let record = self.find(watch.id)?;
+            progress.start = record.start;
+            progress.ending = record.ending;
+        }
+        Ok(progress)
+    }
+
+    fn status(&self) -> Status {
+        Status {
+            shell: self.session.spec.program.to_string_lossy().into_owned(),
+            cwd: self.cwd().to_string_lossy().into_owned(),
+            latest: self.find(None).ok(),
+            active_at: self.session.ended_at.unwrap_or_default(),
+            journal: self.end,
+            secrets: self.secrets(),
+            ..Status::default()
+        }
+    }
+
+    /// The command `id`, or else the newest.
     fn find(&self, id: Option<CommandId>) -> Result<Record, Error> {
-        let record = id.map_or_else(|| self.newest.last().cloned(), |id| self.records.find(id));
+        let record = match id {
+            Some(id) => self.records.find(id),
+            None => self.newest.last().cloned(),
+        };
         let mut record = record.ok_or_else(|| super::no_command(id))?;
-        record.ending = record.ending.take().or_else(|| Some(self.lose(&record)));
+        if record.ending.is_none() {
+            record.ending = Some(self.lost_ending(&record));
+        }
         Ok(record)
+    }
+
+    fn secrets(&self) -> Vec<String> {
+        Masks::open(self.folder).values()
     }
 }

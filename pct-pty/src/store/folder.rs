@@ -1,12 +1,13 @@
 //! A session's folder, its format version, and the lock that says whether its server is alive.
 
 use std::fs::{self, File, TryLockError};
-use std::io::{self, Write};
+use std::io;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use pct_core::{Error, ErrorCode};
 
+use crate::atomic_write::AtomicWrite;
 pub(crate) use crate::fingerprint::fingerprint;
 use crate::places::{make_private, storage_error};
 use crate::sys;
@@ -30,6 +31,10 @@ impl Folder {
         self.0.join(name)
     }
 
+    pub(crate) fn server_log(&self) -> PathBuf {
+        self.join("server.log")
+    }
+
     /// Names the session among all of this machine's, without its files.
     pub(crate) fn marker(&self) -> String {
         let parent = self.0.parent().unwrap_or(&self.0);
@@ -43,8 +48,9 @@ impl Folder {
 
     /// Refuses files that a later pct wrote. A damaged version file is taken for ours.
     pub(crate) fn check_format(&self) -> Result<(), Error> {
-        match fs::read_to_string(self.join("format")).ok().and_then(|text| text.trim().parse::<u32>().ok()) {
-            Some(format) if format > FORMAT => Err(Error::new(
+        let text = fs::read_to_string(self.join("format")).unwrap_or_default();
+        match text.trim().parse::<u32>() {
+            Ok(format) if format > FORMAT => Err(Error::new(
                 ErrorCode::Unsupported,
                 format!("{} has format {format}, and this pct reads up to {FORMAT}", self.0.display()),
                 "upgrade pct, or choose another session with --session",
@@ -54,10 +60,10 @@ impl Folder {
     }
 
     /// Creates what is missing, and takes the lock for as long as the result lives.
-    pub(crate) fn claim(&self, patience: Duration) -> Result<Lock, Error> {
+    pub(crate) fn claim(&self, timeout: Duration) -> Result<Lock, Error> {
         self.check_format()?;
         make_private(&self.0)?;
-        let lock = Lock::take(self.join("lock"), patience)?;
+        let lock = Lock::take(self.join("lock"), timeout)?;
         if !self.join("format").exists() {
             self.replace("format", format!("{FORMAT}\n").as_bytes()).map_err(storage_error(&self.0))?;
         }
@@ -70,9 +76,7 @@ impl Folder {
 
     /// Gives a file new content all at once.
     pub(crate) fn replace(&self, name: &str, content: &[u8]) -> io::Result<()> {
-        let draft = self.join(&format!("{name}.new"));
-        sys::private_file().write(true).create(true).truncate(true).open(&draft)?.write_all(content)?;
-        fs::rename(draft, self.join(name))
+        AtomicWrite::private().write(&self.join(name), content)
     }
 }
 
@@ -83,7 +87,7 @@ pub(crate) struct Lock {
 }
 
 impl Lock {
-    pub(crate) fn take(path: PathBuf, patience: Duration) -> Result<Self, Error> {
+    pub(crate) fn take(path: PathBuf, timeout: Duration) -> Result<Self, Error> {
         let open = sys::private_file().write(true).create(true).truncate(false).open(&path);
         let file = open.map_err(storage_error(&path))?;
         let began = Instant::now();
@@ -92,7 +96,7 @@ impl Lock {
             match file.try_lock() {
                 Ok(()) => return Ok(Self { file, path }),
                 Err(TryLockError::Error(cause)) => return Err(storage_error(&path)(cause)),
-                Err(TryLockError::WouldBlock) if began.elapsed() >= patience => {
+                Err(TryLockError::WouldBlock) if began.elapsed() >= timeout => {
                     let message = format!("another pct process holds {}", path.display());
                     return Err(Error::new(
                         ErrorCode::Busy,
@@ -114,6 +118,8 @@ impl Lock {
 impl Drop for Lock {
     fn drop(&mut self) {
         // Closing is not enough while a child of another thread holds a copy, between its fork and its exec.
-        let _ = self.file.unlock();
+        if let Err(cause) = self.file.unlock() {
+            tracing::warn!("cannot unlock {}: {cause}", self.path.display());
+        }
     }
 }

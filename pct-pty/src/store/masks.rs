@@ -3,9 +3,11 @@
 //! The environment dies with the server, and a dead session's log must still be masked. Only a value that is already
 //! in the journal or a record is written here, so the file tells nothing that the folder does not.
 
+use std::ffi::OsString;
 use std::path::PathBuf;
 
-use pct_core::redact::Secrets;
+use pct_core::redact::{self, Secrets};
+use pct_core::screen::Snapshot;
 
 use super::Folder;
 use super::lines::{self, Appender};
@@ -19,9 +21,12 @@ pub(crate) struct Masks {
 
 impl Masks {
     pub(crate) fn open(folder: &Folder) -> Self {
-        let (path, mut known) = (folder.join("masks"), Secrets::default());
+        let path = folder.join("masks");
+        let mut known = Secrets::default();
         lines::for_each(&path, |line| {
-            lines::decode::<String>(line).inspect(|value| _ = known.insert(value));
+            if let Some(value) = lines::decode::<String>(line) {
+                known.insert(&value);
+            }
         });
         Self { path, known, unseen: Secrets::default() }
     }
@@ -38,23 +43,39 @@ impl Masks {
         !self.unseen.is_empty()
     }
 
-    /// Adds what `teach` finds. Returns whether any of it is new.
-    pub(crate) fn learn(&mut self, teach: impl FnOnce(&mut Secrets)) -> bool {
+    /// Learns the secrets that a command assigns, and notes that its text is stored.
+    pub(crate) fn learn_command(&mut self, command: &str) {
         let mut found = Secrets::default();
-        teach(&mut found);
-        let new: Vec<&str> = found.values().filter(|value| self.known.insert(value)).collect();
-        new.iter().for_each(|value| _ = self.unseen.insert(value));
-        !new.is_empty()
+        found.learn_command(command);
+        self.add(&found);
+        self.note_stored(command);
     }
 
-    /// Notes the secrets in `text`, which has been stored.
-    pub(crate) fn inspect(&mut self, text: &str) {
-        let save = |value: &&str| Appender::open(&self.path).and_then(|mut file| file.append(value)).is_ok();
-        let saved: Vec<&str> = self.unseen.sighted(text).filter(save).collect();
+    /// Learns the secrets among a shell's variables. Returns whether any of them is new.
+    pub(crate) fn learn_variables(&mut self, variables: &[(OsString, OsString)]) -> bool {
+        let mut found = Secrets::default();
+        for (name, value) in variables {
+            let (Some(name), Some(value)) = (name.to_str(), value.to_str()) else { continue };
+            // The body of an exported function is no secret, whatever its name.
+            if !value.starts_with("() {") {
+                found.learn_variable(name, value);
+            }
+        }
+        self.add(&found)
+    }
+
+    /// Writes the secrets in `text` to the file, since that text has been stored.
+    pub(crate) fn note_stored(&mut self, text: &str) {
+        let mut saved = Vec::new();
+        for value in self.unseen.sighted(text) {
+            match Appender::open(&self.path).and_then(|mut file| file.append(&value)) {
+                Ok(()) => saved.push(value),
+                // It stays unseen, so its next appearance tries again.
+                Err(cause) => tracing::warn!("cannot store a value to mask: {cause}"),
+            }
+        }
         if !saved.is_empty() {
-            let mut unseen = Secrets::default();
-            self.unseen.values().filter(|value| !saved.contains(value)).for_each(|value| _ = unseen.insert(value));
-            self.unseen = unseen;
+            self.unseen = secrets_from(self.unseen.values().filter(|value| !saved.contains(value)));
         }
     }
 
@@ -62,4 +83,33 @@ impl Masks {
     pub(crate) fn forget_sightings(&mut self) {
         self.unseen = self.known.clone();
     }
+
+    /// Returns whether any of `found` is new.
+    fn add(&mut self, found: &Secrets) -> bool {
+        let mut has_new = false;
+        for value in found.values() {
+            if self.known.insert(value) {
+                self.unseen.insert(value);
+                has_new = true;
+            }
+        }
+        has_new
+    }
+}
+
+/// The secrets with these values.
+pub(crate) fn secrets_from(values: impl IntoIterator<Item: AsRef<str>>) -> Secrets {
+    let mut secrets = Secrets::default();
+    for value in values {
+        secrets.insert(value.as_ref());
+    }
+    secrets
+}
+
+/// Replaces the secrets on a screen.
+pub(crate) fn mask_screen(snapshot: &mut Snapshot, secrets: &Secrets) {
+    snapshot.mask(|text| {
+        let found = redact::find(text, secrets).into_iter();
+        found.map(|secret| (secret.range, format!("[redacted:{}]", secret.kind))).collect()
+    });
 }

@@ -1,28 +1,33 @@
 //! A session's files. `docs/reliability.md` describes their formats.
 
 mod archive;
+mod events;
 mod folder;
 mod journal;
 mod lines;
 mod masks;
-mod meta;
+mod project_state;
 mod records;
 mod resizes;
+mod session;
 
 pub(crate) use archive::Archive;
+pub use events::{EventKind, SessionEvent};
+pub(crate) use events::{EventWriter, read_events};
 pub(crate) use folder::{Folder, Lock, fingerprint};
 pub(crate) use journal::{JournalReader, JournalWriter};
-pub(crate) use masks::Masks;
-pub(crate) use meta::Meta;
+pub(crate) use masks::{Masks, mask_screen, secrets_from};
+pub use project_state::ProjectState;
 pub(crate) use records::{Change, RecordWriter, Records};
 pub(crate) use resizes::{Resize, Resizes};
+pub(crate) use session::{StoredSession, fork_stem};
 
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
 use pct_core::command::{CommandId, Timestamp};
-use pct_core::{Error, ErrorCode};
+use pct_core::{Error, ErrorCode, Remedy};
 
 pub(crate) fn now() -> Timestamp {
     let time = SystemTime::now().duration_since(SystemTime::UNIX_EPOCH).unwrap_or_default();
@@ -30,16 +35,11 @@ pub(crate) fn now() -> Timestamp {
 }
 
 pub(crate) fn no_command(id: Option<CommandId>) -> Error {
-    match id {
-        Some(id) => Error::new(
-            ErrorCode::NoCommand,
-            format!("there is no command {id}, or its record is damaged or too old"),
-            "`pct history` lists the commands",
-        ),
-        None => {
-            Error::new(ErrorCode::NoCommand, "the session has run no command yet", "run one with `pct run COMMAND`")
-        }
-    }
+    let Some(id) = id else {
+        return Error::with_remedy(ErrorCode::NoCommand, "the session has run no command yet", Remedy::RunFirstCommand);
+    };
+    let message = format!("there is no command {id}, or its record is damaged or too old");
+    Error::with_remedy(ErrorCode::NoCommand, message, Remedy::ListCommands)
 }
 
 /// A folder of files that are named by consecutive numbers.
@@ -62,5 +62,14 @@ impl Numbered {
             entries.filter_map(|entry| entry.ok()?.file_name().to_str()?.parse().ok()).collect();
         numbers.sort_unstable();
         numbers
+    }
+}
+
+/// Removes a file that has aged out. One that stays is only a waste of space.
+fn remove_old(path: &Path) {
+    if let Err(cause) = fs::remove_file(path)
+        && cause.kind() != std::io::ErrorKind::NotFound
+    {
+        tracing::warn!("cannot remove {}: {cause}", path.display());
     }
 }

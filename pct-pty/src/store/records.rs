@@ -30,6 +30,13 @@ struct Entry<C> {
     change: C,
 }
 
+/// What was read from one file.
+struct Page {
+    records: BTreeMap<CommandId, Record>,
+    /// The number of damaged lines.
+    damaged: usize,
+}
+
 #[derive(Clone)]
 pub(crate) struct Records(Numbered);
 
@@ -40,29 +47,31 @@ impl Records {
 
     pub(crate) fn find(&self, id: CommandId) -> Option<Record> {
         let wanted = format!("{{\"id\":{id},");
-        self.read_page(page_of(id), |line| lines::starts_with(line, &wanted)).0.remove(&id)
+        self.read_page(page_of(id), |line| lines::starts_with(line, &wanted)).records.remove(&id)
     }
 
     /// The newest commands, from the last two pages, in order.
     pub(crate) fn newest(&self) -> Vec<Record> {
         let pages = self.0.list();
         let last_two = &pages[pages.len().saturating_sub(2)..];
-        last_two.iter().flat_map(|&page| self.read_page(page, |_| true).0.into_values()).collect()
+        last_two.iter().flat_map(|&page| self.read_page(page, |_| true).records.into_values()).collect()
     }
 
     /// Visits every command in order. Returns the number of damaged lines.
     pub(crate) fn for_each(&self, mut visit: impl FnMut(Record)) -> usize {
         let mut damaged = 0;
         for page in self.0.list() {
-            let (records, damaged_here) = self.read_page(page, |_| true);
-            records.into_values().for_each(&mut visit);
-            damaged += damaged_here;
+            let page = self.read_page(page, |_| true);
+            for record in page.records.into_values() {
+                visit(record);
+            }
+            damaged += page.damaged;
         }
         damaged
     }
 
     /// The ending of a command that has none on record. Its output runs to the next command, or else to `end`.
-    pub(crate) fn lose(&self, record: &Record, end: Position) -> Ending {
+    pub(crate) fn lost_ending(&self, record: &Record, end: Position) -> Ending {
         Ending {
             end: self.find(record.id.next()).and_then(|next| next.start).unwrap_or(end),
             cwd: record.submission.cwd.clone(),
@@ -75,13 +84,14 @@ impl Records {
     /// The first id that has never been used, even by a command whose lines are damaged.
     pub(crate) fn next_id(&self) -> CommandId {
         let Some(&page) = self.0.list().last() else { return CommandId::FIRST };
-        let (records, damaged) = self.read_page(page, |_| true);
+        let Page { records, damaged } = self.read_page(page, |_| true);
         let last = records.keys().next_back().map_or(page.saturating_mul(COMMANDS_PER_PAGE), |id| id.get());
         CommandId::new(last.saturating_add(damaged.min(COMMANDS_PER_PAGE as usize) as u64)).next()
     }
 
-    fn read_page(&self, page: u64, wanted: impl Fn(&[u8]) -> bool) -> (BTreeMap<CommandId, Record>, usize) {
-        let (mut records, mut damaged) = (BTreeMap::new(), 0);
+    fn read_page(&self, page: u64, wanted: impl Fn(&[u8]) -> bool) -> Page {
+        let mut records = BTreeMap::new();
+        let mut damaged = 0;
         lines::for_each(&self.0.path(page), |line| {
             if !wanted(line) {
                 return;
@@ -90,11 +100,15 @@ impl Records {
                 Some(Entry { id, change: Change::Submitted(submission) }) => {
                     records.insert(id, Record { id, submission, start: None, ending: None });
                 }
-                Some(Entry { id, change }) => records.get_mut(&id).into_iter().for_each(|record| change.apply(record)),
+                Some(Entry { id, change }) => {
+                    if let Some(record) = records.get_mut(&id) {
+                        change.apply(record);
+                    }
+                }
                 None => damaged += 1,
             }
         });
-        (records, damaged)
+        Page { records, damaged }
     }
 
     fn remove_oldest(&self) {
@@ -102,7 +116,7 @@ impl Records {
         for (age, page) in self.0.list().into_iter().rev().enumerate() {
             let path = self.0.path(page);
             if bytes > MAX_BYTES && age > 1 {
-                let _ = fs::remove_file(&path);
+                super::remove_old(&path);
             }
             bytes += fs::metadata(&path).map_or(0, |file| file.len());
         }
@@ -136,15 +150,16 @@ impl RecordWriter {
 
     pub(crate) fn append(&mut self, id: CommandId, change: &Change) -> io::Result<()> {
         let page = page_of(id);
-        let file = match &mut self.open {
-            Some((open, file)) if *open == page => file,
-            other => {
-                sys::create_private_dir(self.records.0.folder())?;
-                self.records.remove_oldest();
-                &mut other.insert((page, Appender::open(&self.records.0.path(page))?)).1
-            }
-        };
-        file.append(&Entry { id, change })
+        let entry = Entry { id, change };
+        if let Some((open, file)) = &mut self.open
+            && *open == page
+        {
+            return file.append(&entry);
+        }
+        sys::create_private_dir(self.records.0.folder())?;
+        self.records.remove_oldest();
+        let (_, file) = self.open.insert((page, Appender::open(&self.records.0.path(page))?));
+        file.append(&entry)
     }
 }
 

@@ -1,5 +1,5 @@
 //! The places in the journal at which the terminal changed its size. Text wraps and is redrawn by the size, so a reader
-//! has to follow them.
+//! has to follow them. They are events too, but a reader of output should not have to search all events for them.
 
 use std::fs;
 use std::io;

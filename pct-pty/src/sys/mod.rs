@@ -7,6 +7,7 @@ use std::path::PathBuf;
 
 use pct_core::Size;
 use pct_core::command::KernelWait;
+use pct_core::session::Force;
 
 #[cfg(feature = "policy")]
 pub(crate) mod callers;
@@ -73,14 +74,6 @@ pub(crate) struct Program {
     /// Its whole environment.
     pub variables: Vec<(OsString, OsString)>,
     pub dir: PathBuf,
-}
-
-/// How hard to ask a process to end.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Force {
-    Interrupt,
-    Terminate,
-    Kill,
 }
 
 /// The program that a process runs.

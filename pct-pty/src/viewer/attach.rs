@@ -4,19 +4,18 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::{self, TryRecvError};
 
-use pct_core::keys::Key;
+use pct_core::keys::{CTRL_C, Key};
 use pct_core::{Error, ErrorCode};
 
 use super::Viewer;
-use super::prefix::{Order, Prefix};
+use super::prefix::{Prefix, PrefixCommand};
+use crate::api::{Follow, Input, Summary, Terminal};
 use crate::console::{Console, ConsoleEvent, Display};
-use crate::sessions::ssh_agent;
-use crate::terminal::{Follow, Input, Summary, Terminal};
+use crate::ssh_agent;
 
 /// What a shell reports for a process that was hung up on, and for one that was interrupted.
 const HUNG_UP: i32 = 129;
 const INTERRUPTED: i32 = 130;
-const INTERRUPT_KEY: u8 = 0x03;
 
 /// How to attach. The default may type, shows 1,000 rows of history, and has no prefix key.
 #[derive(Clone, Debug)]
@@ -89,7 +88,7 @@ impl Terminal {
             }
             Ok(Parting::SessionEnded)
         };
-        converse(console, &viewer, options, show, |keys| {
+        interact(console, Some(&viewer), options, show, |keys| {
             // Another connection may have taken the agent's link since, and gone.
             if keys.contains(&b'\r') {
                 ssh_agent::lend(self.folder());
@@ -101,22 +100,23 @@ impl Terminal {
     /// Shows one command on the caller's own terminal, in colour, and passes the keyboard to it. `begin` starts the
     /// wait, once the session has that terminal's size. It opens a [`Console`] meanwhile.
     pub fn attend(&self, options: &Attach, begin: impl FnOnce() -> Result<Follow, Error>) -> Result<Parting, Error> {
-        let seat =
+        let join =
             |terminal: &Self| terminal.view(Console::size().unwrap_or_default(), options).map(|(viewer, _)| viewer);
         // A session that has ended takes no viewer, and still has its output.
-        let mut viewer = seat(self).ok();
+        let mut viewer = join(self).ok();
         let mut raw = begin()?.raw();
-        let (terminal, id) = (raw.terminal().clone(), raw.summary().id);
+        let terminal = raw.terminal().clone();
+        let id = raw.summary().id;
         if terminal.name() != self.name() {
-            viewer = seat(&terminal).ok();
+            viewer = join(&terminal).ok();
         }
         let console = open_console()?;
         let was_interrupted = Arc::new(AtomicBool::new(false));
-        let is_in_a_hurry = Arc::clone(&was_interrupted);
+        let may_skip = Arc::clone(&was_interrupted);
         let show = move |display: &Display| {
             while let Some(bytes) = raw.next() {
                 let mut bytes = bytes?;
-                if is_in_a_hurry.load(Ordering::Relaxed) && raw.skip_backlog() {
+                if may_skip.load(Ordering::Relaxed) && raw.skip_backlog() {
                     bytes.extend_from_slice(b"\x18\x1b[m\r\n[pct: output skipped; `pct log` has it]\r\n");
                 }
                 if display.show(&bytes).is_err() {
@@ -125,8 +125,8 @@ impl Terminal {
             }
             Ok(Parting::Finished(Box::new(raw.summary())))
         };
-        converse(console, viewer.as_ref(), options, show, |keys| {
-            was_interrupted.fetch_or(keys.contains(&INTERRUPT_KEY), Ordering::Relaxed);
+        interact(console, viewer.as_ref(), options, show, |keys| {
+            was_interrupted.fetch_or(keys.contains(&CTRL_C), Ordering::Relaxed);
             terminal.send_input(&Input::new().bytes(keys).only_into(id)).map(drop)
         })
     }
@@ -139,19 +139,23 @@ fn open_console() -> Result<Console, Error> {
 }
 
 /// Runs `show` on a thread of its own, so that keys and signals are heard while the terminal takes no output.
-fn converse<'a>(
+fn interact(
     console: Console,
-    viewer: impl Into<Option<&'a Viewer>>,
+    viewer: Option<&Viewer>,
     options: &Attach,
     show: impl FnOnce(&Display) -> Result<Parting, Error> + Send + 'static,
     press: impl Fn(&[u8]) -> Result<(), Error>,
 ) -> Result<Parting, Error> {
     let failed = |what: &str| Error::new(ErrorCode::Other, format!("showing the session failed: {what}"), "try again");
-    let (viewer, display, (sender, shown)) = (viewer.into(), console.display(), mpsc::channel());
+    let display = console.display();
+    let (sender, shown) = mpsc::channel();
     let thread = std::thread::Builder::new().name("pct-show".into()).spawn(move || {
         // Locals are dropped last first, so even after a panic the channel is closed before the wake-up.
-        let (waker, sender) = (WakeOnDrop(display), sender);
-        let _ = sender.send(show(&waker.0));
+        let waker = WakeOnDrop(display);
+        let sender = sender;
+        if sender.send(show(&waker.0)).is_err() {
+            tracing::debug!("the person has detached before the output ended");
+        }
     });
     thread.map_err(|cause| failed(&cause.to_string()))?;
     let mut prefix = Prefix::new(options.prefix.as_ref());
@@ -161,26 +165,36 @@ fn converse<'a>(
             Err(TryRecvError::Disconnected) => return Err(failed("it panicked")),
             Err(TryRecvError::Empty) => {}
         }
-        // A call fails when the command or the session is over, which `show` finds out and tells.
         match console.next_event(None) {
             Some(ConsoleEvent::Keys(pressed)) => {
                 let mut keys = Vec::new();
-                let order = prefix.sift(&pressed, &mut keys);
+                let command = prefix.filter(&pressed, &mut keys);
                 if !options.read_only && !keys.is_empty() {
-                    let _ = press(&keys);
+                    log_refusal(press(&keys));
                 }
-                match order {
-                    Some(Order::Detach) => return Ok(Parting::Detached),
-                    Some(Order::Repaint) => drop(viewer.map(Viewer::repaint)),
-                    None if options.read_only && keys == [INTERRUPT_KEY] => return Ok(Parting::Detached),
-                    None => {}
+                match (command, viewer) {
+                    (Some(PrefixCommand::Detach), _) => return Ok(Parting::Detached),
+                    (Some(PrefixCommand::Repaint), Some(viewer)) => log_refusal(viewer.repaint()),
+                    (None, _) if options.read_only && keys == [CTRL_C] => return Ok(Parting::Detached),
+                    _ => {}
                 }
             }
-            Some(ConsoleEvent::Resized(size)) => drop(viewer.map(|viewer| viewer.resize(size))),
+            Some(ConsoleEvent::Resized(size)) => {
+                if let Some(viewer) = viewer {
+                    log_refusal(viewer.resize(size));
+                }
+            }
             Some(ConsoleEvent::Interrupted) => return Ok(Parting::Signalled(INTERRUPTED)),
             Some(ConsoleEvent::Ended(status)) => return Ok(Parting::Signalled(status)),
             None => {}
         }
+    }
+}
+
+/// A call fails when the command or the session is over. The thread that shows the output finds that out and tells it.
+fn log_refusal(result: Result<(), Error>) {
+    if let Err(error) = result {
+        tracing::debug!("the session has refused a call of the attached terminal: {}", error.message);
     }
 }
 

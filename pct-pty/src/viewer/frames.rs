@@ -9,8 +9,9 @@ use pct_core::screen::{self, Lens, Relay};
 use pct_core::wire::{Request, Response, ViewerId, Viewing};
 use pct_core::{Error, ErrorCode, Size};
 
+use crate::api::Terminal;
 use crate::store::JournalReader;
-use crate::terminal::{Terminal, wrong_answer};
+use crate::transport::wrong_answer;
 
 /// Output is given in pieces of this size, so that a slow terminal is soon found out. A repaint costs about as much.
 const PIECE: u64 = 16 << 10;
@@ -65,12 +66,18 @@ impl Frames {
     fn read(&mut self, seen: Offset, out: &mut Vec<u8>) {
         let backlog = self.available - seen;
         if backlog > MAX_BACKLOG || (backlog > PIECE && self.available_since.elapsed() > MAX_DELAY) {
-            return self.seen = None;
+            self.seen = None;
+            return;
         }
         let (at, bytes) = self.journal.read(seen, self.available.min(seen + PIECE));
-        self.seen = (at == seen).then_some(at + bytes.len() as u64);
+        if at != seen {
+            // Output is missing here, so a repaint has to follow.
+            self.seen = None;
+            self.journal.reopen();
+            return;
+        }
+        self.seen = Some(at + bytes.len() as u64);
         match &mut self.lens {
-            _ if at != seen => self.journal.reopen(),
             Some(lens) => lens.feed(bytes, out),
             None => out.extend_from_slice(bytes),
         }
@@ -79,7 +86,8 @@ impl Frames {
     fn wait(&mut self, out: &mut Vec<u8>) -> Result<(), Error> {
         let request = Request::Viewing(Viewing::Next { viewer: self.viewer, seen: self.seen });
         let Response::Frame(frame) = self.terminal.call(request, None)? else { return Err(wrong_answer()) };
-        (self.available, self.available_since) = (frame.available, Instant::now());
+        self.available = frame.available;
+        self.available_since = Instant::now();
         let Some(repaint) = frame.repaint else { return Ok(()) };
         let own = *self.size.lock();
         if let Some(rows) = self.history.take() {
@@ -103,7 +111,8 @@ impl Iterator for Frames {
     type Item = Result<Vec<u8>, Error>;
 
     fn next(&mut self) -> Option<Self::Item> {
-        let (mut bytes, mut shown) = (Vec::new(), Vec::new());
+        let mut bytes = Vec::new();
+        let mut shown = Vec::new();
         while shown.is_empty() && !self.has_ended {
             bytes.clear();
             if let Some(seen) = self.seen.filter(|&seen| seen < self.available) {

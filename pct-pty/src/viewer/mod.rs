@@ -13,8 +13,8 @@ use parking_lot::Mutex;
 use pct_core::wire::{Request, Response, ViewerId, Viewing};
 use pct_core::{Error, Size};
 
-use crate::link::Link;
-use crate::terminal::{Terminal, wrong_answer};
+use crate::api::Terminal;
+use crate::transport::{Link, wrong_answer};
 
 /// The keyboard and the size of a terminal that is attached to a session. Dropping it detaches.
 ///
@@ -74,7 +74,10 @@ impl Viewer {
 
 impl Drop for Viewer {
     fn drop(&mut self) {
-        let _ = self.call(Viewing::Detach { viewer: self.id });
+        if let Err(error) = self.call(Viewing::Detach { viewer: self.id }) {
+            // A server also detaches a terminal whose connection has ended.
+            tracing::debug!("cannot detach: {}", error.message);
+        }
     }
 }
 

@@ -1,14 +1,11 @@
 //! The prefix key, and the keys that may follow it.
 
-use pct_core::keys::Key;
+use pct_core::keys::{Key, PASTE_END, PASTE_START};
 use pct_core::screen::Modes;
-
-const PASTE_START: &[u8] = b"\x1b[200~";
-const PASTE_END: &[u8] = b"\x1b[201~";
 
 /// What a person asks of pct itself.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Order {
+pub(super) enum PrefixCommand {
     Detach,
     Repaint,
 }
@@ -26,22 +23,23 @@ pub(super) struct Prefix {
 impl Prefix {
     pub(super) fn new(key: Option<&Key>) -> Self {
         let mut application = Modes::default();
-        (application.application_cursor, application.application_keypad) = (true, true);
+        application.application_cursor = true;
+        application.application_keypad = true;
         let forms = key.iter().flat_map(|key| [key.encode(Modes::default()), key.encode(application)]).collect();
         Self { forms, held: None, recent: Default::default(), in_paste: false }
     }
 
-    /// Appends the keys that are for the session to `out`. Those after a detach are for nobody.
-    pub(super) fn sift(&mut self, mut keys: &[u8], out: &mut Vec<u8>) -> Option<Order> {
-        let mut order = None;
+    /// Appends the keys that are for the session to `out`. Those after a detach are dropped.
+    pub(super) fn filter(&mut self, mut keys: &[u8], out: &mut Vec<u8>) -> Option<PrefixCommand> {
+        let mut command = None;
         while let Some(&byte) = keys.first() {
             let prefix = self.forms.iter().find(|form| !self.in_paste && keys.starts_with(form));
             keys = &keys[prefix.map_or(1, Vec::len)..];
             match (self.held.take(), prefix, byte) {
                 (None, Some(prefix), _) => self.held = Some(prefix.clone()),
                 (Some(held), Some(_), _) => out.extend(held),
-                (Some(_), None, b'd') => return Some(Order::Detach),
-                (Some(_), None, b'r') => order = Some(Order::Repaint),
+                (Some(_), None, b'd') => return Some(PrefixCommand::Detach),
+                (Some(_), None, b'r') => command = Some(PrefixCommand::Repaint),
                 (held, None, _) => {
                     out.extend(held.into_iter().flatten().chain([byte]));
                     self.recent.rotate_left(1);
@@ -50,7 +48,7 @@ impl Prefix {
                 }
             }
         }
-        order
+        command
     }
 }
 
@@ -58,26 +56,27 @@ impl Prefix {
 mod tests {
     use super::*;
 
-    fn sift(key: &str, reads: &[&str]) -> (String, Option<Order>) {
-        let (mut prefix, mut out) = (Prefix::new(Some(&key.parse().unwrap())), Vec::new());
-        let order = reads.iter().find_map(|keys| prefix.sift(keys.as_bytes(), &mut out));
-        (String::from_utf8(out).unwrap(), order)
+    fn filter(key: &str, reads: &[&str]) -> (String, Option<PrefixCommand>) {
+        let mut prefix = Prefix::new(Some(&key.parse().unwrap()));
+        let mut out = Vec::new();
+        let command = reads.iter().find_map(|keys| prefix.filter(keys.as_bytes(), &mut out));
+        (String::from_utf8(out).unwrap(), command)
     }
 
     #[test]
     fn the_prefix_and_d_detach_however_they_arrive() {
-        assert_eq!(sift("C-b", &["ls\x02dmore"]), ("ls".into(), Some(Order::Detach)));
-        assert_eq!(sift("F12", &["\x1b[24~", "d"]), (String::new(), Some(Order::Detach)));
+        assert_eq!(filter("C-b", &["ls\x02dmore"]), ("ls".into(), Some(PrefixCommand::Detach)));
+        assert_eq!(filter("F12", &["\x1b[24~", "d"]), (String::new(), Some(PrefixCommand::Detach)));
     }
 
     #[test]
     fn the_prefix_twice_is_sent_once_and_no_other_key_is_lost() {
-        assert_eq!(sift("C-b", &["\x02", "\x02d\x02x"]), ("\x02d\x02x".into(), None));
+        assert_eq!(filter("C-b", &["\x02", "\x02d\x02x"]), ("\x02d\x02x".into(), None));
     }
 
     #[test]
     fn a_paste_cannot_detach() {
-        let pasted = ("\x1b[200~\x02d\x1b[201~".into(), Some(Order::Detach));
-        assert_eq!(sift("C-b", &["\x1b[20", "0~\x02d\x1b[2", "01~\x02d"]), pasted);
+        let pasted = ("\x1b[200~\x02d\x1b[201~".into(), Some(PrefixCommand::Detach));
+        assert_eq!(filter("C-b", &["\x1b[20", "0~\x02d\x1b[2", "01~\x02d"]), pasted);
     }
 }

@@ -51,7 +51,8 @@ impl JournalReader {
         limit: Offset,
         is_early_enough: impl Fn(Position) -> bool,
     ) -> Position {
-        let (mut low, mut high) = (start.offset.0 / STRIDE + 1, limit.0 / STRIDE + 1);
+        let mut low = start.offset.0 / STRIDE + 1;
+        let mut high = limit.0 / STRIDE + 1;
         let mut best = start;
         if low < high && self.file(locate(start.offset).0).is_none() {
             let oldest = self.segments.list().first().map_or(limit, |segment| Offset(segment.saturating_mul(SEGMENT)));
@@ -63,7 +64,9 @@ impl JournalReader {
             let middle = low.midpoint(high);
             match self.slot(middle).filter(|&checkpoint| checkpoint.offset <= limit && is_early_enough(checkpoint)) {
                 Some(checkpoint) => {
-                    best = if checkpoint.offset > best.offset { checkpoint } else { best };
+                    if checkpoint.offset > best.offset {
+                        best = checkpoint;
+                    }
                     low = middle + 1;
                 }
                 None => high = middle,
@@ -74,7 +77,9 @@ impl JournalReader {
 
     /// Reads the text in `start..limit`, a piece at a time. Returns the number of lines before `limit`.
     pub(crate) fn replay(&mut self, start: Position, limit: Offset, size: Size, mut visit: impl FnMut(&str)) -> u64 {
-        let (mut transcript, mut text, mut from) = (Transcript::new(size), String::new(), start.offset);
+        let mut transcript = Transcript::new(size);
+        let mut text = String::new();
+        let mut from = start.offset;
         while from < limit {
             let (at, bytes) = self.read(from, limit);
             transcript.feed(bytes, &mut text);

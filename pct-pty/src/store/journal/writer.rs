@@ -1,12 +1,12 @@
 //! Appending to a journal.
 
-use std::fs::{self, File};
+use std::fs::File;
 use std::io::{self, Seek};
 
 use pct_core::command::{Offset, Position};
 
 use super::{SEGMENT, STRIDE, TABLE, encode_slot, locate, locate_slot};
-use crate::store::{Folder, Numbered};
+use crate::store::{Folder, Numbered, remove_old};
 use crate::sys;
 
 pub(crate) struct JournalWriter {
@@ -44,41 +44,58 @@ impl JournalWriter {
     /// Fills the slots that the last append passed, which began at `from`.
     pub(crate) fn index(&mut self, from: Offset, checkpoint: Position) {
         let slots = from.0.div_ceil(STRIDE)..self.end.0.div_ceil(STRIDE);
-        if let (false, Some((_, file))) = (slots.is_empty(), &self.open) {
+        if slots.is_empty() {
+            return;
+        }
+        let Some((_, file)) = &self.open else { return };
+        let (_, at) = locate_slot(slots.start);
+        if let Err(cause) = sys::write_at(file, &encode_slot(checkpoint).repeat(slots.count()), at) {
             // A missing checkpoint only makes a reader start earlier.
-            let _ =
-                sys::write_at(file, &encode_slot(checkpoint).repeat(slots.clone().count()), locate_slot(slots.start).1);
+            tracing::warn!("cannot store a checkpoint: {cause}");
         }
     }
 
     /// Brings back the open segment if it was deleted. Returns whether it had been.
     pub(crate) fn restore(&mut self) -> bool {
         let is_deleted = |(segment, _): &mut (u64, File)| !self.segments.path(*segment).exists();
-        let Some((segment, mut deleted)) = self.open.take_if(is_deleted) else { return false };
-        // What cannot be copied is reported as missing by whoever reads it.
-        let _ = deleted.rewind().and_then(|()| io::copy(&mut deleted, &mut self.file(segment)?));
+        let Some((segment, deleted)) = self.open.take_if(is_deleted) else { return false };
+        match self.copy_back(segment, deleted) {
+            Ok(()) => tracing::warn!("the journal was deleted, and its newest part has been brought back"),
+            // Whoever reads that part reports it as missing.
+            Err(cause) => tracing::warn!("the journal was deleted, and cannot be brought back: {cause}"),
+        }
         true
     }
 
+    fn copy_back(&mut self, segment: u64, mut deleted: File) -> io::Result<()> {
+        deleted.rewind()?;
+        io::copy(&mut deleted, &mut self.file(segment)?)?;
+        Ok(())
+    }
+
     fn file(&mut self, segment: u64) -> io::Result<&File> {
-        let open = match self.open.take() {
-            Some(open) if open.0 == segment => open,
-            _ => {
-                self.remove_oldest();
-                let create =
-                    || sys::private_file().read(true).write(true).create(true).open(self.segments.path(segment));
-                (
-                    segment,
-                    create().or_else(|_| sys::create_private_dir(self.segments.folder()).and_then(|()| create()))?,
-                )
-            }
+        let file = match self.open.take() {
+            Some((open, file)) if open == segment => file,
+            _ => self.create(segment)?,
         };
-        Ok(&self.open.insert(open).1)
+        let (_, file) = self.open.insert((segment, file));
+        Ok(file)
+    }
+
+    fn create(&mut self, segment: u64) -> io::Result<File> {
+        self.remove_oldest();
+        let path = self.segments.path(segment);
+        let open = || sys::private_file().read(true).write(true).create(true).open(&path);
+        if let Ok(file) = open() {
+            return Ok(file);
+        }
+        sys::create_private_dir(self.segments.folder())?;
+        open()
     }
 
     fn remove_oldest(&mut self) {
         while self.oldest < locate(self.end - self.limit).0 {
-            let _ = fs::remove_file(self.segments.path(self.oldest));
+            remove_old(&self.segments.path(self.oldest));
             self.oldest += 1;
         }
     }

@@ -1,0 +1,131 @@
+//! Picking lines out of text that comes in pieces.
+
+use std::collections::VecDeque;
+use std::ops::Range;
+
+use regex::Regex;
+
+/// A longer line is searched in pieces.
+const MAX_LINE: usize = 4 << 20;
+/// The most text that is kept to give the last lines of a search.
+const MAX_TAIL: usize = 64 << 20;
+
+pub(super) struct Filter {
+    /// The lines to look at, counted from 0.
+    lines: Range<u64>,
+    grep: Option<Regex>,
+    head: Option<u64>,
+    tail: Option<u64>,
+    progress: FilterProgress,
+}
+
+#[derive(Default)]
+struct FilterProgress {
+    /// The number of the line that comes next.
+    line: u64,
+    /// The number of the first line that is given.
+    first_given: u64,
+    /// How many whole lines have been picked.
+    picked: u64,
+    open_line: String,
+    /// With `tail`, the lines that are the last so far.
+    last_lines: VecDeque<String>,
+    last_bytes: usize,
+}
+
+impl Filter {
+    pub(super) fn new(lines: Range<u64>, grep: Option<Regex>, head: Option<u64>, tail: Option<u64>) -> Self {
+        Self { lines, grep, head, tail, progress: FilterProgress::default() }
+    }
+
+    /// The lines before this one need not be read.
+    pub(super) fn first_line(&self) -> u64 {
+        self.lines.start
+    }
+
+    /// Starts again, with text that begins at `line`.
+    pub(super) fn start_at(&mut self, line: u64) {
+        self.progress = FilterProgress { line, first_given: line.max(self.lines.start), ..FilterProgress::default() };
+    }
+
+    /// The number of lines before those given, if those are consecutive.
+    pub(super) fn lines_before(&self) -> Option<u64> {
+        self.grep.is_none().then_some(self.progress.first_given)
+    }
+
+    /// Whether no later line can be picked.
+    pub(super) fn is_full(&self) -> bool {
+        self.progress.line >= self.lines.end || self.head.is_some_and(|head| self.progress.picked >= head)
+    }
+
+    /// Replaces `text` with what is picked from it.
+    pub(super) fn apply(&mut self, text: &mut String, is_last: bool) {
+        let input = std::mem::take(text);
+        for piece in self.skip_early_lines(&input).split_inclusive('\n') {
+            if self.is_full() {
+                break;
+            }
+            let is_whole = piece.ends_with('\n');
+            if is_whole && self.progress.open_line.is_empty() {
+                self.offer(piece, text);
+            } else {
+                self.progress.open_line.push_str(piece);
+                if is_whole || self.progress.open_line.len() > MAX_LINE {
+                    self.offer_open_line(text);
+                }
+            }
+            self.progress.line += u64::from(is_whole);
+        }
+        if is_last {
+            self.offer_open_line(text);
+            text.extend(self.progress.last_lines.drain(..));
+        }
+    }
+
+    /// What is left of `text` from the first wanted line on.
+    fn skip_early_lines<'a>(&mut self, text: &'a str) -> &'a str {
+        let mut line_feeds = memchr::memchr_iter(b'\n', text.as_bytes());
+        let mut start = 0;
+        while self.progress.line < self.lines.start {
+            let Some(line_feed) = line_feeds.next() else { return "" };
+            start = line_feed + 1;
+            self.progress.line += 1;
+        }
+        &text[start..]
+    }
+
+    fn offer_open_line(&mut self, out: &mut String) {
+        let line = std::mem::take(&mut self.progress.open_line);
+        if !line.is_empty() {
+            self.offer(&line, out);
+        }
+    }
+
+    fn offer(&mut self, line: &str, out: &mut String) {
+        if self.grep.as_ref().is_some_and(|grep| !grep.is_match(line.strip_suffix('\n').unwrap_or(line))) {
+            return;
+        }
+        self.progress.picked += u64::from(line.ends_with('\n'));
+        match self.tail {
+            Some(tail) => self.progress.keep_last(line, tail),
+            None => out.push_str(line),
+        }
+    }
+}
+
+impl FilterProgress {
+    /// Adds `line` to the last lines, of which `tail` are kept.
+    fn keep_last(&mut self, line: &str, tail: u64) {
+        match self.last_lines.back_mut() {
+            // A very long line comes in pieces.
+            Some(last) if !last.ends_with('\n') && last.len() < MAX_TAIL / 2 => last.push_str(line),
+            _ => self.last_lines.push_back(line.to_owned()),
+        }
+        self.last_bytes += line.len();
+        while self.last_lines.len() as u64 > tail || self.last_bytes > MAX_TAIL {
+            let Some(oldest) = self.last_lines.pop_front() else { break };
+            self.last_bytes -= oldest.len();
+            self.first_given += 1;
+        }
+    }
+}

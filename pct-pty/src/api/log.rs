@@ -1,0 +1,160 @@
+//! Choosing lines of stored output.
+
+use std::ops::{Bound, Range, RangeBounds};
+use std::time::Instant;
+
+use pct_core::Error;
+use pct_core::command::{CommandId, Cursor};
+use pct_core::wire::Found;
+
+use super::filter::Filter;
+use super::follow::{Extent, Selection, Source};
+use super::until::compile;
+use super::{Follow, Terminal, Wait};
+use crate::cancel::Cancel;
+
+const ALL_LINES: Range<u64> = 0..u64::MAX;
+
+/// Which stored output to read. The default is all of the latest command's.
+///
+/// The choices narrow it in this order: `since`, `lines`, `grep`, `head`, `tail`.
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct Log {
+    id: Option<CommandId>,
+    whole_session: bool,
+    /// Counted from 0.
+    lines: Range<u64>,
+    grep: Option<String>,
+    head: Option<u64>,
+    tail: Option<u64>,
+    follow: bool,
+    wait: Wait,
+}
+
+impl Default for Log {
+    fn default() -> Self {
+        Self {
+            id: None,
+            whole_session: false,
+            lines: ALL_LINES,
+            grep: None,
+            head: None,
+            tail: None,
+            follow: false,
+            wait: Wait::new().questions(false),
+        }
+    }
+}
+
+impl Log {
+    /// All of the latest command's output.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// This command's output.
+    pub fn id(mut self, id: impl Into<Option<CommandId>>) -> Self {
+        self.id = id.into();
+        self
+    }
+
+    /// All that the session showed: prompts, commands, and what background jobs wrote between them.
+    pub fn whole_session(mut self, whole: bool) -> Self {
+        self.whole_session = whole;
+        self
+    }
+
+    /// Only the output after this cursor.
+    pub fn since(self, cursor: impl Into<Option<Cursor>>) -> Self {
+        Self { wait: self.wait.since(cursor), ..self }
+    }
+
+    /// Only these lines, counted from 1.
+    pub fn lines(mut self, lines: impl RangeBounds<u64>) -> Self {
+        let first = match lines.start_bound() {
+            Bound::Included(first) => first.saturating_sub(1),
+            Bound::Excluded(&before) => before,
+            Bound::Unbounded => 0,
+        };
+        let end = match lines.end_bound() {
+            Bound::Included(&last) => last,
+            Bound::Excluded(after) => after.saturating_sub(1),
+            Bound::Unbounded => u64::MAX,
+        };
+        self.lines = first..end;
+        self
+    }
+
+    /// Only the lines that match this regular expression.
+    pub fn grep(mut self, pattern: impl Into<String>) -> Self {
+        self.grep = Some(pattern.into());
+        self
+    }
+
+    /// Only the first lines.
+    pub fn head(mut self, lines: impl Into<Option<u64>>) -> Self {
+        self.head = lines.into();
+        self
+    }
+
+    /// Only the last lines. With [`follow`](Self::follow), the last stored lines and all that come.
+    pub fn tail(mut self, lines: impl Into<Option<u64>>) -> Self {
+        self.tail = lines.into();
+        self
+    }
+
+    /// Whether to go on until the command ends.
+    pub fn follow(mut self, follow: bool) -> Self {
+        self.follow = follow;
+        self
+    }
+
+    /// As [`Wait::max_output`].
+    pub fn max_output(self, characters: usize) -> Self {
+        Self { wait: self.wait.max_output(characters), ..self }
+    }
+
+    /// Whether secrets are masked.
+    pub fn redact(self, redact: bool) -> Self {
+        Self { wait: self.wait.redact(redact), ..self }
+    }
+
+    /// Lets another thread end the reading.
+    pub fn cancel(self, cancel: &Cancel) -> Self {
+        Self { wait: self.wait.cancel(cancel), ..self }
+    }
+
+    pub(super) fn open(&self, terminal: &Terminal) -> Result<Follow, Error> {
+        let grep = self.grep.as_deref().map(compile).transpose()?;
+        let since = self.wait.since;
+        let found = terminal.find(self.id.or(since.map(Cursor::id)))?;
+        let mut lines = self.lines.clone();
+        let mut tail = self.tail;
+        // Where the count of lines tells which are the last, reading can start there.
+        if (self.follow || (grep.is_none() && self.head.is_none()))
+            && let Some(tail) = tail.take()
+        {
+            let end = self.stored_lines(&found).min(lines.end);
+            lines.start = lines.start.max(end.saturating_sub(tail));
+        }
+        let is_narrowed = lines != ALL_LINES || grep.is_some() || self.head.is_some() || tail.is_some();
+        let selection = Selection {
+            source: if self.whole_session { Source::Session } else { Source::Command },
+            extent: if self.follow { Extent::Unlimited } else { Extent::Stored },
+            since: since.map(Cursor::offset),
+            filter: is_narrowed.then(|| Filter::new(lines, grep, self.head, tail)),
+        };
+        Ok(Follow::new(terminal, found, selection, &self.wait, None, Instant::now()))
+    }
+
+    /// How many lines there are to choose from.
+    fn stored_lines(&self, found: &Found) -> u64 {
+        if self.whole_session {
+            return found.journal.line;
+        }
+        let Some(start) = found.record.start else { return 0 };
+        let end = found.record.ending.as_ref().map_or(found.journal, |ending| ending.end);
+        end.line.saturating_sub(start.line)
+    }
+}

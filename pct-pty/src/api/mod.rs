@@ -1,0 +1,21 @@
+//! What an embedder calls: a session's [`Terminal`], wherever the session lives, with its requests and results.
+
+mod asynchronous;
+mod filter;
+mod follow;
+mod grant;
+mod log;
+mod outcome;
+mod requests;
+mod session;
+mod terminal;
+mod until;
+
+pub use asynchronous::{AsyncFollow, AsyncTerminal};
+pub use follow::{Event, Follow, RawFollow};
+pub use grant::Grant;
+pub use log::Log;
+pub use outcome::{History, Outcome, Status, Summary};
+pub use requests::{Input, Run, Wait};
+pub use session::Session;
+pub use terminal::Terminal;

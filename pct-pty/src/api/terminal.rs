@@ -1,0 +1,270 @@
+//! What can be done with a session, wherever it lives.
+
+use std::fmt;
+use std::sync::Arc;
+use std::time::Instant;
+
+use pct_core::command::{CommandId, Offset, Position};
+use pct_core::redact::redact;
+use pct_core::screen::{self, Snapshot};
+use pct_core::wire::{self, Found, Heritage, Request, Response};
+use pct_core::{Error, ErrorCode, SessionName, Size};
+
+use super::follow::{Extent, Selection};
+use super::{AsyncTerminal, Follow, History, Input, Log, Outcome, Run, Status, Summary, Wait};
+use crate::cancel::Cancel;
+use crate::message::{AnyRequest, AnyResponse, LaterRequest, LaterResponse};
+use crate::store::{self, EventKind, Folder, JournalReader, Records, SessionEvent, StoredSession, secrets_from};
+use crate::transport::{Link, wrong_answer};
+
+/// A session's shell, commands and screen. A [`Session`](crate::Session) and a [`Client`](crate::Client) both
+/// dereference to one. Clones share the session, and any thread may use them.
+#[derive(Clone)]
+pub struct Terminal(Arc<Shared>);
+
+struct Shared {
+    name: SessionName,
+    folder: Folder,
+    link: Link,
+}
+
+impl Terminal {
+    pub(crate) fn new(name: SessionName, folder: Folder, link: Link) -> Self {
+        Self(Arc::new(Shared { name, folder, link }))
+    }
+
+    /// The session's name.
+    pub fn name(&self) -> &SessionName {
+        &self.0.name
+    }
+
+    /// The same session, for use from async code.
+    pub fn to_async(&self) -> AsyncTerminal {
+        AsyncTerminal(self.clone())
+    }
+
+    /// Runs shell text, and waits until it ends or asks for input.
+    pub fn run(&self, command: impl Into<Run>) -> Result<Outcome, Error> {
+        self.run_with(command, &Wait::new())
+    }
+
+    /// Runs shell text, and waits as `wait` says.
+    pub fn run_with(&self, command: impl Into<Run>, wait: &Wait) -> Result<Outcome, Error> {
+        self.stream(command, wait)?.outcome()
+    }
+
+    /// Runs shell text, and gives its output as it comes.
+    pub fn stream(&self, command: impl Into<Run>, wait: &Wait) -> Result<Follow, Error> {
+        let began = Instant::now();
+        let until = wait.pattern()?;
+        let found = self.found(command.into().into_request(wait.timeout)?, wait.cancel.as_ref())?;
+        Ok(Follow::new(self, found, Selection::default(), wait, until, began))
+    }
+
+    /// Starts shell text, and does not wait for it.
+    pub fn send(&self, command: impl Into<Run>) -> Result<CommandId, Error> {
+        self.send_unless_cancelled(command.into(), None)
+    }
+
+    pub(super) fn send_unless_cancelled(&self, command: Run, cancel: Option<&Cancel>) -> Result<CommandId, Error> {
+        Ok(self.found(command.into_request(None)?, cancel)?.record.id)
+    }
+
+    /// Waits for a command: `id`, else the one that the wait's cursor is from, else the latest.
+    pub fn wait(&self, id: impl Into<Option<CommandId>>, wait: &Wait) -> Result<Outcome, Error> {
+        self.follow(id, wait)?.outcome()
+    }
+
+    /// Like [`wait`](Self::wait), but gives the output as it comes.
+    pub fn follow(&self, id: impl Into<Option<CommandId>>, wait: &Wait) -> Result<Follow, Error> {
+        let began = Instant::now();
+        let until = wait.pattern()?;
+        let found = self.find(id.into().or(wait.since.map(|cursor| cursor.id())))?;
+        let selection = Selection { since: wait.since.map(|cursor| cursor.offset()), ..Selection::default() };
+        Ok(Follow::new(self, found, selection, wait, until, began))
+    }
+
+    /// Types into the running command. Returns when it ends, asks again or is quiet for a second, with only the
+    /// output that followed the input.
+    pub fn input(&self, input: &Input, wait: &Wait) -> Result<Outcome, Error> {
+        self.stream_input(input, wait)?.outcome()
+    }
+
+    /// Like [`input`](Self::input), but gives the output as it comes.
+    pub fn stream_input(&self, input: &Input, wait: &Wait) -> Result<Follow, Error> {
+        let began = Instant::now();
+        let until = wait.pattern()?;
+        let found = self.found(input.to_wire()?, wait.cancel.as_ref())?;
+        // A pattern says what to wait for, so a pause does not end that wait.
+        let extent = if until.is_some() { Extent::Unlimited } else { Extent::UntilQuiet };
+        let selection = Selection { since: Some(found.journal.offset), extent, ..Selection::default() };
+        Ok(Follow::new(self, found, selection, wait, until, began))
+    }
+
+    /// Types into the running command, and does not wait for what it does. Returns that command's id.
+    pub fn send_input(&self, input: &Input) -> Result<CommandId, Error> {
+        Ok(self.found(input.to_wire()?, None)?.record.id)
+    }
+
+    /// Ends the running command, if it is `id` or none is given: by interrupt, then terminate, then kill. The shell
+    /// is kept. Returns the command's id, which [`wait`](Self::wait) turns into its result.
+    pub fn stop(&self, id: impl Into<Option<CommandId>>) -> Result<CommandId, Error> {
+        Ok(self.found(Request::Stop { id: id.into() }, None)?.record.id)
+    }
+
+    /// Reads stored output.
+    pub fn log(&self, log: &Log) -> Result<Outcome, Error> {
+        self.stream_log(log)?.outcome()
+    }
+
+    /// Reads stored output, a piece at a time.
+    pub fn stream_log(&self, log: &Log) -> Result<Follow, Error> {
+        log.open(self)
+    }
+
+    /// The session's commands, oldest first. With `redact`, secrets in their text are masked.
+    pub fn history(&self, redact: bool) -> Result<History, Error> {
+        let status = self.wire_status(false)?;
+        let secrets = redact.then(|| secrets_from(&status.secrets));
+        let mut records = Vec::new();
+        let damaged = Records::new(&self.0.folder).for_each(|record| records.push(record));
+        // On a full disk the newest command is only in the server's memory.
+        if let Some(latest) = &status.latest
+            && records.last().is_none_or(|last| last.id < latest.id)
+        {
+            records.push(latest.clone());
+        }
+        let mut commands = Vec::new();
+        for mut record in records {
+            // Only the session knows whether a command with no ending still runs.
+            if record.ending.is_none()
+                && let Ok(found) = self.find(Some(record.id))
+            {
+                record = found.record;
+            }
+            commands.push(Summary::of_session(self.name(), &record, &status, secrets.as_ref()));
+        }
+        Ok(History { commands, damaged })
+    }
+
+    /// What has happened in the session since the event with the number `after`, oldest first. 0 gives all that are
+    /// kept, which are some 16,000. Secrets in prompts are masked.
+    pub fn events(&self, after: u64) -> Result<Vec<SessionEvent>, Error> {
+        let mut events = store::read_events(&self.0.folder, after);
+        let secrets = secrets_from(&self.wire_status(false)?.secrets);
+        for event in &mut events {
+            if let EventKind::Question { prompt, .. } = &mut event.kind {
+                *prompt = redact(prompt, &secrets).into_owned();
+            }
+        }
+        Ok(events)
+    }
+
+    /// The session as it is now.
+    pub fn status(&self) -> Result<Status, Error> {
+        let status = self.wire_status(false)?;
+        let stored = StoredSession::read(&self.0.folder).unwrap_or_default();
+        Ok(Status::new(self.name(), status, stored))
+    }
+
+    /// The screen, with secrets masked.
+    pub fn screen(&self) -> Result<Snapshot, Error> {
+        self.snapshot(true)
+    }
+
+    /// The screen as an attached person sees it.
+    pub fn unredacted_screen(&self) -> Result<Snapshot, Error> {
+        self.snapshot(false)
+    }
+
+    /// The last `rows` rows of history and screen, with their colours and with secrets masked.
+    pub fn scrollback(&self, rows: usize) -> Result<Snapshot, Error> {
+        let status = self.wire_status(false)?;
+        let mut snapshot =
+            screen::scrollback(&self.journal_tail(status.journal.offset, rows, status.size), status.size, rows);
+        store::mask_screen(&mut snapshot, &secrets_from(&status.secrets));
+        Ok(snapshot)
+    }
+
+    /// Sets the size that the terminal has while nobody is attached.
+    pub fn resize(&self, size: Size) -> Result<(), Error> {
+        self.call(Request::Resize { size }, None).map(drop)
+    }
+
+    /// The raw bytes before `end` that hold at least `rows` lines, from a place where no sequence is open.
+    pub(crate) fn journal_tail(&self, end: Offset, rows: usize, size: Size) -> Vec<u8> {
+        const MAX_BYTES: u64 = 16 << 20;
+        let wanted = (rows as u64).saturating_mul(4 * u64::from(size.columns())).min(MAX_BYTES);
+        let mut journal = JournalReader::new(&self.0.folder);
+        let checkpoint = journal.seek(Position::default(), end, |checkpoint| checkpoint.offset <= end - wanted);
+        let mut from = checkpoint.offset.max(end - MAX_BYTES);
+        let mut tail = Vec::new();
+        while from < end {
+            let (at, bytes) = journal.read(from, end);
+            tail.extend_from_slice(bytes);
+            from = at + bytes.len() as u64;
+        }
+        tail
+    }
+
+    pub(crate) fn call(&self, request: Request, cancel: Option<&Cancel>) -> Result<Response, Error> {
+        self.0.link.call(request, cancel)
+    }
+
+    pub(crate) fn private_link(&self) -> Link {
+        self.0.link.duplicate()
+    }
+
+    pub(crate) fn folder(&self) -> &Folder {
+        &self.0.folder
+    }
+
+    pub(crate) fn wire_status(&self, jobs: bool) -> Result<wire::Status, Error> {
+        match self.call(Request::Status { jobs }, None)? {
+            Response::Status(status) => Ok(*status),
+            _ => Err(wrong_answer()),
+        }
+    }
+
+    /// What a fork of the session starts with.
+    pub(crate) fn fork_state(&self) -> Result<Heritage, Error> {
+        match self.call(Request::Heritage {}, None)? {
+            Response::Heritage(heritage) => Ok(heritage),
+            _ => Err(wrong_answer()),
+        }
+    }
+
+    fn snapshot(&self, redact: bool) -> Result<Snapshot, Error> {
+        match self.call(Request::Screen { redact }, None)? {
+            Response::Screen(snapshot) => Ok(snapshot),
+            _ => Err(wrong_answer()),
+        }
+    }
+
+    /// What has happened beside the running command `id`. A server of the first release knows of nothing.
+    pub(super) fn notes(&self, id: CommandId) -> Result<Vec<String>, Error> {
+        match self.0.link.exchange(&AnyRequest::Later(LaterRequest::Notes { id }), None) {
+            Ok(AnyResponse::Later(LaterResponse::Notes(notes))) => Ok(notes),
+            Ok(AnyResponse::First(_)) => Err(wrong_answer()),
+            Err(error) if matches!(error.code, ErrorCode::Unsupported | ErrorCode::NoSession) => Ok(Vec::new()),
+            Err(error) => Err(error),
+        }
+    }
+
+    pub(super) fn find(&self, id: Option<CommandId>) -> Result<Found, Error> {
+        self.found(Request::Find { id }, None)
+    }
+
+    fn found(&self, request: impl Into<AnyRequest>, cancel: Option<&Cancel>) -> Result<Found, Error> {
+        match self.0.link.exchange(&request.into(), cancel)? {
+            AnyResponse::First(Response::Found(found)) => Ok(*found),
+            _ => Err(wrong_answer()),
+        }
+    }
+}
+
+impl fmt::Debug for Terminal {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Terminal").field(self.name()).finish()
+    }
+}

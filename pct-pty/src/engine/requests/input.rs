@@ -1,0 +1,95 @@
+//! Typing a program's input into the current command.
+
+use std::time::{Duration, Instant};
+
+use pct_core::command::CommandId;
+use pct_core::screen::Modes;
+use pct_core::wire::{Response, Stroke};
+use pct_core::{Error, ErrorCode, Remedy, keys};
+
+use super::{current_command, found};
+use crate::cancel::cancelled;
+use crate::engine::{Caller, Driver, Engine, Locked};
+
+/// A terminal that collects lines drops what does not fit in one: 4,095 bytes on Linux, 1,023 on macOS.
+const LINE_PIECE: usize = 1000;
+/// How long input waits for a command that has not started.
+const START_TIMEOUT: Duration = Duration::from_secs(10);
+/// How often it checks meanwhile whether a start-up file asks something.
+const SAMPLE_INTERVAL: Duration = Duration::from_millis(50);
+
+impl Engine {
+    /// Answers with the command as it stood just before the input.
+    pub(super) fn input(
+        &self,
+        driver: &mut Locked<'_>,
+        id: Option<CommandId>,
+        strokes: &[Stroke],
+        caller: &dyn Caller,
+    ) -> Result<Response, Error> {
+        let id = current_command(driver, id)?;
+        self.wait_for_reader(driver, id)?;
+        self.flush_output(driver);
+        if !self.wait_until(driver, START_TIMEOUT, |driver| !driver.machine.is_in_handshake()) {
+            let message = "the nested shell has not answered pct yet";
+            return Err(Error::with_remedy(ErrorCode::Busy, message, Remedy::RetryOrStop));
+        }
+        current_command(driver, Some(id))?;
+        let mut bytes = encode(strokes, driver.capture.screen.modes());
+        driver.keyboard.check_room(bytes.len(), "wait until the command has read it, or give it a file")?;
+        if let Some(push) = self.pty.modes().and_then(|modes| modes.push_key()) {
+            bytes = in_pieces(&bytes, push);
+        }
+        // The waits above may have outlasted the caller's.
+        if caller.is_gone() {
+            return Err(cancelled());
+        }
+        let before = found(driver, id)?;
+        driver.update(|machine, now| machine.handle_input(&bytes, now));
+        self.changed.notify_all();
+        Ok(before)
+    }
+
+    /// Input that came before the command started would go to the shell, unless a start-up file asks for it.
+    fn wait_for_reader(&self, driver: &mut Locked<'_>, id: CommandId) -> Result<(), Error> {
+        let deadline = Instant::now() + START_TIMEOUT;
+        let has_started =
+            |driver: &Driver| driver.machine.lifecycle().running().is_some() || driver.machine.has_ended(id);
+        while !has_started(driver) && !self.seems_to_ask(driver) {
+            if Instant::now() >= deadline {
+                let message = format!("command {id} has not started, because the shell is not ready");
+                return Err(Error::with_remedy(ErrorCode::Busy, message, Remedy::LookOrStop));
+            }
+            self.wait_until(driver, SAMPLE_INTERVAL, has_started);
+        }
+        Ok(())
+    }
+}
+
+fn encode(strokes: &[Stroke], modes: Modes) -> Vec<u8> {
+    let mut bytes = Vec::new();
+    for stroke in strokes {
+        match stroke {
+            Stroke::Text(text) => bytes.extend(keys::encode_text(text, false, modes)),
+            Stroke::Key(key) => bytes.extend(key.encode(modes)),
+            Stroke::Bytes(raw) => bytes.extend_from_slice(raw),
+        }
+    }
+    bytes
+}
+
+/// Puts `push` into each long line, so that the terminal hands it over in pieces.
+fn in_pieces(bytes: &[u8], push: u8) -> Vec<u8> {
+    let mut pieces = Vec::with_capacity(bytes.len());
+    let mut length = 0;
+    for &byte in bytes {
+        // After a control key the line may be empty, and there `push` would mean the end of the input.
+        length = if byte.is_ascii_control() && byte != b'\t' { 0 } else { length + 1 };
+        if length > LINE_PIECE {
+            pieces.push(push);
+            length = 1;
+        }
+        pieces.push(byte);
+    }
+    pieces
+}

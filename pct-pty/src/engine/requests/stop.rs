@@ -1,0 +1,76 @@
+//! Drives a [`Stop`] with real signals.
+
+use pct_core::command::CommandId;
+use pct_core::session::{Force, Scope, ShellImage, Stop, StopStep};
+use pct_core::{Error, ErrorCode, Remedy};
+
+use super::current_command;
+use crate::engine::{Driver, Engine, Locked};
+
+impl Engine {
+    pub(super) fn stop(&self, driver: &mut Locked<'_>, id: Option<CommandId>) -> Result<CommandId, Error> {
+        let id = match id {
+            // The outer command can be named while another runs inside it.
+            Some(id) if driver.machine.lifecycle().running() == Some(id) => id,
+            _ => current_command(driver, id)?,
+        };
+        let mut stop = driver.update(|machine, now| Stop::new(id, machine, now));
+        loop {
+            let was_open = !driver.machine.has_ended(id);
+            let step = driver.update(|machine, now| stop.poll(machine, now));
+            if was_open && driver.machine.has_ended(id) {
+                self.changed.notify_all();
+            }
+            match step {
+                StopStep::Sleep(deadline) => {
+                    self.changed.wait_until(driver, deadline);
+                }
+                StopStep::Flush => self.flush_output(driver),
+                StopStep::Probe => self.probe(driver),
+                StopStep::Signal(force) => self.signal(driver, force),
+                StopStep::SignalOrType(force, key) => self.signal_nested(driver, force, key),
+                StopStep::KillShell => {
+                    if let Some(shell) = driver.shell.child() {
+                        tracing::warn!("command {id} has outlasted every signal, so its shell is killed");
+                        self.pty.signal_shell(shell, Force::Kill);
+                    }
+                }
+                StopStep::Ended => return Ok(id),
+                StopStep::Failed => {
+                    let message = format!("command {id} does not end, even when it is killed");
+                    return Err(Error::with_remedy(ErrorCode::Busy, message, Remedy::KillSession));
+                }
+            }
+        }
+    }
+
+    fn signal(&self, driver: &Driver, force: Force) {
+        let Some(shell) = driver.shell.child() else { return };
+        self.pty.resume_output();
+        let foreground = driver.shell.foreground();
+        match driver.machine.dialect() {
+            // The rest of the shell's script must not run once the job is gone.
+            Some(dialect) if foreground.shell == ShellImage::Hooked => {
+                let leader_has_trap = match driver.machine.running_scope() {
+                    Some(Scope::Shell) => foreground.shell_has_terminal,
+                    Some(Scope::Subshell) => true,
+                    None => false,
+                };
+                self.pty.abort_script(shell, force, leader_has_trap && dialect.interrupt_hides_other_traps());
+            }
+            _ => {
+                self.pty.signal_shell(shell, force);
+                self.pty.signal_foreground(shell.pid(), force);
+            }
+        }
+    }
+
+    /// A relay such as ssh puts the terminal into raw mode, so usual modes show that the nested shell is a local one.
+    fn signal_nested(&self, driver: &mut Driver, force: Force, key: u8) {
+        let is_local = self.pty.modes().is_some_and(|modes| modes.is_usable());
+        match driver.shell.pid() {
+            Some(shell) if is_local => self.pty.signal_foreground(shell, force),
+            _ => driver.update(|machine, _| machine.type_keys(&[key])),
+        }
+    }
+}

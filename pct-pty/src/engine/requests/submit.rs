@@ -1,0 +1,167 @@
+//! Accepting a program's command, at once or in its turn.
+
+use std::time::{Duration, Instant};
+
+use pct_core::command::{Busy, CommandId};
+use pct_core::output::printable;
+use pct_core::session::{Life, ProgramCommand, Scope, ShellImage, Ticket};
+use pct_core::wire::Submit;
+use pct_core::{Error, ErrorCode, Remedy, limits};
+
+use super::CALLER_CHECK;
+use crate::cancel::cancelled;
+use crate::engine::notes::abbreviate;
+use crate::engine::{Caller, Driver, Engine, Locked};
+
+/// How long a shell gets to show a fresh prompt.
+const PROMPT_TIMEOUT: Duration = Duration::from_secs(2);
+
+impl Engine {
+    pub(super) fn submit(
+        &self,
+        driver: &mut Locked<'_>,
+        submit: &Submit,
+        scope: Scope,
+        caller: &dyn Caller,
+    ) -> Result<CommandId, Error> {
+        limits::check_command(&submit.command)?;
+        limits::check("the phase", submit.phase.as_deref().map_or(0, str::len), limits::PHASE, "use a short label")?;
+        check_open(driver)?;
+        if submit.inside {
+            return self.submit_nested(driver, submit, scope, caller);
+        }
+        if driver.machine.dialect().is_none() {
+            let message = "this session runs one program, and has no shell";
+            return Err(Error::usage(message, "type into that program instead"));
+        }
+        self.free_prompt(driver);
+        if let Some(queue_ms) = submit.queue_ms {
+            self.queue(driver, Duration::from_millis(queue_ms), caller)?;
+        } else if driver.machine.lifecycle().busy().is_some() || !driver.queue.is_empty() {
+            return Err(busy_error(driver));
+        }
+        check_only_after(driver, submit)?;
+        check_scope(driver, scope)?;
+        // A caller that has given up was told that nothing runs.
+        if caller.is_gone() {
+            return Err(cancelled());
+        }
+        check_open(driver)?;
+        Ok(driver.update(|machine, now| machine.handle_submit(program_command(submit, scope), now)))
+    }
+
+    /// Waits until the session is free for this caller.
+    fn queue(&self, driver: &mut Locked<'_>, timeout: Duration, caller: &dyn Caller) -> Result<(), Error> {
+        let Some(ticket) = driver.queue.join() else {
+            let message = format!("{} commands already wait for {}", limits::QUEUE, driver.files.name);
+            return Err(Error::new(ErrorCode::Busy, message, "try again later, or run it beside them with --fork"));
+        };
+        let outcome = self.wait_for_turn(driver, ticket, timeout, caller);
+        driver.queue.leave(ticket);
+        self.changed.notify_all();
+        outcome
+    }
+
+    fn wait_for_turn(
+        &self,
+        driver: &mut Locked<'_>,
+        ticket: Ticket,
+        timeout: Duration,
+        caller: &dyn Caller,
+    ) -> Result<(), Error> {
+        let began = Instant::now();
+        let is_turn = |driver: &Driver| {
+            let is_free = driver.queue.is_first(ticket) && driver.machine.lifecycle().busy().is_none();
+            is_free || driver.machine.life() != Life::Open
+        };
+        loop {
+            let left = timeout.saturating_sub(began.elapsed());
+            let has_turn = self.wait_until(driver, left.min(CALLER_CHECK), is_turn);
+            if caller.is_gone() {
+                return Err(cancelled());
+            }
+            if has_turn {
+                return Ok(());
+            }
+            if began.elapsed() >= timeout {
+                return Err(busy_error(driver));
+            }
+            self.free_prompt(driver);
+        }
+    }
+
+    /// Frees a session that only seems to be busy.
+    fn free_prompt(&self, driver: &mut Locked<'_>) {
+        match driver.machine.lifecycle().busy() {
+            None => return,
+            // Only a probe sees that a command which replaced the shell is over, and nobody may have waited for it.
+            Some(Busy::Command(_)) => {
+                if matches!(driver.shell.foreground().shell, ShellImage::Successor(_)) {
+                    self.probe(driver);
+                }
+            }
+            Some(Busy::Person) => {
+                let foreground = driver.shell.foreground();
+                driver.update(|machine, now| machine.adopt_if_at_new_prompt(foreground, now));
+            }
+        }
+        if driver.machine.has_typing_at_rest(Instant::now()) {
+            let line = driver.capture.prompt_line();
+            if driver.machine.bare_prompt() == Some(&line) {
+                driver.update(|machine, _| machine.reclaim_prompt());
+                self.wait_until(driver, PROMPT_TIMEOUT, |driver| {
+                    driver.machine.lifecycle().busy() != Some(Busy::Person)
+                });
+            }
+        }
+    }
+}
+
+pub(super) fn program_command(submit: &Submit, scope: Scope) -> ProgramCommand {
+    ProgramCommand {
+        text: submit.command.clone(),
+        scope,
+        cwd: submit.cwd.clone(),
+        phase: submit.phase.clone(),
+        state_file: submit.state_file,
+    }
+}
+
+pub(super) fn check_only_after(driver: &Driver, submit: &Submit) -> Result<(), Error> {
+    let latest = driver.latest().map_or(0, CommandId::get);
+    if submit.only_after.is_none_or(|seen| seen == latest) {
+        return Ok(());
+    }
+    let message = format!("another command has run in {} meanwhile", driver.files.name);
+    Err(Error::new(ErrorCode::Busy, message, "look at the session again"))
+}
+
+fn check_open(driver: &Driver) -> Result<(), Error> {
+    if driver.machine.life() == Life::Open {
+        return Ok(());
+    }
+    let message = format!("the session {} has ended", driver.files.name);
+    Err(Error::new(ErrorCode::NoSession, message, "start it again"))
+}
+
+fn check_scope(driver: &Driver, scope: Scope) -> Result<(), Error> {
+    if driver.machine.dialect().is_none_or(|dialect| scope.wrap("", dialect).is_some()) {
+        return Ok(());
+    }
+    let message = format!("{} has no subshells", driver.shell.program());
+    Err(Error::new(ErrorCode::Unsupported, message, "save the text in a script, and run that"))
+}
+
+fn busy_error(driver: &Driver) -> Error {
+    let name = &driver.files.name;
+    let (message, remedy) = match driver.machine.lifecycle().busy() {
+        Some(Busy::Command(id)) => {
+            let command = driver.ledger.recent(id).map_or("", |record| &record.submission.command);
+            let command = abbreviate(command, driver.capture.masks.known());
+            (format!("{name} is running command {id} ({})", printable(&command)), Remedy::WaitStopOrFork)
+        }
+        Some(Busy::Person) => (format!("a person is typing in {name}"), Remedy::LookQueueOrFork),
+        None => (format!("other commands wait for {name}"), Remedy::QueueOrFork),
+    };
+    Error::with_remedy(ErrorCode::Busy, message, remedy)
+}

@@ -1,0 +1,155 @@
+//! Starting a server. It reads a request on its standard input, and answers on its standard output once it listens.
+
+use std::ffi::OsString;
+use std::io::{self, BufRead, BufReader, Read, Write};
+use std::path::Path;
+use std::process::{Child, Command, Stdio};
+use std::sync::mpsc;
+use std::time::Duration;
+
+use pct_core::wire::{self, Response};
+use pct_core::{Error, ErrorCode, SessionName, Size, limits};
+use serde::{Deserialize, Serialize};
+
+use crate::spec::{Role, SessionSpec, StartPlan};
+use crate::store::Folder;
+use crate::sys;
+
+const START_TIMEOUT: Duration = Duration::from_secs(20);
+
+/// A [`StartPlan`] as it is sent. Its variables are the server's own environment.
+///
+/// A library may start a `pct` of another release, so these keys never change, and a new one is left out unless it is
+/// used. A server that does not understand them all refuses to start.
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+pub(crate) struct LaunchRequest {
+    name: SessionName,
+    folder: OsString,
+    project_dir: String,
+    kind: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    parent: Option<SessionName>,
+    #[serde(rename = "blueprint")]
+    shell: ShellKeys,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+struct ShellKeys {
+    program: OsString,
+    role: Role,
+    startup_files: bool,
+    dir: OsString,
+    size: Size,
+    #[serde(rename = "isHeir")]
+    is_fork: bool,
+    log_limit: u64,
+    idle_limit: Option<Duration>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    notes: Vec<String>,
+}
+
+impl LaunchRequest {
+    fn new(name: &SessionName, folder: &Folder, plan: &StartPlan) -> Self {
+        // Naming each field makes a new one an error here until it is sent too.
+        let SessionSpec { project_dir, kind, parent, program, startup_files, dir, size, log_limit, idle_limit } =
+            plan.spec.clone();
+        let shell = ShellKeys {
+            program: program.into(),
+            role: plan.role.clone(),
+            dir: dir.into(),
+            is_fork: plan.is_fork,
+            notes: plan.notes.clone(),
+            startup_files,
+            size,
+            log_limit,
+            idle_limit,
+        };
+        Self { name: name.clone(), folder: folder.path().into(), project_dir, kind, parent, shell }
+    }
+
+    /// Reads this process's request.
+    pub(crate) fn receive() -> Result<Self, Error> {
+        let line = read_line(io::stdin()).map_err(|cause| {
+            let message = format!("the server cannot read what session to start: {cause}");
+            Error::new(ErrorCode::Server, message, "try again")
+        })?;
+        wire::decode(&line)
+    }
+
+    pub(crate) fn name(&self) -> &SessionName {
+        &self.name
+    }
+
+    pub(crate) fn folder(&self) -> Folder {
+        Folder::new(self.folder.clone().into())
+    }
+
+    pub(crate) fn into_plan(self, variables: Vec<(OsString, OsString)>) -> StartPlan {
+        let shell = self.shell;
+        let spec = SessionSpec {
+            project_dir: self.project_dir,
+            kind: self.kind,
+            parent: self.parent,
+            program: shell.program.into(),
+            startup_files: shell.startup_files,
+            dir: shell.dir.into(),
+            size: shell.size,
+            log_limit: shell.log_limit,
+            idle_limit: shell.idle_limit,
+        };
+        StartPlan { spec, role: shell.role, variables, is_fork: shell.is_fork, notes: shell.notes, notice: None }
+    }
+}
+
+/// Starts `program` as a session's server, and waits until it listens.
+pub(crate) fn launch(program: &Path, name: &SessionName, folder: &Folder, plan: &StartPlan) -> Result<(), Error> {
+    let failed = |cause: &dyn std::fmt::Display| {
+        let message = format!("cannot start a server with {}: {cause}", program.display());
+        Error::new(ErrorCode::Server, message, "check that it is pct, or a program that calls serve_if_asked")
+    };
+    let mut command = Command::new(program);
+    // The name is only for people who read the process list.
+    command.args([sys::SERVE_ARGUMENT, name.as_str()]);
+    command.env_clear().envs(plan.variables.iter().cloned());
+    command.env(sys::MARKER_VARIABLE, folder.marker());
+    command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null());
+    let mut server = sys::spawn_detached(&mut command).map_err(|cause| failed(&cause))?;
+    if let Some(mut input) = server.stdin.take()
+        && let Err(cause) = input.write_all(&wire::encode(&LaunchRequest::new(name, folder, plan)))
+    {
+        // A program that does not read this is found out by its answer.
+        tracing::debug!("the server has not read its request: {cause}");
+    }
+    let (sender, answer) = mpsc::channel();
+    let reaper = std::thread::Builder::new().name("pct-reap".into());
+    reaper.spawn(move || pass_answer_and_reap(server, &sender)).map_err(|cause| failed(&cause))?;
+    let line = match answer.recv_timeout(START_TIMEOUT) {
+        Ok(line) => line.map_err(|cause| failed(&cause))?,
+        Err(_) => Vec::new(),
+    };
+    match wire::decode(&line) {
+        Ok(Response::Done {}) => Ok(()),
+        Ok(Response::Refused(error)) => Err(error),
+        _ => Err(failed(&"it did not answer as a server does")),
+    }
+}
+
+/// A caller that outlives the server would otherwise keep its zombie.
+fn pass_answer_and_reap(mut server: Child, sender: &mpsc::Sender<io::Result<Vec<u8>>>) {
+    if let Some(output) = server.stdout.take()
+        && sender.send(read_line(output)).is_err()
+    {
+        tracing::debug!("the server has answered after its caller gave up");
+    }
+    if let Err(cause) = server.wait() {
+        tracing::debug!("cannot wait for the server: {cause}");
+    }
+}
+
+fn read_line(input: impl Read) -> io::Result<Vec<u8>> {
+    let mut line = Vec::new();
+    BufReader::new(input.take(limits::FRAME as u64)).read_until(b'\n', &mut line)?;
+    Ok(line)
+}
