@@ -1,10 +1,14 @@
 //! Reading and editing the config file's text.
 #![cfg(feature = "config")]
 
+#[path = "support/seeded.rs"]
+mod seeded;
+
 use pct_core::config::{Config, Edit, Mode, TEMPLATE};
 use proptest::prelude::*;
 use proptest::sample::select;
-use proptest::test_runner::RngSeed;
+
+use crate::seeded::seeded;
 
 const SAMPLE: &str = "\
 # café
@@ -180,12 +184,8 @@ fn an_edit_keeps_the_encoding() {
     }
 }
 
-fn seeded() -> ProptestConfig {
-    ProptestConfig { rng_seed: RngSeed::Fixed(5), failure_persistence: None, ..ProptestConfig::default() }
-}
-
 proptest! {
-    #![proptest_config(seeded())]
+    #![proptest_config(seeded(256))]
 
     #[test]
     fn any_approved_text_comes_back_exactly(

@@ -49,6 +49,7 @@ use emulator::Emulator;
 use grid::Scrollback;
 
 /// The former name of [`Viewport`].
+#[deprecated(note = "renamed to `Viewport`")]
 pub type Lens = Viewport;
 
 /// The value of `TERM` that describes a [`Screen`].

@@ -3,9 +3,9 @@
 use pct_core::policy::{Basis, Decision, Syntax, find_pushes};
 use proptest::prelude::*;
 use proptest::sample::select;
-use proptest::test_runner::{Config, RngSeed};
 
 use crate::machine::{Machine, PROJECT, assert_basis, policy};
+use crate::seeded::seeded;
 use crate::{ALLOWED, BLOCKED, UNLISTED, commands};
 
 const SYNTAXES: [Syntax; 4] = [Syntax::Bash, Syntax::OtherUnix, Syntax::PowerShell, Syntax::Cmd];
@@ -29,12 +29,8 @@ fn noise() -> impl Strategy<Value = String> {
     prop::collection::vec(select(pieces), 0..24).prop_map(|pieces| pieces.concat())
 }
 
-fn seeded() -> Config {
-    Config { cases: 1500, rng_seed: RngSeed::Fixed(5), failure_persistence: None, ..Config::default() }
-}
-
 proptest! {
-    #![proptest_config(seeded())]
+    #![proptest_config(seeded(1500))]
 
     #[test]
     fn adding_a_command_never_loosens_a_verdict(

@@ -6,6 +6,8 @@ mod limits;
 mod machine;
 mod other_shells;
 mod pushes;
+#[path = "../support/seeded.rs"]
+mod seeded;
 
 use machine::{PROJECT, policy};
 use pct_core::config::Mode;

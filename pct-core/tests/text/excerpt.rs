@@ -4,7 +4,7 @@ use pct_core::excerpt::{Excerpt, Excerpted, is_error_line};
 use proptest::prelude::*;
 use proptest::sample::select;
 
-use crate::streams::seeded;
+use crate::seeded::seeded;
 
 fn cut_in_pieces(text: &str, max_chars: usize, piece_len: usize) -> Excerpted {
     let mut excerpt = Excerpt::new(max_chars);

@@ -5,6 +5,8 @@ mod reader;
 mod recordings;
 mod redact;
 mod secrets;
+#[path = "../support/seeded.rs"]
+mod seeded;
 mod streams;
 mod transcript;
 mod transcript_properties;

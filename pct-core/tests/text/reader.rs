@@ -6,7 +6,8 @@ use pct_core::redact::Secrets;
 use proptest::prelude::*;
 use proptest::sample::select;
 
-use crate::streams::{any_stream, github_token, lengths, seeded, sizes, split, text_of};
+use crate::seeded::seeded;
+use crate::streams::{any_stream, github_token, lengths, sizes, split, text_of};
 
 fn reader() -> Reader {
     Reader::new(Size::default(), Some(Secrets::default()))

@@ -4,7 +4,8 @@ use pct_core::redact::{Finding, Secrets, find, redact};
 use proptest::prelude::*;
 use proptest::sample::select;
 
-use crate::streams::{armour, github_token, lengths, noise, redacted_text_of, seeded, split};
+use crate::seeded::seeded;
+use crate::streams::{armour, github_token, lengths, noise, redacted_text_of, split};
 
 const KEY: &str = "[redacted:private-key]";
 

@@ -3,7 +3,8 @@
 use pct_core::redact::{Secrets, redact};
 use proptest::prelude::*;
 
-use crate::streams::{armour, noise, seeded};
+use crate::seeded::seeded;
+use crate::streams::{armour, noise};
 
 fn is_learned(name: &str, value: &str) -> bool {
     Secrets::default().learn_variable(name, value)

@@ -6,19 +6,6 @@ use pct_core::redact::Secrets;
 use pct_core::transcript::{BOUNDARY, Transcript};
 use proptest::prelude::*;
 use proptest::sample::select;
-use proptest::test_runner::RngSeed;
-
-/// `PROPTEST_CASES` and `PROPTEST_RNG_SEED` widen the search.
-pub fn seeded(cases: u32) -> ProptestConfig {
-    let mut config = ProptestConfig { failure_persistence: None, ..ProptestConfig::default() };
-    if std::env::var_os("PROPTEST_CASES").is_none() {
-        config.cases = cases;
-    }
-    if config.rng_seed == RngSeed::Random {
-        config.rng_seed = RngSeed::Fixed(6973);
-    }
-    config
-}
 
 pub fn text_of<'a>(size: Size, pieces: impl IntoIterator<Item = &'a [u8]>) -> String {
     let mut transcript = Transcript::new(size);

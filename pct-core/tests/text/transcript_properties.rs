@@ -5,7 +5,8 @@ use pct_core::transcript::{BOUNDARY, Transcript};
 use proptest::prelude::*;
 use proptest::sample::select;
 
-use crate::streams::{any_stream, lengths, seeded, sizes, split, text_of};
+use crate::seeded::seeded;
+use crate::streams::{any_stream, lengths, sizes, split, text_of};
 
 fn is_plain(text: &str) -> bool {
     !text.contains(|character: char| character.is_control() && !matches!(character, '\n' | '\t'))

@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
 use pct_core::command::Offset;
-use pct_core::screen::{self, Lens, Relay};
+use pct_core::screen::{self, Relay, Viewport};
 use pct_core::wire::{Request, Response, ViewerId, Viewing};
 use pct_core::{Error, ErrorCode, Size};
 
@@ -36,7 +36,7 @@ pub struct Frames {
     available: Offset,
     available_since: Instant,
     /// Only while the terminal's size is not the session's.
-    lens: Option<Lens>,
+    viewport: Option<Viewport>,
     relay: Relay,
     has_ended: bool,
 }
@@ -50,7 +50,7 @@ impl Frames {
             seen: None,
             available: Offset::default(),
             available_since: Instant::now(),
-            lens: None,
+            viewport: None,
             relay: Relay::default(),
             has_ended: false,
             viewer,
@@ -77,8 +77,8 @@ impl Frames {
             return;
         }
         self.seen = Some(at + bytes.len() as u64);
-        match &mut self.lens {
-            Some(lens) => lens.feed(bytes, out),
+        match &mut self.viewport {
+            Some(viewport) => viewport.feed(bytes, out),
             None => out.extend_from_slice(bytes),
         }
     }
@@ -99,8 +99,8 @@ impl Frames {
             out.extend(std::iter::repeat_n(b'\n', usize::from(own.rows()) - 1));
         }
         self.seen = Some(frame.available);
-        self.lens = (own != frame.size).then(|| Lens::new(frame.size, own, &repaint, out));
-        if self.lens.is_none() {
+        self.viewport = (own != frame.size).then(|| Viewport::new(frame.size, own, &repaint, out));
+        if self.viewport.is_none() {
             out.extend(repaint);
         }
         Ok(())
