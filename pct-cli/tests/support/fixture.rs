@@ -40,12 +40,20 @@ impl Fixture {
         // Shells show the real path of a folder, and on Windows they show it without the verbatim prefix.
         let real_path = scratch.path().canonicalize().unwrap();
         let root = PathBuf::from(real_path.to_str().unwrap().trim_start_matches(r"\\?\"));
-        let home = root.join("home");
-        let dir = home.join("demo");
-        let state = root.join("state");
-        fs::create_dir_all(&dir).unwrap();
-        let env = BTreeMap::from([("HOME", home.clone().into()), ("PCT_HOME", state.clone().into())]);
-        Self { binary: PCT.into(), root, home, dir, state, env, inherits_env: false, _scratch: Arc::new(scratch) }
+        let mut fixture = Self {
+            binary: PCT.into(),
+            home: root.join("home"),
+            dir: root.join("home").join("demo"),
+            state: root.join("state"),
+            root,
+            env: BTreeMap::new(),
+            inherits_env: false,
+            _scratch: Arc::new(scratch),
+        };
+        fs::create_dir_all(&fixture.dir).unwrap();
+        fixture.env.insert("HOME", fixture.home.clone().into());
+        fixture.env.insert("PCT_HOME", fixture.state.clone().into());
+        fixture
     }
 
     /// Sets an environment variable.
