@@ -2,6 +2,7 @@
 
 mod asynchronous;
 mod blocking;
+mod events;
 mod footprint;
 mod reexports;
 mod requests;

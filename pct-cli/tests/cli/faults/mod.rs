@@ -5,6 +5,8 @@ mod damage;
 mod hostile;
 mod old_files;
 mod races;
+mod server_log;
+mod spec;
 mod storage;
 mod strangers;
 mod sys;
