@@ -13,7 +13,7 @@ pub struct Cancel {
 }
 
 impl Cancel {
-    /// One that has not been cancelled.
+    /// A token that has not been cancelled.
     pub fn new() -> Self {
         Self::default()
     }
@@ -28,7 +28,7 @@ impl Cancel {
         self.flag.load(Ordering::Relaxed) || self.parent.as_deref().is_some_and(Self::is_cancelled)
     }
 
-    /// One that is cancelled with this one, and can also be cancelled alone.
+    /// A token that is cancelled when this one is, and can also be cancelled alone.
     pub(crate) fn child(&self) -> Self {
         Self { flag: Arc::default(), parent: Some(Box::new(self.clone())) }
     }

@@ -60,7 +60,10 @@ impl ConfigFile {
 
     /// The same, with a file that the user named in place of the usual one. That one has to exist.
     pub fn named(self, path: &Path) -> Self {
-        let path = path.strip_prefix("~").map_or_else(|_| path.into(), |rest| self.home.join(rest));
+        let path = match path.strip_prefix("~") {
+            Ok(rest) => self.home.join(rest),
+            Err(_) => path.to_owned(),
+        };
         Self { path: std::path::absolute(&path).unwrap_or(path), must_exist: true, ..self }
     }
 
@@ -72,7 +75,8 @@ impl ConfigFile {
     /// The places of host-terminal-mcp's file, in the order in which they are tried.
     pub(crate) fn inherited_paths(&self) -> impl Iterator<Item = PathBuf> {
         let xdg = std::env::var_os("XDG_CONFIG_HOME").map(PathBuf::from).filter(|dir| dir.is_absolute());
-        xdg.into_iter().chain([self.home.join(".config")]).map(|dir| dir.join("host-terminal-mcp").join("config.yaml"))
+        let config_dirs = xdg.into_iter().chain([self.home.join(".config")]);
+        config_dirs.map(|dir| dir.join("host-terminal-mcp").join("config.yaml"))
     }
 
     /// The settings as the files have them now.
@@ -84,9 +88,10 @@ impl ConfigFile {
                 break;
             }
         }
-        let content = match self.must_exist {
-            true => read(&self.path).map_err(unusable(&self.path))?,
-            false => read_if_present(&self.path)?.unwrap_or_default(),
+        let content = if self.must_exist {
+            read(&self.path).map_err(unusable(&self.path))?
+        } else {
+            read_if_present(&self.path)?.unwrap_or_default()
         };
         config.apply(&content).map_err(invalid(&self.path))
     }
@@ -94,6 +99,7 @@ impl ConfigFile {
     /// A number that changes with the content of the files, and costs less than [`load`](Self::load).
     pub fn fingerprint(&self) -> u64 {
         let paths = self.inherited_paths().chain([self.path.clone()]);
+        // A file that cannot be read counts as content of its own. `load` reports the error.
         let contents: Vec<_> = paths.map(|path| read_if_present(&path).ok()).collect();
         BuildHasherDefault::<DefaultHasher>::default().hash_one(contents)
     }
@@ -128,9 +134,12 @@ impl ConfigFile {
         let mut path = self.path.clone().into_os_string();
         path.push(".lock");
         let lock = || {
-            self.path.parent().map_or(Ok(()), sys::create_private_dir)?;
+            if let Some(folder) = self.path.parent() {
+                sys::create_private_dir(folder)?;
+            }
             let file = sys::private_file().create(true).write(true).truncate(false).open(&path)?;
-            file.lock().map(|()| file)
+            file.lock()?;
+            Ok(file)
         };
         lock().map_err(unusable(&self.path))
     }
@@ -144,7 +153,7 @@ fn read(path: &Path) -> io::Result<Vec<u8>> {
 
 fn read_if_present(path: &Path) -> Result<Option<Vec<u8>>, ConfigError> {
     match read(path) {
-        // A link that leads nowhere is a config that went missing, along with its blocks.
+        // A broken link is an error: the config that it led to may have blocked commands that the defaults allow.
         Err(error) if is_absent(&error) && !path.is_symlink() => Ok(None),
         result => result.map(Some).map_err(unusable(path)),
     }

@@ -57,17 +57,21 @@ impl Console {
         if IS_OPEN.swap(true, Ordering::SeqCst) {
             return Err(Error::new(ErrorCode::Busy, "the console is already open", "drop the other Console first"));
         }
-        let device =
-            sys::ConsoleDevice::open().inspect_err(|_| IS_OPEN.store(false, Ordering::SeqCst)).map_err(unusable)?;
-        Ok(Self(Display(Arc::new(ConsoleState {
-            device: Mutex::new(Some(Arc::new(device))),
-            relay: Mutex::default(),
-        }))))
+        let device = match sys::ConsoleDevice::open() {
+            Ok(device) => Arc::new(device),
+            Err(cause) => {
+                IS_OPEN.store(false, Ordering::SeqCst);
+                return Err(unusable(cause));
+            }
+        };
+        let state = ConsoleState { device: Mutex::new(Some(device)), relay: Mutex::default() };
+        Ok(Self(Display(Arc::new(state))))
     }
 
     /// Takes the keyboard, so that every key is an event and none is echoed, or gives it back.
     pub fn take_keyboard(&self, take: bool) -> Result<(), Error> {
-        self.0.device().and_then(|device| device.set_raw(take)).map_err(unusable)
+        let device = self.0.device().map_err(unusable)?;
+        device.set_raw(take).map_err(unusable)
     }
 
     /// The next event. None comes after `timeout`, or after a [`Display::wake`].
@@ -82,21 +86,24 @@ impl Console {
 }
 
 impl Display {
-    /// Shows a session's output, less what would make the terminal answer. Fails once the console is closed.
+    /// Shows a session's output, without the queries that the terminal would answer. Fails once the console is closed.
     pub fn show(&self, bytes: &[u8]) -> io::Result<()> {
         let mut filtered = Vec::new();
-        bytes.chunks(PIECE).try_for_each(|piece| {
+        for piece in bytes.chunks(PIECE) {
             let mut relay = self.0.relay.lock();
             let device = self.device()?;
             filtered.clear();
             relay.get_or_insert_default().feed(piece, &mut filtered);
-            device.write(&filtered)
-        })
+            device.write(&filtered)?;
+        }
+        Ok(())
     }
 
     /// Ends the [`Console::next_event`] that is waiting, or else the next one.
     pub fn wake(&self) {
-        self.device().iter().for_each(|device| device.wake());
+        if let Ok(device) = self.device() {
+            device.wake();
+        }
     }
 
     fn device(&self) -> io::Result<Arc<sys::ConsoleDevice>> {
@@ -107,16 +114,32 @@ impl Display {
 impl Drop for Console {
     fn drop(&mut self) {
         let Some(device) = self.0.0.device.lock().take() else { return };
-        let (shared, writer, (done, finished)) = (Arc::clone(&self.0.0), Arc::clone(&device), mpsc::channel::<()>());
-        let _ = std::thread::Builder::new().name("pct-restore".into()).spawn(move || {
-            shared.relay.lock().take().map(|relay| writer.write(&relay.restore()));
-            drop((writer, done));
-        });
-        let _ = finished.recv_timeout(RESTORE_TIMEOUT);
-        let _ = device.set_raw(false);
+        if let Err(cause) = restore_screen(Arc::clone(&self.0.0), Arc::clone(&device)) {
+            tracing::warn!("cannot restore the terminal's screen: {cause}");
+        }
+        if let Err(cause) = device.set_raw(false) {
+            tracing::warn!("cannot give the keyboard back: {cause}");
+        }
         drop(device);
         IS_OPEN.store(false, Ordering::SeqCst);
     }
+}
+
+/// Turns off the modes that the shown output has turned on. The write is on a thread of its own, since it may block.
+fn restore_screen(state: Arc<ConsoleState>, device: Arc<sys::ConsoleDevice>) -> io::Result<()> {
+    let (sender, receiver) = mpsc::channel();
+    std::thread::Builder::new().name("pct-restore".into()).spawn(move || {
+        let result = match state.relay.lock().take() {
+            Some(relay) => device.write(&relay.restore()),
+            None => Ok(()),
+        };
+        // The caller's handle must be the last one, so that the device is closed when the caller drops that.
+        drop(device);
+        if sender.send(result).is_err() {
+            tracing::debug!("the terminal's screen was restored only after the timeout");
+        }
+    })?;
+    receiver.recv_timeout(RESTORE_TIMEOUT).map_err(|_| io::ErrorKind::TimedOut)?
 }
 
 fn unusable(cause: io::Error) -> Error {

@@ -22,16 +22,17 @@ pub(crate) fn add_missing_locale(variables: &mut BTreeMap<OsString, OsString>) {
 /// can pass on. Returns a note for each.
 pub(crate) fn drop_oversized(variables: &mut Vec<(OsString, OsString)>) -> Vec<String> {
     let limits = sys::environment_limits();
-    // Each has an equals sign, a NUL and a pointer too.
-    let size = |(name, value): &(OsString, OsString)| name.len() + value.len() + 2 + size_of::<usize>();
-    let mut total = variables.iter().map(size).sum::<usize>() + OWN_BYTES;
+    // Each is passed as `NAME=VALUE` and a NUL, and a pointer to it counts towards the total.
+    let length = |(name, value): &(OsString, OsString)| name.len() + value.len() + 2;
+    let pointers = variables.len() * size_of::<usize>();
+    let mut total = variables.iter().map(length).sum::<usize>() + pointers + OWN_BYTES;
     let mut notes = Vec::new();
-    while let Some((index, largest)) = variables.iter().map(size).enumerate().max_by_key(|&(_, size)| size) {
-        if largest - size_of::<usize>() <= limits.one_variable && total <= limits.total {
+    while let Some((index, largest)) = variables.iter().map(length).enumerate().max_by_key(|&(_, length)| length) {
+        if largest <= limits.one_variable && total <= limits.total {
             break;
         }
         let (name, value) = variables.remove(index);
-        total -= largest;
+        total -= largest + size_of::<usize>();
         notes.push(format!(
             "{} is not set in the new shell: at {} bytes it is too large for the system to pass on",
             name.display(),

@@ -57,7 +57,9 @@ impl Places {
     pub fn lock_state_file(&self, name: &str) -> Result<std::fs::File, Error> {
         let path = self.private_state_dir()?.join(name);
         let file = sys::private_file().read(true).write(true).create(true).truncate(false).open(&path);
-        file.and_then(|file| file.lock().map(|()| file)).map_err(storage_error(&path))
+        let file = file.map_err(storage_error(&path))?;
+        file.lock().map_err(storage_error(&path))?;
+        Ok(file)
     }
 }
 

@@ -32,25 +32,39 @@ pub fn append_hidden(project: &Path, name: &str, content: &[u8]) -> io::Result<(
 /// The git directory that all of a repository's worktrees share.
 fn common_git_dir(top_level: &Path) -> Option<PathBuf> {
     let dot_git = top_level.join(".git");
+    // In a worktree or a submodule, `.git` is a file that names the git directory.
     let own = match fs::read_to_string(&dot_git) {
         Ok(link) => top_level.join(link.strip_prefix("gitdir:")?.trim()),
         Err(_) => dot_git,
     };
-    let common = fs::read_to_string(own.join("commondir")).map_or(own.clone(), |path| own.join(path.trim()));
+    let common = match fs::read_to_string(own.join("commondir")) {
+        Ok(path) => own.join(path.trim()),
+        Err(_) => own,
+    };
     common.join("HEAD").exists().then_some(common)
 }
 
+/// Makes git ignore the file `name` and pct's temporary files, if `project` is in a repository.
 fn exclude(project: &Path, name: &str) -> io::Result<()> {
-    let Some(info) = common_git_dir(project_root(project)).map(|git_dir| git_dir.join("info")) else { return Ok(()) };
+    let Some(git_dir) = common_git_dir(project_root(project)) else { return Ok(()) };
+    let info = git_dir.join("info");
     let path = info.join("exclude");
+    // A file that cannot be read is taken to be empty. If it cannot be written either, that is the error.
     let bytes = fs::read(&path).unwrap_or_default();
     let present = String::from_utf8_lossy(&bytes);
-    let missing = [name, TEMPORARY_FILES].into_iter().filter(|pattern| present.lines().all(|line| line != *pattern));
-    let lines: String = missing.flat_map(|pattern| [pattern, "\n"]).collect();
-    if lines.is_empty() {
+    let mut addition = String::new();
+    for pattern in [name, TEMPORARY_FILES] {
+        if present.lines().all(|line| line != pattern) {
+            addition.push_str(pattern);
+            addition.push('\n');
+        }
+    }
+    if addition.is_empty() {
         return Ok(());
     }
-    let separator = if present.is_empty() || present.ends_with('\n') { "" } else { "\n" };
+    if !present.is_empty() && !present.ends_with('\n') {
+        addition.insert(0, '\n');
+    }
     fs::create_dir_all(info)?;
-    fs::OpenOptions::new().append(true).create(true).open(path)?.write_all(format!("{separator}{lines}").as_bytes())
+    fs::OpenOptions::new().append(true).create(true).open(path)?.write_all(addition.as_bytes())
 }

@@ -1,4 +1,4 @@
-//! The platform's side of a front end's own programs and files. Sessions need none of this.
+//! Running a front end's own programs and writing its own files, in the same way on each platform.
 
 use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
@@ -18,8 +18,13 @@ pub fn spawn_detached(program: &Path, argument: &str, input: &[u8]) -> io::Resul
     let mut command = Command::new(program);
     command.arg(argument).envs(std::env::vars_os()).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null());
     let mut child = sys::spawn_detached(&mut command)?;
-    let (mut stdin, stdout) = child.stdin.take().zip(child.stdout.take()).ok_or(io::ErrorKind::BrokenPipe)?;
-    std::thread::Builder::new().name("pct-reap".into()).spawn(move || drop(child.wait()))?;
+    let mut stdin = child.stdin.take().ok_or(io::ErrorKind::BrokenPipe)?;
+    let stdout = child.stdout.take().ok_or(io::ErrorKind::BrokenPipe)?;
+    std::thread::Builder::new().name("pct-reap".into()).spawn(move || {
+        if let Err(cause) = child.wait() {
+            tracing::debug!("cannot wait for a detached process: {cause}");
+        }
+    })?;
     stdin.write_all(input)?;
     Ok(stdout)
 }
@@ -29,7 +34,7 @@ pub fn spawn_detached(program: &Path, argument: &str, input: &[u8]) -> io::Resul
 /// This is for a process that does nothing else, because it installs signal handlers for good: an interrupt is left to
 /// the program, and the code is then that of the signal, even if the program caught it.
 pub fn run_in_foreground(command: &mut Command) -> io::Result<i32> {
-    sys::foreground::note_interrupts();
+    sys::foreground::note_interrupts()?;
     command.status().map(sys::foreground::shell_code)
 }
 
@@ -45,6 +50,8 @@ pub fn write_private(path: &Path, content: &[u8]) -> io::Result<()> {
 
 /// Opens a private file for its lock, and creates it and its folders if they are missing.
 pub fn open_lock(path: &Path) -> io::Result<std::fs::File> {
-    path.parent().map(sys::create_private_dir).transpose()?;
+    if let Some(folder) = path.parent() {
+        sys::create_private_dir(folder)?;
+    }
     sys::private_file().write(true).create(true).truncate(false).open(path)
 }

@@ -1,5 +1,5 @@
-//! The ways in which pct makes do on macOS and Windows. `PCT_FALLBACKS` turns them on elsewhere, for tests and for
-//! sandboxes that lack parts of Linux.
+//! What pct does on macOS and Windows in place of a feature of Linux. `PCT_FALLBACKS` turns these on elsewhere, for
+//! tests and for sandboxes that lack parts of Linux.
 
 use std::sync::LazyLock;
 
@@ -28,6 +28,6 @@ impl Fallback {
             Self::Sockets => ("sockets", false),
             Self::Select => ("select", cfg!(target_os = "macos")),
         };
-        is_needed || NAMES.split(',').any(|one| one == name)
+        is_needed || NAMES.split(',').any(|listed| listed == name)
     }
 }

@@ -3,46 +3,49 @@
 use std::io;
 use std::path::Path;
 use std::process::ExitStatus;
-use std::sync::atomic::{AtomicI32, Ordering};
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Arc, LazyLock};
 
 /// The number of the signal that last asked this process to end, or 0.
-static SIGNAL: AtomicI32 = AtomicI32::new(0);
+static SIGNAL: LazyLock<Arc<AtomicUsize>> = LazyLock::new(Arc::default);
 
 /// Makes this process outlive an interrupt or a request to terminate. Its children do not inherit that.
 #[cfg(unix)]
-pub(crate) fn note_interrupts() {
-    extern "C" fn note(signal: libc::c_int) {
-        SIGNAL.store(signal, Ordering::Relaxed);
-    }
+pub(crate) fn note_interrupts() -> io::Result<()> {
     for signal in [libc::SIGINT, libc::SIGTERM] {
-        // SAFETY: the handler only stores to an atomic.
-        unsafe { libc::signal(signal, note as extern "C" fn(libc::c_int) as libc::sighandler_t) };
+        signal_hook::flag::register_usize(signal, Arc::clone(&SIGNAL), signal as usize)?;
     }
+    Ok(())
 }
 
 #[cfg(windows)]
-pub(crate) fn note_interrupts() {
-    const INTERRUPT: i32 = 2;
-    #[link(name = "kernel32")]
-    unsafe extern "system" {
-        fn SetConsoleCtrlHandler(handler: Option<unsafe extern "system" fn(u32) -> i32>, add: i32) -> i32;
-    }
+pub(crate) fn note_interrupts() -> io::Result<()> {
+    use windows_sys::Win32::System::Console::SetConsoleCtrlHandler;
+
+    /// The number that an interrupt has on Unix.
+    const INTERRUPT: usize = 2;
     extern "system" fn note(_event: u32) -> i32 {
         SIGNAL.store(INTERRUPT, Ordering::Relaxed);
         1
     }
-    // SAFETY: the handler only stores to an atomic, and lives as long as the process.
-    unsafe { SetConsoleCtrlHandler(Some(note), 1) };
+    // SAFETY: the handler runs on a thread of its own, only stores to an atomic, and lives as long as the process.
+    match unsafe { SetConsoleCtrlHandler(Some(note), 1) } {
+        0 => Err(io::Error::last_os_error()),
+        _ => Ok(()),
+    }
 }
 
 /// A child's code as a shell gives it. After an interrupt it is the signal's, whatever the child made of that.
 pub(crate) fn shell_code(status: ExitStatus) -> i32 {
+    let noted = SIGNAL.load(Ordering::Relaxed) as i32;
+    if noted != 0 {
+        return 128 + noted;
+    }
     #[cfg(unix)]
-    let fatal = std::os::unix::process::ExitStatusExt::signal(&status);
-    #[cfg(windows)]
-    let fatal = None;
-    let noted = Some(SIGNAL.load(Ordering::Relaxed)).filter(|&signal| signal != 0);
-    noted.or(fatal).map(|signal| 128 + signal).or(status.code()).unwrap_or(1)
+    if let Some(signal) = std::os::unix::process::ExitStatusExt::signal(&status) {
+        return 128 + signal;
+    }
+    status.code().unwrap_or(1)
 }
 
 #[cfg(unix)]

@@ -1,5 +1,7 @@
 //! Everything that differs between platforms. Each back end offers the same names; nothing outside this folder
 //! uses `cfg` or `unsafe`.
+//!
+//! `unix` is what Linux and macOS share. It calls `kernel`, which stands for `linux` or `macos`, for the rest.
 #![allow(unsafe_code)]
 
 use std::ffi::OsString;
@@ -9,6 +11,7 @@ use pct_core::Size;
 use pct_core::command::KernelWait;
 use pct_core::session::Force;
 
+mod best_effort;
 #[cfg(feature = "policy")]
 pub(crate) mod callers;
 mod fallback;
@@ -49,7 +52,7 @@ pub(crate) const UTF8_LOCALE: Option<&str> = if cfg!(windows) {
     Some("C.UTF-8")
 };
 
-/// What happened at a `Console`.
+/// What happened at a [`Console`](crate::Console).
 #[derive(Clone, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum ConsoleEvent {
@@ -97,7 +100,7 @@ pub(crate) struct InputProbe {
 /// A background job that is stopped.
 pub(crate) struct StoppedJob {
     pub pid: Pid,
-    /// Whether it was stopped for using the terminal, if the system tells.
+    /// Whether it was stopped for using the terminal. None if the system does not say.
     pub wants_terminal: Option<bool>,
 }
 

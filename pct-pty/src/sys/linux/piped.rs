@@ -25,8 +25,10 @@ pub(in crate::sys) fn has_piped_output(shell: Pid) -> Option<bool> {
     if pipes.iter().any(has_unread_bytes) {
         return Some(true);
     }
-    let readers = children(shell).into_iter().map(tree).filter(|tree| tree.iter().copied().any(reads_one));
-    Some(readers.flatten().flat_map(Thread::all_of).any(|thread| thread.is_busy()))
+    let jobs = children(shell).into_iter().map(tree);
+    let reading_jobs = jobs.filter(|job| job.iter().copied().any(reads_one));
+    let mut threads = reading_jobs.flatten().flat_map(Thread::all_of);
+    Some(threads.any(|thread| thread.is_busy()))
 }
 
 fn pipe_ends(pid: Pid) -> Vec<PipeEnd> {

@@ -25,7 +25,13 @@ pub(in crate::sys) fn connect_fallback(address: &SocketAddr) -> io::Result<UnixS
 
 /// The names of the fallback sockets that start with `prefix`.
 pub(in crate::sys) fn fallback_sockets(prefix: &str) -> Vec<String> {
-    let table = fs::read("/proc/net/unix").unwrap_or_default();
+    let table = match fs::read("/proc/net/unix") {
+        Ok(table) => table,
+        Err(cause) => {
+            tracing::warn!("cannot list the fallback sockets: {cause}");
+            return Vec::new();
+        }
+    };
     let table = String::from_utf8_lossy(&table);
     let names = table.lines().filter_map(|line| line.rsplit_once(" @")).map(|(_, name)| name);
     names.filter(|name| name.starts_with(prefix)).map(str::to_owned).collect()

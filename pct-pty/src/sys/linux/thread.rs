@@ -12,6 +12,9 @@ use crate::sys::Pid;
 /// Bounds the cost of one probe, whatever a command opens.
 pub(super) const MAX_DESCRIPTORS: u64 = 1024;
 
+/// An epoll that an epoll watches is looked into, and none below that.
+const MAX_EPOLL_DEPTH: u8 = 2;
+
 /// The system calls that wait, by how they name their descriptors.
 mod calls {
     use libc::c_long;
@@ -77,7 +80,8 @@ impl Thread {
 
     /// The letter that `ps` shows for it.
     fn state(&self) -> Option<char> {
-        stat_fields(self.read("stat").ok()?.as_bytes())?.first()?.chars().next()
+        let stat = self.read("stat").ok()?;
+        stat_fields(stat.as_bytes())?.first()?.chars().next()
     }
 
     /// Whether it is at work, or waits for room to write.
@@ -89,7 +93,7 @@ impl Thread {
         }
     }
 
-    /// Whether it is in a call that reads, writes or sets up `terminal`, if the kernel tells.
+    /// Whether it is in a call that reads, writes or sets up `terminal`. None if the kernel does not say.
     pub(super) fn is_using(&self, terminal: TerminalDevice) -> Option<bool> {
         let Some(SystemCall { number, arguments: [first, ..] }) = self.call().ok()? else { return Some(false) };
         let takes_descriptor = calls::READ.contains(&number) || calls::WRITE.contains(&number);
@@ -121,6 +125,7 @@ impl Thread {
     /// How it waits for `terminal`, or none if it is at work.
     pub(super) fn wait(&self, terminal: TerminalDevice) -> Option<KernelWait> {
         let Ok(call) = self.call() else {
+            // With its call hidden, only its state is known: S is asleep, and R and D are at work.
             return match self.state() {
                 Some('S') => Some(KernelWait::Unknown),
                 Some('R' | 'D') => None,
@@ -128,32 +133,42 @@ impl Thread {
             };
         };
         let SystemCall { number: call, arguments: [first, second, ..] } = call?;
-        let (descriptors, wait) = if calls::READ.contains(&call) {
-            (Ok(vec![first]), KernelWait::Reading)
+        let descriptors = if calls::READ.contains(&call) {
+            Ok(vec![first])
         } else if calls::POLL.contains(&call) {
-            (self.polled(first, second), KernelWait::Polling)
+            self.polled(first, second)
         } else if calls::SELECT.contains(&call) {
-            (self.selected(second, first), KernelWait::Polling)
+            self.selected(second, first)
         } else if calls::EPOLL.contains(&call) {
-            (self.registered(first, 2), KernelWait::Polling)
+            self.registered(first, MAX_EPOLL_DEPTH)
         } else {
             return Some(KernelWait::Elsewhere);
         };
-        Some(match descriptors {
-            Ok(descriptors) if descriptors.iter().any(|&fd| self.is_terminal(fd, terminal)) => wait,
-            Ok(_) => KernelWait::Elsewhere,
-            Err(_) => KernelWait::Unknown,
-        })
+        let Ok(descriptors) = descriptors else { return Some(KernelWait::Unknown) };
+        if !descriptors.iter().any(|&fd| self.is_terminal(fd, terminal)) {
+            Some(KernelWait::Elsewhere)
+        } else if calls::READ.contains(&call) {
+            Some(KernelWait::Reading)
+        } else {
+            Some(KernelWait::Polling)
+        }
     }
 
     /// The descriptors that an array of `pollfd` watches for reading.
     fn polled(&self, address: u64, count: u64) -> io::Result<Vec<u64>> {
-        let entries = self.memory(address, count.min(MAX_DESCRIPTORS) * 8)?;
-        let watched = entries.as_chunks().0.iter().filter_map(|&[a, b, c, d, e, f, _, _]| {
-            let reads = i16::from_ne_bytes([e, f]) & (libc::POLLIN | libc::POLLRDNORM) != 0;
-            u64::try_from(i32::from_ne_bytes([a, b, c, d])).ok().filter(|_| reads)
-        });
-        Ok(watched.collect())
+        const POLLFD_BYTES: usize = size_of::<libc::pollfd>();
+        let entries = self.memory(address, count.min(MAX_DESCRIPTORS) * POLLFD_BYTES as u64)?;
+        let mut watched = Vec::new();
+        for &[fd @ .., events_first, events_second, _, _] in entries.as_chunks::<POLLFD_BYTES>().0 {
+            let events = i16::from_ne_bytes([events_first, events_second]);
+            // An entry with a negative descriptor is not in use.
+            if let Ok(fd) = u64::try_from(i32::from_ne_bytes(fd))
+                && events & (libc::POLLIN | libc::POLLRDNORM) != 0
+            {
+                watched.push(fd);
+            }
+        }
+        Ok(watched)
     }
 
     /// The descriptors in an `fd_set`.
@@ -162,7 +177,8 @@ impl Thread {
         let count = if address == 0 { 0 } else { count.min(MAX_DESCRIPTORS) };
         let set = self.memory(address, count.div_ceil(BITS) * BITS / 8)?;
         let words: Vec<usize> = set.as_chunks().0.iter().copied().map(usize::from_ne_bytes).collect();
-        Ok((0..count).filter(|fd| words[(fd / BITS) as usize] >> (fd % BITS) & 1 == 1).collect())
+        let is_member = |fd: &u64| words[(fd / BITS) as usize] & (1 << (fd % BITS)) != 0;
+        Ok((0..count).filter(is_member).collect())
     }
 
     /// The descriptors that an epoll watches for reading, also through the epolls that it watches.
@@ -171,7 +187,8 @@ impl Thread {
         for line in self.read(&format!("fdinfo/{epoll}"))?.lines().take(MAX_DESCRIPTORS as usize) {
             let words: Vec<&str> = line.split_whitespace().take(4).collect();
             if let ["tfd:", fd, "events:", events] = words[..]
-                && let (Ok(fd), Ok(events)) = (fd.parse(), u32::from_str_radix(events, 16))
+                && let Ok(fd) = fd.parse()
+                && let Ok(events) = u32::from_str_radix(events, 16)
                 && events & libc::EPOLLIN.cast_unsigned() != 0
             {
                 watched.push(fd);
@@ -184,15 +201,15 @@ impl Thread {
     }
 
     fn is_terminal(&self, fd: u64, terminal: TerminalDevice) -> bool {
-        let controlling_terminal = libc::makedev(5, 0);
+        let dev_tty = libc::makedev(5, 0);
         let link = format!("{}/fd/{fd}", self.folder);
         // Asking about a file on a dead network share would block, so the link's text is checked first.
-        fs::read_link(&link).is_ok_and(|target| target.starts_with("/dev"))
-            && fs::metadata(&link).is_ok_and(|file| {
-                file.file_type().is_char_device()
-                    && (file.rdev() == terminal.device
-                        || (file.rdev() == controlling_terminal && terminal.is_controlling))
-            })
+        if !fs::read_link(&link).is_ok_and(|target| target.starts_with("/dev")) {
+            return false;
+        }
+        let Ok(file) = fs::metadata(&link) else { return false };
+        let is_that_device = file.rdev() == terminal.device || (file.rdev() == dev_tty && terminal.is_controlling);
+        file.file_type().is_char_device() && is_that_device
     }
 
     fn memory(&self, address: u64, length: u64) -> io::Result<Vec<u8>> {

@@ -17,12 +17,14 @@ const REMOTE_CLIENTS: &str =
     "adb docker docker-compose et incus kubectl lxc mosh-client nerdctl oc podman screen ssh telnet tmux tsh";
 
 /// The strongest wait for the terminal `device` among the descendants of `leader` that are in the process `group`, or
-/// that it has started in a session of their own, as `su -c` does. `reads_keys` says that the terminal collects no lines.
+/// that the group has started in a session of their own, as `su -c` does. `reads_keys` says that the terminal is not in
+/// the canonical mode.
 pub(in crate::sys) fn wait_of(leader: Pid, group: Pid, device: u64, reads_keys: bool) -> ForegroundWait {
     let mut strongest = KernelWait::Elsewhere;
     let mut is_working = false;
     let mut has_timer = false;
     let mut inner = None;
+    // The processes still to be looked at, each with whether it descends from the foreground job.
     let mut pending = vec![(leader, false)];
     let mut threads_left = MAX_THREADS;
     while let Some((pid, is_jobs_child)) = pending.pop() {
@@ -50,10 +52,12 @@ pub(in crate::sys) fn wait_of(leader: Pid, group: Pid, device: u64, reads_keys: 
                 }
             }
         }
-        // A relay reads all that is typed, at any time. A program that asks for a line of its own is none.
+        // A relay reads all that is typed, at any time. A program that waits for a whole line is not one.
         let may_relay = wait == KernelWait::Polling || (wait == KernelWait::Reading && reads_keys);
         if may_relay && let Some(index) = opened_terminal(pid) {
-            inner = inner.or_else(|| inner_terminal(pid, index));
+            if inner.is_none() {
+                inner = inner_terminal(pid, index);
+            }
             wait = KernelWait::Unknown;
         } else if (may_relay || (in_foreground && reads_keys)) && is_remote_client(pid) {
             // ssh waits for no terminal at all once it has handed its own to a shared connection.
@@ -61,15 +65,18 @@ pub(in crate::sys) fn wait_of(leader: Pid, group: Pid, device: u64, reads_keys: 
         }
         strongest = strongest.max(wait);
     }
-    match inner {
-        _ if strongest == KernelWait::Reading => ForegroundWait::Own { kernel: strongest, has_timer },
-        _ if is_working => ForegroundWait::Own { kernel: KernelWait::Elsewhere, has_timer },
-        Some(inner) => ForegroundWait::Relayed(inner),
-        None => ForegroundWait::Own { kernel: strongest, has_timer },
+    if strongest == KernelWait::Reading {
+        ForegroundWait::Own { kernel: strongest, has_timer }
+    } else if is_working {
+        ForegroundWait::Own { kernel: KernelWait::Elsewhere, has_timer }
+    } else if let Some(inner) = inner {
+        ForegroundWait::Relayed(inner)
+    } else {
+        ForegroundWait::Own { kernel: strongest, has_timer }
     }
 }
 
-/// Whether a process of the stopped `group` under `shell` was using the terminal `device`, if the kernel tells.
+/// Whether a process of the stopped `group` under `shell` was using the terminal `device`. None if the kernel does not say.
 pub(in crate::sys) fn was_using_terminal(shell: Pid, group: Pid, device: u64) -> Option<bool> {
     let members = tree(shell).into_iter().filter(|&pid| process(pid).is_some_and(|process| process.group == group));
     let terminal = TerminalDevice { device, is_controlling: true };
@@ -95,7 +102,10 @@ fn is_remote_client(pid: Pid) -> bool {
 fn opened_terminal(pid: Pid) -> Option<u32> {
     let folder = format!("/proc/{}", pid.0);
     numbered_entries(&format!("{folder}/fd")).take(MAX_DESCRIPTORS as usize).find_map(|fd| {
-        fs::read_link(format!("{folder}/fd/{fd}")).ok().filter(|target| target.ends_with("ptmx"))?;
+        let target = fs::read_link(format!("{folder}/fd/{fd}")).ok()?;
+        if !target.ends_with("ptmx") {
+            return None;
+        }
         let facts = fs::read_to_string(format!("{folder}/fdinfo/{fd}")).ok()?;
         facts.lines().find_map(|line| line.strip_prefix("tty-index:")?.trim().parse().ok())
     })
@@ -106,7 +116,10 @@ fn inner_terminal(relay: Pid, index: u32) -> Option<InnerTerminal> {
     const SLAVE_MAJOR: u32 = 136;
     let device = libc::makedev(SLAVE_MAJOR, index);
     tree(relay).into_iter().find_map(|pid| {
-        let (_, group) = controlling_terminal(pid).filter(|&(own, _)| own == device)?;
+        let (own_device, group) = controlling_terminal(pid)?;
+        if own_device != device {
+            return None;
+        }
         let path = format!("/proc/{}/root/dev/pts/{index}", relay.0).into();
         Some(InnerTerminal { path, device, leader: process(pid)?.session, group })
     })

@@ -36,7 +36,8 @@ pub(super) fn close_inherited_on_exec() -> bool {
 }
 
 pub(super) fn peer_user(stream: &UnixStream) -> io::Result<u32> {
-    let (mut user, mut group) = (u32::MAX, 0);
+    let mut user = u32::MAX;
+    let mut group = 0;
     // SAFETY: the descriptor is open, and both ids are writable.
     let result = unsafe { libc::getpeereid(stream.as_raw_fd(), &mut user, &mut group) };
     if result == 0 { Ok(user) } else { Err(io::Error::last_os_error()) }

@@ -8,7 +8,7 @@ use pct_core::command::KernelWait;
 use rustix::process::Signal;
 
 use crate::sys::unix::start_block::StartBlock;
-use crate::sys::unix::{ForegroundWait, Process};
+use crate::sys::unix::{ForegroundWait, Process, log_unsent_signal};
 use crate::sys::{Image, Pid};
 
 /// `proc_uniqidentifierinfo` and its selector, which the kernel has and the SDK's headers leave out.
@@ -24,7 +24,7 @@ const IDENTIFIERS: c_int = 17;
 
 pub(crate) fn image(pid: Pid) -> Option<Image> {
     // SAFETY: this is the structure for that selector.
-    let ids: Identifiers = unsafe { facts(pid, IDENTIFIERS) }?;
+    let ids: Identifiers = unsafe { process_info(pid, IDENTIFIERS) }?;
     let identity = BuildHasherDefault::<DefaultHasher>::default().hash_one((ids.executable, ids.version));
     let block = start_block(pid)?;
     let arguments = StartBlock::parse(&block)?.arguments;
@@ -45,9 +45,12 @@ pub(in crate::sys) fn children(parent: Pid) -> Vec<Pid> {
 /// The process with this id, unless it has ended.
 pub(in crate::sys) fn process(pid: Pid) -> Option<Process> {
     // SAFETY: this is the structure for that selector.
-    let info: libc::proc_bsdinfo = unsafe { facts(pid, libc::PROC_PIDTBSDINFO) }?;
+    let info: libc::proc_bsdinfo = unsafe { process_info(pid, libc::PROC_PIDTBSDINFO) }?;
     let session = rustix::process::getsid(Some(rustix::process::Pid::from_raw(pid.0.cast_signed())?)).ok()?;
-    (info.pbi_status != libc::SZOMB).then(|| Process {
+    if info.pbi_status == libc::SZOMB {
+        return None;
+    }
+    Some(Process {
         pid,
         parent: Pid(info.pbi_ppid),
         group: Pid(info.pbi_pgid),
@@ -66,9 +69,9 @@ pub(in crate::sys) fn has_variable(pid: Pid, entry: &[u8]) -> bool {
 /// Signals this process, unless another has got its id since.
 pub(in crate::sys) fn signal(target: &Process, signal: Signal) {
     if let Some(pid) = rustix::process::Pid::from_raw(target.pid.0.cast_signed())
-        && process(target.pid).is_some_and(|now| now.started == target.started)
+        && target.is_alive()
     {
-        let _ = rustix::process::kill_process(pid, signal);
+        log_unsent_signal(target.pid, rustix::process::kill_process(pid, signal));
     }
 }
 
@@ -77,7 +80,8 @@ pub(in crate::sys) fn wait_of(_shell: Pid, group: Pid, _device: u64, _reads_keys
     // SAFETY: `list` gives a buffer with its size.
     let members = list(|buffer, size| unsafe { libc::proc_listpgrppids(group.0.cast_signed(), buffer.cast(), size) });
     // SAFETY: this is the structure for that selector.
-    let mut tasks = members.filter_map(|pid| unsafe { facts::<libc::proc_taskinfo>(pid, libc::PROC_PIDTASKINFO) });
+    let mut tasks =
+        members.filter_map(|pid| unsafe { process_info::<libc::proc_taskinfo>(pid, libc::PROC_PIDTASKINFO) });
     let is_working = tasks.any(|task| task.pti_numrunning > 0);
     ForegroundWait::Own {
         kernel: if is_working { KernelWait::Elsewhere } else { KernelWait::Unknown },
@@ -85,24 +89,29 @@ pub(in crate::sys) fn wait_of(_shell: Pid, group: Pid, _device: u64, _reads_keys
     }
 }
 
-/// The ids that `fill` puts into a buffer of so many bytes. It returns their number, or with no buffer a bound.
+/// The ids that `fill` puts into a buffer of a given size in bytes. It returns their number. Called with no buffer, it
+/// returns an upper bound.
 fn list(fill: impl Fn(*mut c_int, c_int) -> c_int) -> impl Iterator<Item = Pid> {
-    const NEWCOMERS: usize = 256;
-    let mut ids = vec![0; usize::try_from(fill(null_mut(), 0)).unwrap_or(0) + NEWCOMERS];
+    /// Room for processes that start between the two calls.
+    const SPARE: usize = 256;
+    let mut ids = vec![0; usize::try_from(fill(null_mut(), 0)).unwrap_or(0) + SPARE];
     let count = fill(ids.as_mut_ptr(), size_of_val(ids.as_slice()) as c_int);
     ids.truncate(count.try_into().unwrap_or(0));
     ids.into_iter().filter(|&id| id > 0).map(|id| Pid(id.cast_unsigned()))
 }
 
+/// One of the structures that `proc_pidinfo` gives.
+///
 /// # Safety
 ///
 /// `T` must be the plain C structure that `selector` fills.
-unsafe fn facts<T>(pid: Pid, selector: c_int) -> Option<T> {
-    let (mut facts, size) = (std::mem::MaybeUninit::<T>::zeroed(), size_of::<T>() as c_int);
+unsafe fn process_info<T>(pid: Pid, selector: c_int) -> Option<T> {
+    let mut info = std::mem::MaybeUninit::<T>::zeroed();
+    let size = size_of::<T>() as c_int;
     // SAFETY: the buffer has that size, and any bytes are a valid `T`.
     unsafe {
-        let filled = libc::proc_pidinfo(pid.0.cast_signed(), selector, 0, facts.as_mut_ptr().cast(), size);
-        (filled == size).then(|| facts.assume_init())
+        let filled = libc::proc_pidinfo(pid.0.cast_signed(), selector, 0, info.as_mut_ptr().cast(), size);
+        (filled == size).then(|| info.assume_init())
     }
 }
 

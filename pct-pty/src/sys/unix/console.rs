@@ -1,8 +1,11 @@
 //! The terminal that this process itself runs on.
+//!
+//! Signals are caught with `sigaction` and not with signal-hook, which never gives a signal its earlier action back.
+//! After a console was dropped, Ctrl-C would no longer end the process, and an embedder's handlers would have lost
+//! their flags.
 
 use std::io::{self, IsTerminal};
 use std::os::fd::{AsFd, BorrowedFd};
-use std::os::unix::net::UnixStream;
 use std::sync::OnceLock;
 use std::time::Duration;
 
@@ -13,33 +16,32 @@ use rustix::stdio::{stderr, stdin, stdout};
 use rustix::termios::{self, OptionalActions, Termios};
 
 use super::readiness::ready;
+use super::wakeup::Wakeup;
 use crate::sys::ConsoleEvent;
+use crate::sys::best_effort::warn_on_failure;
 
 const SIGNALS: [libc::c_int; 6] =
     [libc::SIGHUP, libc::SIGINT, libc::SIGQUIT, libc::SIGTERM, libc::SIGWINCH, libc::SIGCONT];
+/// What is sent in place of a signal's number for a plain wake-up.
 const WAKE: u8 = 0;
 const TERMINAL_GONE: ConsoleEvent = ConsoleEvent::Ended(128 + libc::SIGHUP);
 
 /// Carries signals' numbers from their handler. It is never closed, since a handler may run at any time.
-static ALARM: OnceLock<(UnixStream, UnixStream)> = OnceLock::new();
+static WAKEUP: OnceLock<Wakeup> = OnceLock::new();
 
 extern "C" fn on_signal(signal: libc::c_int) {
-    ring(signal as u8);
-}
-
-fn ring(byte: u8) {
-    if let Some((_, writer)) = ALARM.get() {
-        let _ = rustix::io::write(writer, &[byte]);
+    if let Some(wakeup) = WAKEUP.get() {
+        wakeup.send(signal as u8);
     }
 }
 
 /// Only one exists at a time. Dropping it puts the line settings and the signal handlers back.
 pub(crate) struct ConsoleDevice {
-    alarm: &'static UnixStream,
+    wakeup: &'static Wakeup,
     /// The line settings to go back to, while the keyboard is taken.
     cooked: Mutex<Option<Termios>>,
     /// The line settings at the start, which a child that is killed may leave changed.
-    found: Option<Termios>,
+    original: Option<Termios>,
     /// What each signal did before: its handler, flags and mask.
     handlers: Vec<(libc::c_int, libc::sigaction)>,
 }
@@ -52,26 +54,30 @@ impl ConsoleDevice {
     }
 
     pub(crate) fn size() -> Option<Size> {
-        let size = termios::tcgetwinsize(display()).ok().filter(|size| size.ws_col > 0 && size.ws_row > 0)?;
+        let size = termios::tcgetwinsize(display()).ok()?;
+        if size.ws_col == 0 || size.ws_row == 0 {
+            return None;
+        }
         Some(Size::new(size.ws_col, size.ws_row))
     }
 
     /// Starts to catch signals.
     pub(crate) fn open() -> io::Result<Self> {
-        let pair = UnixStream::pair()?;
-        pair.0.set_nonblocking(true)?;
-        pair.1.set_nonblocking(true)?;
-        let alarm = &ALARM.get_or_init(|| pair).0;
-        while rustix::io::read(alarm, &mut [0; 64]).is_ok_and(|length| length > 0) {}
-        let found = termios::tcgetattr(stdin()).ok().filter(|_| Self::has_keyboard());
-        Ok(Self { alarm, found, cooked: Mutex::new(None), handlers: SIGNALS.map(catch).into() })
+        let new = Wakeup::new()?;
+        let wakeup = WAKEUP.get_or_init(|| new);
+        wakeup.clear();
+        let original = if Self::has_keyboard() { Some(termios::tcgetattr(stdin())?) } else { None };
+        Ok(Self { wakeup, original, cooked: Mutex::new(None), handlers: SIGNALS.map(catch).into() })
     }
 
     /// While raw, each key is an event as it is pressed, and output is shown unchanged.
     pub(crate) fn set_raw(&self, raw: bool) -> io::Result<()> {
         let mut cooked = self.cooked.lock();
         if raw {
-            let mut modes = cooked.clone().map_or_else(|| termios::tcgetattr(stdin()), Ok)?;
+            let mut modes = match &*cooked {
+                Some(modes) => modes.clone(),
+                None => termios::tcgetattr(stdin())?,
+            };
             *cooked = Some(modes.clone());
             modes.make_raw();
             termios::tcsetattr(stdin(), OptionalActions::Now, &modes)?;
@@ -84,23 +90,15 @@ impl ConsoleDevice {
     /// The next event. None comes after `timeout`, or after a [`wake`](Self::wake).
     pub(crate) fn wait(&self, timeout: Option<Duration>) -> Option<ConsoleEvent> {
         let is_raw = self.cooked.lock().is_some();
-        let alarm = self.alarm.as_fd();
-        let wanted = [alarm, if is_raw { stdin() } else { alarm }].map(|fd| (fd, PollFlags::IN));
+        // Unless the keyboard is taken, the wake-up channel stands in its place in the list.
+        let keyboard = if is_raw { stdin() } else { self.wakeup.as_fd() };
+        let wanted = [(self.wakeup.as_fd(), PollFlags::IN), (keyboard, PollFlags::IN)];
         let Ok([_, keyboard]) = ready(wanted, timeout) else { return Some(TERMINAL_GONE) };
-        let mut signal = [WAKE];
-        if rustix::io::read(self.alarm, &mut signal).is_ok() {
-            return match libc::c_int::from(signal[0]) {
-                0 => None,
-                libc::SIGINT => Some(ConsoleEvent::Interrupted),
-                // Whoever had the terminal while this process was stopped has changed its settings and its screen.
-                libc::SIGCONT | libc::SIGWINCH => {
-                    let _ = self.set_raw(is_raw);
-                    Some(ConsoleEvent::Resized(Self::size().unwrap_or_default()))
-                }
-                signal => Some(ConsoleEvent::Ended(128 + signal)),
-            };
-        } else if !is_raw || keyboard.is_empty() {
-            return None;
+        match self.wakeup.receive() {
+            Some(WAKE) => return None,
+            Some(signal) => return Some(self.event_for(signal.into(), is_raw)),
+            None if !is_raw || keyboard.is_empty() => return None,
+            None => {}
         }
         let mut keys = [0; 4096];
         match rustix::io::read(stdin(), &mut keys) {
@@ -110,9 +108,21 @@ impl ConsoleDevice {
         }
     }
 
+    fn event_for(&self, signal: libc::c_int, is_raw: bool) -> ConsoleEvent {
+        match signal {
+            libc::SIGINT => ConsoleEvent::Interrupted,
+            // Whoever had the terminal while this process was stopped has changed its settings and its screen.
+            libc::SIGCONT | libc::SIGWINCH => {
+                warn_on_failure("set the terminal's modes again", self.set_raw(is_raw));
+                ConsoleEvent::Resized(Self::size().unwrap_or_default())
+            }
+            _ => ConsoleEvent::Ended(128 + signal),
+        }
+    }
+
     /// Ends the wait that is going on, or else the next one.
     pub(crate) fn wake(&self) {
-        ring(WAKE);
+        self.wakeup.send(WAKE);
     }
 
     /// Shows all of `bytes`, which may end inside a character.
@@ -134,9 +144,11 @@ impl ConsoleDevice {
 
 impl Drop for ConsoleDevice {
     fn drop(&mut self) {
-        let _ = self.set_raw(false);
-        if let Some(modes) = self.found.as_ref().filter(|_| Self::has_keyboard()) {
-            let _ = termios::tcsetattr(stdin(), OptionalActions::Now, modes);
+        warn_on_failure("give the keyboard back", self.set_raw(false));
+        if let Some(modes) = &self.original
+            && Self::has_keyboard()
+        {
+            warn_on_failure("restore the terminal's modes", termios::tcsetattr(stdin(), OptionalActions::Now, modes));
         }
         for (signal, previous) in &self.handlers {
             // SAFETY: this is the action that the signal had before.

@@ -12,7 +12,7 @@ pub(crate) fn create_private_dir(path: &Path) -> io::Result<()> {
     DirBuilder::new().recursive(true).mode(0o700).create(path)
 }
 
-/// Refuses a folder that another user owns or has planted a link to, and closes our own to others.
+/// Refuses a folder that another user owns or has planted a link to, and takes all access to our own from others.
 pub(crate) fn ensure_private(path: &Path) -> io::Result<()> {
     let user = rustix::process::geteuid().as_raw();
     let entry = fs::symlink_metadata(path)?;
@@ -35,20 +35,22 @@ pub(crate) fn private_file() -> OpenOptions {
 
 /// Whether `path` still leads to the open `file`.
 pub(crate) fn is_same_file(file: &File, path: &Path) -> bool {
-    matches!((file.metadata(), fs::metadata(path)), (Ok(a), Ok(b)) if (a.dev(), a.ino()) == (b.dev(), b.ino()))
+    let Ok(opened) = file.metadata() else { return false };
+    let Ok(named) = fs::metadata(path) else { return false };
+    opened.dev() == named.dev() && opened.ino() == named.ino()
 }
 
 /// The absolute path of a program, which is looked up in `search_path` if it is a bare name.
 pub(crate) fn find_program(program: &Path, search_path: Option<&OsStr>) -> Option<PathBuf> {
-    let is_executable =
-        |path: &PathBuf| path.is_file() && rustix::fs::access(path, rustix::fs::Access::EXEC_OK).is_ok();
-    let found = if program.components().count() > 1 {
-        Some(program.to_owned()).filter(is_executable)
-    } else {
-        let folders = std::env::split_paths(search_path.unwrap_or_default()).filter(|folder| folder.is_absolute());
-        folders.chain(["/usr/bin".into(), "/bin".into()]).map(|folder| folder.join(program)).find(is_executable)
-    };
-    std::path::absolute(found?).ok()
+    if program.components().count() > 1 {
+        return which::which(std::path::absolute(program).ok()?).ok();
+    }
+    // A relative folder would let the current directory supply the program.
+    let mut folders: Vec<PathBuf> = std::env::split_paths(search_path.unwrap_or_default()).collect();
+    folders.retain(|folder| folder.is_absolute());
+    folders.extend(["/usr/bin".into(), "/bin".into()]);
+    let search_path = std::env::join_paths(folders).ok()?;
+    which::which_in_global(program, Some(search_path)).ok()?.next()
 }
 
 /// The absolute path without links, in the form that shells show.

@@ -4,6 +4,7 @@ mod console;
 pub(super) mod file_sockets;
 mod files;
 mod links;
+mod modes;
 mod pipes;
 mod process;
 mod process_tree;
@@ -12,6 +13,7 @@ mod readiness;
 mod socket;
 #[cfg(any(test, not(target_os = "linux")))]
 pub(super) mod start_block;
+mod wakeup;
 
 pub(crate) use console::ConsoleDevice;
 pub(crate) use files::{
@@ -19,18 +21,19 @@ pub(crate) use files::{
     write_at,
 };
 pub(crate) use links::{point_link, socket_link};
+pub(crate) use modes::TerminalModes;
 pub(crate) use pipes::Pipes;
 #[cfg(feature = "policy")]
 pub(crate) use process::spawn_process_tree;
 pub(crate) use process::{
     Child, become_server, environment_limits, release_standard_streams, server_copy, spawn_detached,
 };
-pub(super) use process_tree::Process;
+pub(super) use process_tree::{Process, log_unsent_signal};
 pub(crate) use process_tree::{end_process_tree, has_jobs};
 pub(super) use pty::ForegroundWait;
 #[cfg(target_os = "linux")]
 pub(super) use pty::InnerTerminal;
-pub(crate) use pty::{Pty, TerminalModes};
+pub(crate) use pty::Pty;
 pub(crate) use socket::{LocalListener, LocalStream, connect, connect_fallback, fallback_sockets};
 
 pub(crate) use super::kernel::image;

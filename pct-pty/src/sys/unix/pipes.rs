@@ -1,7 +1,7 @@
 //! The named pipes between a shell's hooks and the server. What passes through them never touches a disk.
 
 use std::ffi::CString;
-use std::fs::{self, File};
+use std::fs::File;
 use std::io::{self, Read, Write};
 use std::os::fd::{AsFd, BorrowedFd};
 use std::os::unix::ffi::OsStrExt;
@@ -9,9 +9,10 @@ use std::os::unix::fs::OpenOptionsExt;
 use std::path::{Path, PathBuf};
 
 use super::is_same_file;
+use crate::sys::best_effort::{remove_if_present, warn_on_failure};
 
 /// The server holds both ends of each pipe, so a hook never blocks in opening one, and sees the end of the file only
-/// when the server has let go of it.
+/// when the server has closed it.
 pub(crate) struct Pipes {
     report: Pipe,
     release: Pipe,
@@ -24,7 +25,7 @@ struct Pipe {
 
 impl Pipe {
     fn create(path: PathBuf) -> io::Result<Self> {
-        let _ = fs::remove_file(&path);
+        remove_if_present(&path);
         let name = CString::new(path.as_os_str().as_bytes())?;
         // SAFETY: `name` is a NUL-terminated string that outlives the call.
         if unsafe { libc::mkfifo(name.as_ptr(), 0o600) } != 0 {
@@ -34,12 +35,23 @@ impl Pipe {
         Ok(Self { path, file })
     }
 
+    /// Hands over all that the pipe holds, without waiting.
     fn drain(&self, mut sink: impl FnMut(&[u8])) {
         let mut buffer = [0; 4096];
-        while let Ok(length @ 1..) = (&self.file).read(&mut buffer) {
+        loop {
+            let length = match (&self.file).read(&mut buffer) {
+                Ok(0) => return,
+                Ok(length) => length,
+                Err(cause) if cause.kind() == io::ErrorKind::WouldBlock => return,
+                Err(cause) => {
+                    tracing::warn!("cannot read {}: {cause}", self.path.display());
+                    return;
+                }
+            };
             sink(&buffer[..length]);
+            // A short read has emptied the pipe.
             if length < buffer.len() {
-                break;
+                return;
             }
         }
     }
@@ -72,7 +84,7 @@ impl Pipes {
     /// Lets a hook that waits, or is about to, go on with `line`.
     pub(crate) fn release(&self, line: &str) {
         self.withdraw_release();
-        let _ = (&self.release.file).write_all(line.as_bytes());
+        warn_on_failure("release the shell", (&self.release.file).write_all(line.as_bytes()));
     }
 
     /// Takes back a release that an interrupted hook did not read, so that the next one still waits.

@@ -6,8 +6,10 @@ use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use rustix::process::Signal;
+use rustix::process::{Signal, WaitOptions};
 
+use super::log_unsent_signal;
+use crate::sys::best_effort::warn_on_failure;
 use crate::sys::{EnvironmentLimits, Fallback, Pid, kernel};
 
 /// A process on a terminal. Its id stays its own until this is dropped, so signalling it is safe until then.
@@ -19,43 +21,60 @@ impl Child {
     }
 
     pub(super) fn signal(&self, signal: Signal) {
-        // A process that has just ended needs no signal.
-        let _ = rustix::process::kill_process(rustix::process::Pid::from_child(&self.0), signal);
+        let result = rustix::process::kill_process(rustix::process::Pid::from_child(&self.0), signal);
+        log_unsent_signal(self.pid(), result);
     }
 
     /// A call that blocks until the process has ended, and gives its code as a shell would.
     /// With `reap_others`, it also reaps the orphans that this process adopts meanwhile.
     pub(crate) fn waiter(&self, reap_others: bool) -> impl FnOnce() -> i32 + Send + use<> {
         /// An embedder that ignores SIGCHLD has thrown the real code away.
-        const UNKNOWN: i32 = 255;
-        let pid = self.0.id();
-        let (kind, id) = if reap_others { (libc::P_ALL, 0) } else { (libc::P_PID, pid) };
+        const UNKNOWN_CODE: i32 = 255;
+        let pid = self.pid();
         move || loop {
-            // SAFETY: all zeros is a valid siginfo_t, waitid only writes to it, and after a success its pid and
-            // status are set.
-            let (result, ended, status, cause) = unsafe {
-                let mut info: libc::siginfo_t = std::mem::zeroed();
-                let result = libc::waitid(kind, id, &mut info, libc::WEXITED | libc::WNOWAIT);
-                (result, info.si_pid(), info.si_status(), info.si_code)
-            };
-            match result {
-                0 if ended.cast_unsigned() == pid => {
-                    return if cause == libc::CLD_EXITED { status } else { 128 + status };
+            let awaited = if reap_others { None } else { Some(pid) };
+            match next_exit(awaited) {
+                Ok(exit) if exit.pid == pid => return exit.code,
+                Ok(orphan) => {
+                    let orphan = rustix::process::Pid::from_raw(orphan.pid.0.cast_signed());
+                    warn_on_failure("reap an orphan", rustix::process::waitpid(orphan, WaitOptions::NOHANG));
                 }
-                0 => drop(rustix::process::waitpid(
-                    rustix::process::Pid::from_raw(ended),
-                    rustix::process::WaitOptions::NOHANG,
-                )),
-                _ if io::Error::last_os_error().kind() == io::ErrorKind::Interrupted => {}
-                _ => return UNKNOWN,
+                Err(cause) if cause.kind() == io::ErrorKind::Interrupted => {}
+                Err(cause) => {
+                    tracing::warn!("cannot wait for the shell: {cause}");
+                    return UNKNOWN_CODE;
+                }
             }
         }
     }
 }
 
+/// A child that has ended, with its code as a shell would give it.
+struct ChildExit {
+    pid: Pid,
+    code: i32,
+}
+
+/// Waits until this child, or else any child, has ended. It is not reaped, so its id is not given out again.
+fn next_exit(child: Option<Pid>) -> io::Result<ChildExit> {
+    let (kind, id) = match child {
+        Some(pid) => (libc::P_PID, pid.0),
+        None => (libc::P_ALL, 0),
+    };
+    // SAFETY: all zeros is a valid siginfo_t, waitid only writes to it, and after a success its pid and status are set.
+    unsafe {
+        let mut info: libc::siginfo_t = std::mem::zeroed();
+        if libc::waitid(kind, id, &mut info, libc::WEXITED | libc::WNOWAIT) != 0 {
+            return Err(io::Error::last_os_error());
+        }
+        let code = if info.si_code == libc::CLD_EXITED { info.si_status() } else { 128 + info.si_status() };
+        Ok(ChildExit { pid: Pid(info.si_pid().cast_unsigned()), code })
+    }
+}
+
 impl Drop for Child {
     fn drop(&mut self) {
-        let _ = self.0.try_wait();
+        warn_on_failure("reap the shell", self.0.try_wait());
     }
 }
 
@@ -86,7 +105,8 @@ pub(super) fn detach(command: &mut Command) {
 pub(crate) fn environment_limits() -> EnvironmentLimits {
     // SAFETY: the call takes and gives an integer.
     let total = unsafe { libc::sysconf(libc::_SC_ARG_MAX) }.try_into().unwrap_or(usize::MAX);
-    EnvironmentLimits { one_variable: if cfg!(target_os = "linux") { 128 << 10 } else { total }, total }
+    let one_variable = if cfg!(target_os = "linux") { 128 << 10 } else { total };
+    EnvironmentLimits { one_variable, total }
 }
 
 /// A running executable can be replaced here, so servers need no copy of it.
@@ -119,7 +139,7 @@ pub(crate) fn become_server() {
     unsafe { libc::signal(libc::SIGXFSZ, libc::SIG_IGN) };
 }
 
-/// Lets go of the pipes and the directory that a server was started with.
+/// Closes the pipes and leaves the directory that a server was started with.
 pub(crate) fn release_standard_streams() -> io::Result<()> {
     let null = File::options().read(true).write(true).open("/dev/null")?;
     rustix::stdio::dup2_stdin(&null)?;

@@ -7,9 +7,10 @@ use rustix::process::Signal;
 
 use crate::sys::{Force, MARKER_VARIABLE, Pid, ProcessTree, SERVE_ARGUMENT, kernel};
 
-/// How long processes get to end by themselves, and then to die.
+/// How long processes get to end by themselves before they are killed.
 const GRACE: Duration = Duration::from_secs(1);
-const DEATH: Duration = Duration::from_secs(3);
+/// How long they then get to disappear.
+const KILL_TIMEOUT: Duration = Duration::from_secs(3);
 
 /// A live process. Its id and start time together never name another.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -23,31 +24,54 @@ pub(in crate::sys) struct Process {
     pub is_stopped: bool,
 }
 
+impl Process {
+    /// Whether its id still names this process, and not one that has got the id since.
+    pub(in crate::sys) fn is_alive(&self) -> bool {
+        kernel::process(self.pid).is_some_and(|now| now.started == self.started)
+    }
+}
+
+/// Logs a signal that could not be sent, unless the process has just ended and so needs none.
+pub(in crate::sys) fn log_unsent_signal(pid: Pid, result: rustix::io::Result<()>) {
+    if let Err(cause) = result
+        && cause != rustix::io::Errno::SRCH
+    {
+        tracing::debug!("cannot signal process {}: {cause}", pid.0);
+    }
+}
+
 /// Hangs up on every process of the tree, then kills those that stay.
 pub(crate) fn end_process_tree(tree: &ProcessTree) {
-    let mut left = members(tree);
-    for process in &left {
-        // A shell saves its history on a hang-up, and a stopped job only hears once it continues.
+    let mut alive = members(tree);
+    for process in &alive {
+        // A shell saves its history on a hang-up, and a stopped job only acts on a signal once it continues.
         for signal in [Signal::HUP, Signal::TERM, Signal::CONT] {
             kernel::signal(process, signal);
         }
     }
     let began = Instant::now();
     let mut pause = Duration::from_micros(500);
-    while !left.is_empty() && began.elapsed() < GRACE + DEATH {
+    while !alive.is_empty() && began.elapsed() < GRACE + KILL_TIMEOUT {
         std::thread::sleep(pause);
         pause = (pause * 2).min(Duration::from_millis(20));
         // One whose parent has died may no longer be recognised, so those found earlier are remembered.
-        left.retain(|process| kernel::process(process.pid).is_some_and(|now| now.started == process.started));
-        let is_late = began.elapsed() >= GRACE;
-        if left.is_empty() || is_late {
-            let found: Vec<_> =
-                members(tree).into_iter().filter(|new| left.iter().all(|old| old.pid != new.pid)).collect();
-            left.extend(found);
+        alive.retain(Process::is_alive);
+        let is_grace_over = began.elapsed() >= GRACE;
+        if alive.is_empty() || is_grace_over {
+            for member in members(tree) {
+                if alive.iter().all(|known| known.pid != member.pid) {
+                    alive.push(member);
+                }
+            }
         }
-        if is_late {
-            left.iter().for_each(|process| kernel::signal(process, Signal::KILL));
+        if is_grace_over {
+            for process in &alive {
+                kernel::signal(process, Signal::KILL);
+            }
         }
+    }
+    if !alive.is_empty() {
+        tracing::warn!("{} processes of the session were still there after SIGKILL", alive.len());
     }
 }
 
@@ -56,7 +80,7 @@ pub(crate) fn has_jobs(tree: &ProcessTree) -> bool {
     members(tree).iter().any(|process| Some(process.pid) != tree.shell)
 }
 
-/// The processes of `group` but `shell`. The oldest come first, so that a script has a signal before its child.
+/// The processes of `group` but `shell`. The oldest come first, so that a script gets a signal before its child.
 pub(super) fn group_members(group: Pid, shell: Pid) -> Vec<Process> {
     let mut members = kernel::processes();
     members.retain(|process| process.group == group && process.session == shell && process.pid != shell);
@@ -83,13 +107,16 @@ pub(super) fn signal_for(force: Force) -> Signal {
 fn members(tree: &ProcessTree) -> Vec<Process> {
     let own = Pid(std::process::id());
     let marker = format!("{MARKER_VARIABLE}={}", tree.marker);
-    let (mut members, mut others): (Vec<_>, Vec<_>) =
-        kernel::processes().into_iter().filter(|process| process.pid != own).partition(|process| {
-            Some(process.session) == tree.shell
-                || (tree.includes_own_descendants && process.parent == own)
-                || kernel::has_variable(process.pid, marker.as_bytes())
-        });
+    let is_marked = |process: &Process| {
+        Some(process.session) == tree.shell
+            || (tree.includes_own_descendants && process.parent == own)
+            || kernel::has_variable(process.pid, marker.as_bytes())
+    };
+    let mut others = kernel::processes();
+    others.retain(|process| process.pid != own);
+    let mut members: Vec<Process> = others.extract_if(.., |process| is_marked(process)).collect();
     members.retain(|process| !is_server(process));
+    // Their descendants belong to the session too, even those that have cleared their environment.
     let mut generation: HashSet<Pid> = members.iter().map(|process| process.pid).collect();
     while !generation.is_empty() {
         let children: Vec<_> =
@@ -100,7 +127,7 @@ fn members(tree: &ProcessTree) -> Vec<Process> {
     members
 }
 
-/// A session that was started from inside another has a life of its own.
+/// A session that was started from inside another is no part of it, and outlives it.
 fn is_server(process: &Process) -> bool {
     process.session == process.pid
         && kernel::image(process.pid)

@@ -4,7 +4,6 @@ use std::fs::File;
 use std::io;
 use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
 use std::os::unix::fs::{MetadataExt, OpenOptionsExt};
-use std::os::unix::net::UnixStream;
 use std::os::unix::process::CommandExt;
 use std::path::PathBuf;
 use std::process::Command;
@@ -12,14 +11,17 @@ use std::time::Duration;
 
 use parking_lot::Mutex;
 use pct_core::Size;
-use pct_core::command::{Discipline, KernelWait};
+use pct_core::command::KernelWait;
 use rustix::event::PollFlags;
+use rustix::io::Errno;
 use rustix::process::Signal;
-use rustix::termios::{self, InputModes, LocalModes, OptionalActions, OutputModes, SpecialCodeIndex};
+use rustix::termios::{self, InputModes, LocalModes, OptionalActions, SpecialCodeIndex};
 
 use super::process::detach;
 use super::readiness::ready;
-use super::{Child, Pipes, process_tree};
+use super::wakeup::Wakeup;
+use super::{Child, Pipes, TerminalModes, process_tree};
+use crate::sys::best_effort::warn_on_failure;
 use crate::sys::{Fallback, Force, Image, InputProbe, Pid, Program, StoppedJob, kernel};
 
 /// A terminal that outlives the shells started on it, so that background jobs keep their output.
@@ -29,8 +31,8 @@ pub(crate) struct Pty {
     /// Held open so that the master never reports a hang-up between shells.
     slave: Mutex<File>,
     size: Mutex<Size>,
-    /// The two ends of a channel that cuts [`Pty::wait`] short.
-    alarm: (UnixStream, UnixStream),
+    /// Cuts [`Pty::wait`] short.
+    wakeup: Wakeup,
 }
 
 /// What the kernel says of a terminal's foreground processes.
@@ -54,56 +56,21 @@ pub(in crate::sys) struct InnerTerminal {
     pub group: Pid,
 }
 
-/// A terminal's line settings.
-#[derive(Clone)]
-pub(crate) struct TerminalModes(termios::Termios);
-
-impl TerminalModes {
-    pub(crate) fn discipline(&self) -> Discipline {
-        let has = |mode| self.0.local_modes.contains(mode);
-        Discipline { canonical: has(LocalModes::ICANON), echo: has(LocalModes::ECHO) }
-    }
-
-    /// Whether a command could run as usual with these.
-    pub(crate) fn is_usable(&self) -> bool {
-        self.0.local_modes.contains(LocalModes::ICANON | LocalModes::ECHO | LocalModes::ISIG)
-            && self.0.input_modes.contains(InputModes::ICRNL)
-            && self.translates_output()
-    }
-
-    /// Whether these are the modes of a shell's line editor. A `read` of one key changes fewer.
-    pub(crate) fn is_line_editor(&self) -> bool {
-        let is_plain = self.0.local_modes.contains(LocalModes::ISIG)
-            && self.0.input_modes & (InputModes::ICRNL | InputModes::INLCR) == InputModes::ICRNL;
-        !self.discipline().canonical && !is_plain
-    }
-
-    /// Whether a line feed in the output also returns the cursor.
-    pub(crate) fn translates_output(&self) -> bool {
-        self.0.output_modes.contains(OutputModes::OPOST | OutputModes::ONLCR)
-    }
-
-    /// The key that hands over a line without ending it, where the terminal collects lines.
-    pub(crate) fn push_key(&self) -> Option<u8> {
-        self.discipline().canonical.then(|| self.0.special_codes[SpecialCodeIndex::VEOF])
-    }
-}
-
 impl Pty {
     pub(crate) fn open(size: Size) -> io::Result<Self> {
         let pair =
             portable_pty::native_pty_system().openpty(portable_pty::PtySize::default()).map_err(io::Error::other)?;
-        let (fd, path) = pair.master.as_raw_fd().zip(pair.master.tty_name()).ok_or(io::ErrorKind::NotFound)?;
+        let fd = pair.master.as_raw_fd().ok_or(io::ErrorKind::NotFound)?;
+        let path = pair.master.tty_name().ok_or(io::ErrorKind::NotFound)?;
         // portable-pty's own reader blocks, and dropping its writer would submit a half-typed line.
         // SAFETY: `pair` keeps the descriptor open until it has been duplicated.
         let master = unsafe { BorrowedFd::borrow_raw(fd) }.try_clone_to_owned()?;
         rustix::io::ioctl_fionbio(&master, true)?;
-        let alarm = UnixStream::pair()?;
-        alarm.0.set_nonblocking(true)?;
-        alarm.1.set_nonblocking(true)?;
-        let pty = Self { master, slave: Mutex::new(open_slave(&path)?), size: Mutex::new(size), path, alarm };
+        let slave = Mutex::new(open_slave(&path)?);
+        let pty = Self { master, path, slave, size: Mutex::new(size), wakeup: Wakeup::new()? };
         // Other users must not write into a command's output.
-        let _ = rustix::fs::chmod(&pty.path, rustix::fs::Mode::RUSR | rustix::fs::Mode::WUSR);
+        let private = rustix::fs::Mode::RUSR | rustix::fs::Mode::WUSR;
+        warn_on_failure("make the terminal private", rustix::fs::chmod(&pty.path, private));
         if let Some(mut modes) = pty.modes() {
             modes.0.input_modes |= InputModes::IUTF8;
             pty.set_modes(&modes);
@@ -135,59 +102,73 @@ impl Pty {
 
     /// Reads what has been written so far, without waiting.
     pub(crate) fn read(&self, buffer: &mut [u8]) -> usize {
-        let result = rustix::io::retry_on_intr(|| rustix::io::read(&self.master, &mut *buffer));
-        if matches!(result, Ok(0) | Err(rustix::io::Errno::IO)) {
-            let _ = self.hold_slave();
+        match rustix::io::retry_on_intr(|| rustix::io::read(&self.master, &mut *buffer)) {
+            Ok(0) | Err(Errno::IO) => warn_on_failure("open the terminal again", self.hold_slave()),
+            Ok(length) => return length,
+            Err(Errno::AGAIN) => {}
+            Err(cause) => tracing::warn!("cannot read the terminal: {cause}"),
         }
-        result.unwrap_or(0)
+        0
     }
 
     /// Types as much as the terminal takes, without waiting.
     pub(crate) fn write(&self, bytes: &[u8]) -> usize {
-        rustix::io::retry_on_intr(|| rustix::io::write(&self.master, bytes)).unwrap_or(0)
+        match rustix::io::retry_on_intr(|| rustix::io::write(&self.master, bytes)) {
+            Ok(length) => length,
+            Err(Errno::AGAIN) => 0,
+            Err(cause) => {
+                tracing::warn!("cannot write to the terminal: {cause}");
+                0
+            }
+        }
     }
 
     /// Sleeps until there is output, room for input if that is wanted, a report, or a [`wake`](Self::wake).
     /// Returns whether there may be more to attend to than output.
     pub(crate) fn wait(&self, pipes: &Pipes, wants_room: bool, timeout: Option<Duration>) -> io::Result<bool> {
         let room = if wants_room { PollFlags::OUT } else { PollFlags::empty() };
-        let wanted = [
-            (self.master.as_fd(), PollFlags::IN | room),
-            (self.alarm.0.as_fd(), PollFlags::IN),
-            (pipes.report_fd(), PollFlags::IN),
-        ];
-        let [mut master, mut alarm, report] = ready(wanted, timeout)?;
-        // A shell writes its report a line at a time and then a mark, which is worth one wake-up and not one a line.
-        if !report.is_empty() && master.is_empty() && alarm.is_empty() {
-            [master, alarm] = ready([wanted[0], wanted[1]], Some(Duration::from_millis(1)))?;
+        let for_master = (self.master.as_fd(), PollFlags::IN | room);
+        let for_wakeup = (self.wakeup.as_fd(), PollFlags::IN);
+        let for_report = (pipes.report_fd(), PollFlags::IN);
+        let [mut master, mut wakeup, report] = ready([for_master, for_wakeup, for_report], timeout)?;
+        // A shell writes its report a line at a time and then prints a mark. Waiting a moment for that mark saves waking
+        // up for each line.
+        if !report.is_empty() && master.is_empty() && wakeup.is_empty() {
+            [master, wakeup] = ready([for_master, for_wakeup], Some(Duration::from_millis(1)))?;
         }
-        if !alarm.is_empty() {
-            let _ = rustix::io::read(&self.alarm.0, &mut [0; 64]);
+        if !wakeup.is_empty() {
+            self.wakeup.clear();
         }
-        Ok(master != PollFlags::IN || !alarm.is_empty() || !report.is_empty())
+        Ok(master != PollFlags::IN || !wakeup.is_empty() || !report.is_empty())
     }
 
     pub(crate) fn wake(&self) {
-        let _ = rustix::io::write(&self.alarm.1, &[0]);
+        self.wakeup.send(0);
     }
 
     pub(crate) fn resize(&self, size: Size) {
         *self.size.lock() = size;
         let size = termios::Winsize { ws_row: size.rows(), ws_col: size.columns(), ws_xpixel: 0, ws_ypixel: 0 };
-        let _ = termios::tcsetwinsize(&self.master, size);
+        warn_on_failure("resize the terminal", termios::tcsetwinsize(&self.master, size));
     }
 
     pub(crate) fn modes(&self) -> Option<TerminalModes> {
-        termios::tcgetattr(&self.master).ok().map(TerminalModes)
+        match termios::tcgetattr(&self.master) {
+            Ok(modes) => Some(TerminalModes(modes)),
+            Err(cause) => {
+                tracing::warn!("cannot read the terminal's modes: {cause}");
+                None
+            }
+        }
     }
 
     pub(crate) fn set_modes(&self, modes: &TerminalModes) {
-        let _ = termios::tcsetattr(&self.master, OptionalActions::Now, &modes.0);
+        warn_on_failure("set the terminal's modes", termios::tcsetattr(&self.master, OptionalActions::Now, &modes.0));
     }
 
     /// Throws away what was typed and not read.
     pub(crate) fn discard_input(&self) {
-        let _ = termios::tcflush(&*self.slave.lock(), termios::QueueSelector::IFlush);
+        warn_on_failure("discard unread input", termios::tcflush(&*self.slave.lock(), termios::QueueSelector::IFlush));
     }
 
     /// Whether a read of the terminal would return at once.
@@ -198,23 +179,25 @@ impl Pty {
     /// Whether anything typed is unread, half a line too. Nothing may be reading, since this changes the modes.
     pub(crate) fn has_unread_input(&self) -> bool {
         let Some(modes) = self.modes() else { return false };
+        // This check also makes the terminal take in what is on its way, while it still has its own modes.
+        if self.has_input_ready() {
+            return true;
+        }
+        // Half a line only becomes readable outside the canonical mode.
         let mut bytewise = modes.clone();
         bytewise.0.local_modes -= LocalModes::ICANON;
         bytewise.0.special_codes[SpecialCodeIndex::VMIN] = 1;
-        // The first check also makes the terminal take in what is on its way, while it still has its own modes.
-        self.has_input_ready() || {
-            self.set_modes(&bytewise);
-            let has_part_of_a_line = self.has_input_ready();
-            self.set_modes(&modes);
-            has_part_of_a_line
-        }
+        self.set_modes(&bytewise);
+        let has_part_of_a_line = self.has_input_ready();
+        self.set_modes(&modes);
+        has_part_of_a_line
     }
 
     /// Undoes Ctrl-S.
     pub(crate) fn resume_output(&self) {
         // Linux only resumes output that the same call has suspended.
         for action in [termios::Action::OOff, termios::Action::OOn] {
-            let _ = termios::tcflow(&*self.slave.lock(), action);
+            warn_on_failure("resume the terminal's output", termios::tcflow(&*self.slave.lock(), action));
         }
     }
 
@@ -223,22 +206,30 @@ impl Pty {
         /// Relays within relays are followed this far.
         const MAX_RELAYS: usize = 4;
         let mut modes = self.modes();
-        let mut terminal = self.device().zip(self.foreground()).map(|(device, group)| (shell, group, device));
+        let unknown = |modes| InputProbe { kernel: KernelWait::Unknown, has_timer: false, modes };
+        if Fallback::Waiting.is_on() {
+            return unknown(modes);
+        }
+        let Some(mut device) = self.device() else { return unknown(modes) };
+        let Some(mut group) = self.foreground() else { return unknown(modes) };
+        let mut leader = shell;
         for _ in 0..=MAX_RELAYS {
-            let Some((leader, group, device)) = terminal.filter(|_| !Fallback::Waiting.is_on()) else { break };
             let reads_keys = modes.as_ref().is_some_and(|modes| !modes.discipline().canonical);
             let inner = match kernel::wait_of(leader, group, device, reads_keys) {
                 ForegroundWait::Own { kernel, has_timer } => return InputProbe { kernel, has_timer, modes },
                 ForegroundWait::Relayed(inner) => inner,
             };
+            // A terminal that sudo has opened belongs to root.
             let Ok(slave) = open_slave(&inner.path) else { break };
             if has_input_ready(&slave) {
                 return InputProbe { kernel: KernelWait::Elsewhere, has_timer: false, modes };
             }
             modes = termios::tcgetattr(&slave).ok().map(TerminalModes);
-            terminal = Some((inner.leader, inner.group, inner.device));
+            leader = inner.leader;
+            group = inner.group;
+            device = inner.device;
         }
-        InputProbe { kernel: KernelWait::Unknown, has_timer: false, modes }
+        unknown(modes)
     }
 
     /// The programs that have the terminal.
@@ -254,15 +245,17 @@ impl Pty {
         stopped.retain(|process| process.is_stopped);
         stopped.dedup_by_key(|process| process.group);
         let describe = |job: &process_tree::Process| {
-            let device = self.device().filter(|_| !Fallback::Waiting.is_on());
-            let wants_terminal = device.and_then(|device| kernel::was_using_terminal(shell, job.group, device));
+            let wants_terminal = match self.device() {
+                Some(device) if !Fallback::Waiting.is_on() => kernel::was_using_terminal(shell, job.group, device),
+                _ => None,
+            };
             StoppedJob { pid: job.pid, wants_terminal }
         };
         stopped.iter().map(describe).collect()
     }
 
-    /// Whether what `shell` has written to a pipe is still on its way through the programs that read it, if the
-    /// system tells.
+    /// Whether what `shell` has written to a pipe is still on its way through the programs that read it. None if the
+    /// system does not say.
     pub(crate) fn has_piped_output(&self, shell: Pid) -> Option<bool> {
         if Fallback::Waiting.is_on() { None } else { kernel::has_piped_output(shell) }
     }
@@ -277,7 +270,7 @@ impl Pty {
         kernel::process(pid).is_some_and(|job| job.parent == shell && Some(job.group) != self.foreground())
     }
 
-    /// The id that the system has given out last, if it tells.
+    /// The id that the system has given out last. None if it does not say.
     pub(crate) fn newest_pid(&self) -> Option<Pid> {
         kernel::newest_pid()
     }
@@ -301,9 +294,12 @@ impl Pty {
         // While the shell is stopped it starts nothing: neither the script's next command, nor its prompt's hooks.
         shell.signal(Signal::STOP);
         let group = self.foreground();
-        let mut members = group.map(|group| process_tree::group_members(group, shell.pid())).unwrap_or_default();
-        let has_child = members.iter().any(|member| Some(member.parent) == group);
-        let spared = group.filter(|_| spare_leader && has_child && force == Force::Interrupt);
+        let mut members = match group {
+            Some(group) => process_tree::group_members(group, shell.pid()),
+            None => Vec::new(),
+        };
+        let leader_has_child = members.iter().any(|member| Some(member.parent) == group);
+        let spared = if spare_leader && leader_has_child && force == Force::Interrupt { group } else { None };
         if spared != Some(shell.pid()) {
             shell.signal(Signal::INT);
         }

@@ -13,7 +13,7 @@ use crate::sys::Fallback;
 const MAX_TIMEOUT: Duration = Duration::from_millis(i32::MAX as u64);
 
 /// Sleeps until one of the descriptors is ready as wanted, a signal comes, or `timeout` is over. Returns what each is
-/// ready for. One whose other end has gone is ready for something.
+/// ready for. One whose other end has gone counts as ready.
 ///
 /// A timeout of weeks may end early, so a caller with a deadline checks it and waits again.
 pub(super) fn ready<const N: usize>(
@@ -35,7 +35,10 @@ fn wait<const N: usize>(
     if Fallback::Select.is_on() && timeout.is_some_and(|timeout| timeout > MAX_TIMEOUT) {
         return Err(Errno::INVAL);
     }
-    let timeout = timeout.map(Timespec::try_from).transpose().map_err(|_| Errno::INVAL)?;
+    let timeout = match timeout {
+        Some(timeout) => Some(Timespec::try_from(timeout).map_err(|_| Errno::INVAL)?),
+        None => None,
+    };
     if Fallback::Select.is_on() {
         return select(wanted, timeout.as_ref());
     }
@@ -49,13 +52,15 @@ fn select<const N: usize>(
     timeout: Option<&Timespec>,
 ) -> Result<[PollFlags; N], Errno> {
     let bound = wanted.iter().map(|(fd, _)| fd.as_raw_fd() + 1).max().unwrap_or(0);
-    let [mut readable, mut writable] = [PollFlags::IN, PollFlags::OUT].map(|flag| {
+    let set_for = |flag| {
         let mut set = vec![FdSetElement::default(); event::fd_set_num_elements(N, bound)];
         for (fd, _) in wanted.iter().filter(|(_, flags)| flags.contains(flag)) {
             event::fd_set_insert(&mut set, fd.as_raw_fd());
         }
         set
-    });
+    };
+    let mut readable = set_for(PollFlags::IN);
+    let mut writable = set_for(PollFlags::OUT);
     // SAFETY: the sets hold only descriptors that are borrowed for this call.
     unsafe { event::select(bound, Some(&mut readable), Some(&mut writable), None, timeout) }?;
     Ok(wanted.map(|(fd, _)| {

@@ -1,7 +1,7 @@
 //! The sockets of a session's server. Each end checks that the other is the same user.
 //!
-//! A server listens in its session's folder, and on a fallback socket outside it, by which it is found again when the folder
-//! or the socket has been deleted.
+//! A server listens on a socket in its session's folder, and on a fallback socket outside it. Clients use the fallback
+//! socket when the folder or the first socket's file was deleted.
 
 use std::fs::{self, Permissions};
 use std::io;
@@ -15,6 +15,7 @@ use rustix::event::PollFlags;
 
 use super::file_sockets;
 use super::readiness::ready;
+use crate::sys::best_effort::remove_if_present;
 use crate::sys::{Fallback, kernel};
 
 const SOCKET: &str = "socket";
@@ -23,6 +24,7 @@ pub(super) const MAX_PATH: usize = 103;
 
 pub(crate) struct LocalListener {
     socket: UnixListener,
+    /// The socket's file. One in the abstract namespace has none.
     path: Option<PathBuf>,
 }
 
@@ -30,7 +32,7 @@ impl LocalListener {
     /// Listens in a session's folder. The caller holds the session's lock, so a socket that is there is stale.
     pub(crate) fn bind(folder: &Path) -> io::Result<Self> {
         let path = folder.join(SOCKET);
-        let _ = fs::remove_file(&path);
+        remove_if_present(&path);
         let socket = with_short_path(folder, |path| UnixListener::bind(path))?;
         fs::set_permissions(&path, Permissions::from_mode(0o600))?;
         Ok(Self { socket, path: Some(path) })
@@ -43,15 +45,19 @@ impl LocalListener {
             kernel::fallback_address(name)
         }?;
         let path = address.as_pathname().map(Path::to_owned);
-        path.iter().for_each(|stale| drop(fs::remove_file(stale)));
+        if let Some(stale) = &path {
+            remove_if_present(stale);
+        }
         Ok(Self { socket: UnixListener::bind_addr(&address)?, path })
     }
 
     /// Waits for a caller. Fails with `InvalidInput` once this is closed.
     pub(crate) fn accept(&self) -> io::Result<LocalStream> {
         loop {
-            if let Ok(stream) = LocalStream::of_same_user(self.socket.accept()?.0) {
-                return Ok(stream);
+            let (stream, _address) = self.socket.accept()?;
+            match LocalStream::of_same_user(stream) {
+                Ok(stream) => return Ok(stream),
+                Err(cause) => tracing::warn!("refused a connection: {cause}"),
             }
         }
     }
@@ -62,8 +68,13 @@ impl LocalListener {
     }
 
     pub(crate) fn close(&self) {
-        self.path.iter().for_each(|path| drop(fs::remove_file(path)));
-        let _ = rustix::net::shutdown(&self.socket, rustix::net::Shutdown::Both);
+        if let Some(path) = &self.path {
+            remove_if_present(path);
+        }
+        // This ends an `accept` that is waiting. macOS refuses it for a listening socket.
+        if let Err(cause) = rustix::net::shutdown(&self.socket, rustix::net::Shutdown::Both) {
+            tracing::debug!("cannot shut a listening socket down: {cause}");
+        }
     }
 }
 
@@ -73,10 +84,12 @@ pub(crate) fn connect(folder: &Path) -> io::Result<LocalStream> {
 }
 
 pub(crate) fn connect_fallback(name: &str) -> io::Result<LocalStream> {
-    LocalStream::of_same_user(match Fallback::Sockets.is_on() {
-        true => file_sockets::connect_fallback(&file_sockets::fallback_address(name)?)?,
-        false => kernel::connect_fallback(&kernel::fallback_address(name)?)?,
-    })
+    let stream = if Fallback::Sockets.is_on() {
+        file_sockets::connect_fallback(&file_sockets::fallback_address(name)?)?
+    } else {
+        kernel::connect_fallback(&kernel::fallback_address(name)?)?
+    };
+    LocalStream::of_same_user(stream)
 }
 
 /// The names of the fallback sockets that start with `prefix`.
@@ -84,15 +97,17 @@ pub(crate) fn fallback_sockets(prefix: &str) -> Vec<String> {
     if Fallback::Sockets.is_on() { file_sockets::fallback_sockets(prefix) } else { kernel::fallback_sockets(prefix) }
 }
 
+/// Runs `action` with a path to the socket in `folder` that is short enough for the system.
 fn with_short_path<T>(folder: &Path, action: impl FnOnce(&Path) -> io::Result<T>) -> io::Result<T> {
     let path = folder.join(SOCKET);
     if path.as_os_str().len() <= MAX_PATH {
         return action(&path);
     }
     let action = |short: &Path| action(&short.join(SOCKET));
-    match Fallback::Sockets.is_on() {
-        true => file_sockets::through_short_path(folder, action),
-        false => kernel::through_short_path(folder, action),
+    if Fallback::Sockets.is_on() {
+        file_sockets::through_short_path(folder, action)
+    } else {
+        kernel::through_short_path(folder, action)
     }
 }
 

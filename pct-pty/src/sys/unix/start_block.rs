@@ -10,7 +10,8 @@ pub(in crate::sys) struct StartBlock<'a> {
 impl<'a> StartBlock<'a> {
     pub(in crate::sys) fn parse(block: &'a [u8]) -> Option<Self> {
         let (count, strings) = block.split_first_chunk()?;
-        let mut strings = strings.split(|&byte| byte == 0).skip(1).skip_while(|padding| padding.is_empty());
+        let after_path = strings.split(|&byte| byte == 0).skip(1);
+        let mut strings = after_path.skip_while(|padding| padding.is_empty());
         let arguments = strings.by_ref().take(u32::from_ne_bytes(*count) as usize).collect();
         Some(Self { arguments, variables: strings.filter(|entry| !entry.is_empty()).collect() })
     }

@@ -7,6 +7,8 @@ use std::time::{Duration, Instant};
 
 use parking_lot::{Condvar, Mutex};
 
+use crate::sys::best_effort::warn_on_failure;
+
 const OUTPUT_LIMIT: usize = 64 << 10;
 const INPUT_LIMIT: usize = 4 << 10;
 
@@ -29,7 +31,8 @@ struct Queues {
 impl ConsoleBuffers {
     pub(super) fn start(reader: Box<dyn Read + Send>, writer: Box<dyn Write + Send>) -> io::Result<Arc<Self>> {
         let buffers = Arc::new(Self::default());
-        let (incoming, outgoing) = (Arc::clone(&buffers), Arc::clone(&buffers));
+        let incoming = Arc::clone(&buffers);
+        let outgoing = Arc::clone(&buffers);
         std::thread::Builder::new().name("pct-output".into()).spawn(move || incoming.fetch(reader))?;
         std::thread::Builder::new().name("pct-input".into()).spawn(move || outgoing.deliver(writer))?;
         Ok(buffers)
@@ -59,7 +62,7 @@ impl ConsoleBuffers {
             let keys = std::mem::take(&mut queues.input);
             drop(queues);
             self.changed.notify_all();
-            let _ = writer.write_all(&keys);
+            warn_on_failure("write to the console", writer.write_all(&keys));
         }
     }
 
@@ -96,7 +99,9 @@ impl ConsoleBuffers {
         let is_idle = |queues: &mut Queues| queues.output.is_empty() && !queues.is_woken && !has_room(queues);
         let mut queues = self.queues.lock();
         match timeout {
-            Some(timeout) => drop(self.changed.wait_while_for(&mut queues, is_idle, timeout)),
+            Some(timeout) => {
+                self.changed.wait_while_for(&mut queues, is_idle, timeout);
+            }
             None => self.changed.wait_while(&mut queues, is_idle),
         }
         std::mem::take(&mut queues.is_woken) || queues.output.is_empty() || has_room(&queues)
@@ -107,10 +112,11 @@ impl ConsoleBuffers {
     }
 
     /// Waits for the last output of a process that has ended. ConPTY paints it late, and gives no sign of its end.
-    pub(super) fn settle(&self) {
+    pub(super) fn await_last_output(&self) {
         const QUIET: Duration = Duration::from_millis(150);
         const TIMEOUT: Duration = Duration::from_millis(1500);
-        let (began, mut queues) = (Instant::now(), self.queues.lock());
+        let began = Instant::now();
+        let mut queues = self.queues.lock();
         while began.elapsed() < TIMEOUT {
             let seen = queues.arrivals;
             let wait = self.changed.wait_while_for(&mut queues, |queues| queues.arrivals == seen, QUIET);

@@ -18,21 +18,24 @@ use windows_sys::Win32::System::Console::{
     WINDOW_BUFFER_SIZE_EVENT, WriteConsoleW,
 };
 
-use super::handles::{EventObject, check, wait_for_any};
+use super::handles::{EventObject, check, wait_for_any, warn_if_zero};
 use crate::sys::ConsoleEvent;
+use crate::sys::best_effort::warn_on_failure;
 
 const NONE: u32 = u32::MAX;
 /// The status of a process whose terminal has gone, as on Unix.
 const HUNG_UP: i32 = 129;
 
 /// Set by a control event or a wake-up. It is never closed, since a handler may run at any time.
-static ALARM: OnceLock<EventObject> = OnceLock::new();
+static WAKEUP: OnceLock<EventObject> = OnceLock::new();
 static CONTROL_EVENT: AtomicU32 = AtomicU32::new(NONE);
 
 extern "system" fn on_control_event(event: u32) -> i32 {
     CONTROL_EVENT.store(event, Ordering::SeqCst);
-    ALARM.get().inspect(|alarm| alarm.set());
-    // The process is ended as soon as this returns from a closing, and it has a session to leave first.
+    if let Some(wakeup) = WAKEUP.get() {
+        wakeup.set();
+    }
+    // When the console is closed, Windows ends the process as soon as this returns. It needs time to detach first.
     if event >= CTRL_CLOSE_EVENT {
         std::thread::sleep(Duration::from_secs(4));
     }
@@ -41,7 +44,7 @@ extern "system" fn on_control_event(event: u32) -> i32 {
 
 /// Only one exists at a time. Dropping it puts the console's modes and handlers back.
 pub(crate) struct ConsoleDevice {
-    alarm: &'static EventObject,
+    wakeup: &'static EventObject,
     input: File,
     output: File,
     output_mode: CONSOLE_MODE,
@@ -53,13 +56,14 @@ pub(crate) struct ConsoleDevice {
 }
 
 impl ConsoleDevice {
-    /// Whether standard input is a console. mintty's pipes pass for a terminal, and are none.
+    /// Whether standard input is a console. mintty's pipes pass for a terminal, but are not a console.
     pub(crate) fn has_keyboard() -> bool {
         io::stdin().is_terminal() && mode_of(&io::stdin()).is_ok()
     }
 
     pub(crate) fn size() -> Option<Size> {
-        let (output, mut facts) = (open("CONOUT$").ok()?, CONSOLE_SCREEN_BUFFER_INFO::default());
+        let output = open("CONOUT$").ok()?;
+        let mut facts = CONSOLE_SCREEN_BUFFER_INFO::default();
         // SAFETY: the handle is open, and `facts` is writable.
         check(unsafe { GetConsoleScreenBufferInfo(output.as_raw_handle(), &mut facts) }).ok()?;
         let window = facts.srWindow;
@@ -71,12 +75,22 @@ impl ConsoleDevice {
 
     /// Starts to catch control events, and makes the console follow escape sequences.
     pub(crate) fn open() -> io::Result<Self> {
-        let (input, output, alarm) = (open("CONIN$")?, open("CONOUT$")?, EventObject::new()?);
-        let (alarm, output_mode) = (ALARM.get_or_init(|| alarm), mode_of(&output)?);
-        alarm.reset();
+        let input = open("CONIN$")?;
+        let output = open("CONOUT$")?;
+        let output_mode = mode_of(&output)?;
+        let new = EventObject::new()?;
+        let wakeup = WAKEUP.get_or_init(|| new);
+        wakeup.reset();
         CONTROL_EVENT.store(NONE, Ordering::SeqCst);
-        let (cooked, half_typed, half_shown) = Default::default();
-        let console = Self { alarm, input, output, output_mode, cooked, half_typed, half_shown };
+        let console = Self {
+            wakeup,
+            input,
+            output,
+            output_mode,
+            cooked: Mutex::default(),
+            half_typed: Mutex::default(),
+            half_shown: Mutex::default(),
+        };
         console.set_raw(false)?;
         // SAFETY: the handler only touches statics.
         check(unsafe { SetConsoleCtrlHandler(Some(on_control_event), 1) })?;
@@ -102,10 +116,12 @@ impl ConsoleDevice {
     pub(crate) fn wait(&self, timeout: Option<Duration>) -> Option<ConsoleEvent> {
         let began = Instant::now();
         loop {
-            let objects: [&dyn AsRawHandle; 2] = [&self.alarm.0, &self.input];
-            let watched = &objects[..1 + usize::from(self.cooked.lock().is_some())];
-            if wait_for_any(watched, timeout.map(|time| time.saturating_sub(began.elapsed())))? == 0 {
-                self.alarm.reset();
+            let objects: [&dyn AsRawHandle; 2] = [&self.wakeup.0, &self.input];
+            let is_raw = self.cooked.lock().is_some();
+            let watched = if is_raw { &objects[..] } else { &objects[..1] };
+            let remaining = timeout.map(|timeout| timeout.saturating_sub(began.elapsed()));
+            if wait_for_any(watched, remaining)? == 0 {
+                self.wakeup.reset();
                 return match CONTROL_EVENT.swap(NONE, Ordering::SeqCst) {
                     NONE => None,
                     CTRL_C_EVENT => Some(ConsoleEvent::Interrupted),
@@ -129,8 +145,10 @@ impl ConsoleDevice {
             }
             match u32::from(record.EventType) {
                 KEY_EVENT => {
-                    // SAFETY: the type says which member is set, and the wide call fills in the wide character.
-                    let (key, unit) = unsafe { (record.Event.KeyEvent, record.Event.KeyEvent.uChar.UnicodeChar) };
+                    // SAFETY: the type says which member is set.
+                    let key = unsafe { record.Event.KeyEvent };
+                    // SAFETY: the wide call fills in the wide character.
+                    let unit = unsafe { key.uChar.UnicodeChar };
                     if key.bKeyDown != 0 && unit != 0 {
                         units.extend(std::iter::repeat_n(unit, key.wRepeatCount.max(1).into()));
                     }
@@ -145,7 +163,7 @@ impl ConsoleDevice {
 
     /// Ends the wait that is going on, or else the next one.
     pub(crate) fn wake(&self) {
-        self.alarm.set();
+        self.wakeup.set();
     }
 
     /// Shows all of `bytes`, which may end inside a character.
@@ -158,7 +176,8 @@ impl ConsoleDevice {
         let units: Vec<u16> = String::from_utf8_lossy(pending.drain(..whole).as_slice()).encode_utf16().collect();
         let mut rest = units.as_slice();
         while !rest.is_empty() {
-            let (output, mut written) = (self.output.as_raw_handle(), 0);
+            let output = self.output.as_raw_handle();
+            let mut written = 0;
             // SAFETY: `rest` has that many units, and `written` is writable.
             check(unsafe { WriteConsoleW(output, rest.as_ptr(), rest.len() as u32, &mut written, null()) })?;
             rest = rest.get(written.max(1) as usize..).unwrap_or_default();
@@ -169,10 +188,10 @@ impl ConsoleDevice {
 
 impl Drop for ConsoleDevice {
     fn drop(&mut self) {
-        let _ = self.set_raw(false);
-        let _ = set_mode(&self.output, self.output_mode);
+        warn_on_failure("give the keyboard back", self.set_raw(false));
+        warn_on_failure("restore the console's modes", set_mode(&self.output, self.output_mode));
         // SAFETY: this only takes the handler off the list.
-        unsafe { SetConsoleCtrlHandler(Some(on_control_event), 0) };
+        warn_if_zero("remove the handler of Ctrl-C", unsafe { SetConsoleCtrlHandler(Some(on_control_event), 0) });
     }
 }
 

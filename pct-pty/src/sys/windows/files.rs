@@ -20,21 +20,26 @@ pub(crate) fn create_private_dir(path: &Path) -> io::Result<()> {
     let path = std::path::absolute(path)?;
     let missing: Vec<&Path> = path.ancestors().take_while(|folder| !folder.is_dir()).collect();
     for folder in missing.into_iter().rev() {
-        let (name, descriptor) = (verbatim(folder)?, Descriptor::for_folder()?);
+        let name = verbatim(folder)?;
+        let descriptor = Descriptor::for_folder()?;
         // SAFETY: the name is NUL-terminated, and the descriptor outlives the call.
         let created = check(unsafe { CreateDirectoryW(wide(name).as_ptr(), &descriptor.attributes()) });
-        created.or_else(|cause| if folder.is_dir() { Ok(()) } else { Err(cause) })?;
+        // Another process may have created it meanwhile.
+        if created.is_err() && !folder.is_dir() {
+            return created;
+        }
     }
     Ok(())
 }
 
 /// The form of a path, in a folder that exists, which may be longer than 260 characters.
 fn verbatim(path: &Path) -> io::Result<PathBuf> {
-    let (folder, name) = path.parent().zip(path.file_name()).ok_or(io::ErrorKind::NotFound)?;
+    let folder = path.parent().ok_or(io::ErrorKind::NotFound)?;
+    let name = path.file_name().ok_or(io::ErrorKind::NotFound)?;
     Ok(fs::canonicalize(folder)?.join(name))
 }
 
-/// Refuses a folder that another user owns or has planted a link to, and closes our own to others.
+/// Refuses a folder that another user owns or has planted a link to, and takes all access to our own from others.
 pub(crate) fn ensure_private(path: &Path) -> io::Result<()> {
     let entry = Access::of(&inspect(path, FILE_FLAG_OPEN_REPARSE_POINT)?)?;
     let folder = Access::of(&inspect(path, 0)?)?;
@@ -56,7 +61,9 @@ pub(crate) fn private_file() -> OpenOptions {
 
 /// Whether `path` still leads to the open `file`.
 pub(crate) fn is_same_file(file: &File, path: &Path) -> bool {
-    matches!((identity(file), inspect(path, 0).and_then(|other| identity(&other))), (Ok(a), Ok(b)) if a == b)
+    let Ok(opened) = identity(file) else { return false };
+    let Ok(named) = inspect(path, 0) else { return false };
+    identity(&named).is_ok_and(|named| named == opened)
 }
 
 fn identity(file: &File) -> io::Result<[u32; 3]> {
@@ -68,12 +75,9 @@ fn identity(file: &File) -> io::Result<[u32; 3]> {
 
 /// The absolute path without links, in the form that shells show.
 pub(crate) fn real_path(path: &Path) -> io::Result<PathBuf> {
-    let real = fs::canonicalize(path)?;
-    Ok(match real.to_str().and_then(|text| text.strip_prefix(r"\\?\")) {
-        Some(plain) if plain.get(1..2) == Some(":") => plain.into(),
-        // cmd.exe cannot enter a share, so one that was reached through a drive letter keeps it.
-        _ => std::path::absolute(path)?,
-    })
+    let real = dunce::canonicalize(path)?;
+    // A share has no short form. cmd.exe cannot enter one, so a path that reaches it through a drive letter keeps that.
+    if real.as_os_str().as_encoded_bytes().starts_with(br"\\?\") { std::path::absolute(path) } else { Ok(real) }
 }
 
 pub(crate) fn read_at(file: &File, buffer: &mut [u8], offset: u64) -> io::Result<usize> {

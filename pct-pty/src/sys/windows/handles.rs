@@ -10,6 +10,8 @@ use std::time::Duration;
 use windows_sys::Win32::Foundation::{HANDLE, INVALID_HANDLE_VALUE, WAIT_OBJECT_0};
 use windows_sys::Win32::System::Threading::{CreateEventW, INFINITE, ResetEvent, SetEvent, WaitForMultipleObjects};
 
+use crate::sys::best_effort::warn_on_failure;
+
 /// `text` in UTF-16, with a NUL after it.
 pub(super) fn wide(text: impl AsRef<OsStr>) -> Vec<u16> {
     text.as_ref().encode_wide().chain([0]).collect()
@@ -18,6 +20,11 @@ pub(super) fn wide(text: impl AsRef<OsStr>) -> Vec<u16> {
 /// The result of a call that gives zero when it fails.
 pub(super) fn check(result: i32) -> io::Result<()> {
     if result == 0 { Err(io::Error::last_os_error()) } else { Ok(()) }
+}
+
+/// Logs the failure of a call that gives zero when it fails, as "cannot `action`".
+pub(super) fn warn_if_zero(action: &str, result: i32) {
+    warn_on_failure(action, check(result));
 }
 
 /// The result of a call that gives its error's code.
@@ -45,10 +52,14 @@ pub(super) unsafe fn own(handle: HANDLE) -> io::Result<OwnedHandle> {
 /// The index of the first of `objects` that is signalled within `timeout`.
 pub(super) fn wait_for_any(objects: &[&dyn AsRawHandle], timeout: Option<Duration>) -> Option<usize> {
     let handles: Vec<HANDLE> = objects.iter().map(|object| object.as_raw_handle()).collect();
-    let time = timeout.map_or(INFINITE, |time| time.as_micros().div_ceil(1000).min((INFINITE - 1).into()) as u32);
+    let milliseconds = match timeout {
+        Some(timeout) => timeout.as_micros().div_ceil(1000).min((INFINITE - 1).into()) as u32,
+        None => INFINITE,
+    };
     // SAFETY: the array has the length given, and its handles are borrowed for the call.
-    let result = unsafe { WaitForMultipleObjects(handles.len() as u32, handles.as_ptr(), 0, time) };
-    Some(result.wrapping_sub(WAIT_OBJECT_0) as usize).filter(|&index| index < handles.len())
+    let result = unsafe { WaitForMultipleObjects(handles.len() as u32, handles.as_ptr(), 0, milliseconds) };
+    let index = result.wrapping_sub(WAIT_OBJECT_0) as usize;
+    (index < handles.len()).then_some(index)
 }
 
 /// An event that stays set until it is reset.
@@ -62,11 +73,11 @@ impl EventObject {
 
     pub(super) fn set(&self) {
         // SAFETY: the handle is open.
-        unsafe { SetEvent(self.0.as_raw_handle()) };
+        warn_if_zero("set an event", unsafe { SetEvent(self.0.as_raw_handle()) });
     }
 
     pub(super) fn reset(&self) {
         // SAFETY: the handle is open.
-        unsafe { ResetEvent(self.0.as_raw_handle()) };
+        warn_if_zero("reset an event", unsafe { ResetEvent(self.0.as_raw_handle()) });
     }
 }

@@ -20,14 +20,15 @@ use windows_sys::Win32::System::Threading::{
     OpenProcess, PROCESS_QUERY_LIMITED_INFORMATION, PROCESS_TERMINATE, TerminateProcess,
 };
 
-use super::handles::{check, own};
+use super::handles::{check, own, warn_if_zero};
 use crate::sys::{Pid, ProcessTree};
 
 /// The codes that the same ends have on Unix.
 pub(super) const TERMINATED: u32 = 143;
 pub(super) const KILLED: u32 = 137;
 const HUNG_UP: u32 = 129;
-const DEATH: Duration = Duration::from_secs(3);
+/// How long processes get to disappear after they were ended.
+const KILL_TIMEOUT: Duration = Duration::from_secs(3);
 
 /// The jobs of this process's sessions, by marker. A job dies with its server, so there are no others to look for.
 static JOBS: Mutex<Vec<(String, Weak<Job>)>> = Mutex::new(Vec::new());
@@ -50,10 +51,11 @@ impl Job {
     /// With `ends_members`, they do not outlive it.
     pub(super) fn new(ends_members: bool) -> io::Result<Arc<Self>> {
         let mut limits = JOBOBJECT_EXTENDED_LIMIT_INFORMATION::default();
-        // A session that is started from inside another breaks away, to have a life of its own.
+        // A session that is started from inside another breaks away, so that it outlives that one.
         limits.BasicLimitInformation.LimitFlags =
             JOB_OBJECT_LIMIT_BREAKAWAY_OK | if ends_members { JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE } else { 0 };
-        let (class, size) = (JobObjectExtendedLimitInformation, size_of_val(&limits) as u32);
+        let class = JobObjectExtendedLimitInformation;
+        let size = size_of_val(&limits) as u32;
         // SAFETY: a job needs no attributes or name, and `limits` is the structure of that class.
         unsafe {
             let handle = own(CreateJobObjectW(null(), null()))?;
@@ -78,18 +80,21 @@ impl Job {
 
     /// Notes that no command runs, so that whatever lives is not the next one's.
     pub(super) fn note_prompt(&self) {
-        let (members, Membership { shell, background }) = (self.members(), &mut *self.membership.lock());
-        *background = &members - shell.get_or_insert_with(|| &members - &*background);
+        let members = self.members();
+        let Membership { shell, background } = &mut *self.membership.lock();
+        let shell = shell.get_or_insert_with(|| &members - &*background);
+        *background = &members - shell;
     }
 
     /// Ends what the running command has started.
     pub(super) fn end_foreground(&self, shell: Pid, code: u32) {
-        let (membership, parents) = (self.membership.lock(), parents());
+        let membership = self.membership.lock();
+        let parents = parents();
         let is_shell = |pid: &Pid| *pid == shell || membership.shell.as_ref().is_some_and(|own| own.contains(pid));
         for pid in self.members().into_iter().filter(|pid| !is_shell(pid)) {
             // A parent's id may have been given out again, which could make a loop.
-            let mut line = std::iter::successors(Some(pid), |pid| parents.get(pid).copied()).take(64);
-            if !line.any(|pid| membership.background.contains(&pid)) {
+            let mut ancestors = std::iter::successors(Some(pid), |pid| parents.get(pid).copied()).take(64);
+            if !ancestors.any(|pid| membership.background.contains(&pid)) {
                 self.end(pid, code);
             }
         }
@@ -97,7 +102,11 @@ impl Job {
 
     /// Ends the shell, and leaves its background jobs.
     pub(super) fn end_shell(&self, shell: Pid, code: u32) {
-        self.membership.lock().shell.iter().flatten().chain([&shell]).for_each(|&pid| self.end(pid, code));
+        let membership = self.membership.lock();
+        for &pid in membership.shell.iter().flatten() {
+            self.end(pid, code);
+        }
+        self.end(shell, code);
     }
 
     /// Ends a process if it is a member, so that one which has got a member's id since is safe.
@@ -109,7 +118,7 @@ impl Job {
                 && IsProcessInJob(process.as_raw_handle(), self.handle.as_raw_handle(), &mut is_member) != 0
                 && is_member != 0
             {
-                TerminateProcess(process.as_raw_handle(), code);
+                warn_if_zero("end a process", TerminateProcess(process.as_raw_handle(), code));
             }
         }
     }
@@ -123,11 +132,13 @@ impl Job {
             ids: [usize; 4096],
         }
         let mut list = List { assigned: 0, listed: 0, ids: [0; _] };
-        let (job, size) = (self.handle.as_raw_handle(), size_of::<List>() as u32);
+        let job = self.handle.as_raw_handle();
+        let size = size_of::<List>() as u32;
         // SAFETY: `list` has the layout of that class, and the size given. Too long a list is cut.
-        unsafe {
+        let result = unsafe {
             QueryInformationJobObject(job, JobObjectBasicProcessIdList, (&raw mut list).cast(), size, null_mut())
         };
+        warn_if_zero("list all processes of the session", result);
         list.ids.iter().take(list.listed as usize).map(|&id| Pid(id as u32)).collect()
     }
 }
@@ -152,9 +163,11 @@ fn parents() -> HashMap<Pid, Pid> {
 pub(crate) fn end_process_tree(tree: &ProcessTree) {
     let Some(job) = Job::of(tree) else { return };
     // SAFETY: the handle is open.
-    unsafe { TerminateJobObject(job.handle.as_raw_handle(), HUNG_UP) };
+    warn_if_zero("end the processes of the session", unsafe {
+        TerminateJobObject(job.handle.as_raw_handle(), HUNG_UP)
+    });
     let began = Instant::now();
-    while !job.members().is_empty() && began.elapsed() < DEATH {
+    while !job.members().is_empty() && began.elapsed() < KILL_TIMEOUT {
         std::thread::sleep(Duration::from_millis(5));
     }
 }

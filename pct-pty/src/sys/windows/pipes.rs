@@ -17,6 +17,7 @@ use windows_sys::Win32::System::Pipes::{ConnectNamedPipe, PIPE_NOWAIT};
 
 use super::handles::{check, has_code};
 use super::socket::{create_pipe, random_pipe_path};
+use crate::sys::best_effort::warn_on_failure;
 
 /// An instance serves one opening, and some shells open a file several times to use it once.
 const INSTANCES: usize = 8;
@@ -32,6 +33,7 @@ struct Pipe {
     instances: Mutex<Vec<File>>,
 }
 
+/// Whether an instance has a client.
 #[derive(PartialEq, Eq)]
 enum PipeState {
     Absent,
@@ -61,7 +63,7 @@ impl Pipe {
             PipeState::Absent => true,
             client => serve(instance, client),
         });
-        let _ = self.replenish(&mut instances);
+        warn_on_failure("create a pipe for the hooks", self.replenish(&mut instances));
     }
 }
 
@@ -97,8 +99,10 @@ impl Pipes {
     /// Hands over what the hooks have reported so far, without waiting.
     pub(crate) fn read_reports(&self, mut sink: impl FnMut(&[u8])) {
         self.report.serve(|instance, client| {
-            let (mut buffer, mut length) = ([0; 4096], 0);
-            let (handle, room) = (instance.as_raw_handle(), buffer.len() as u32);
+            let mut buffer = [0; 4096];
+            let mut length = 0;
+            let handle = instance.as_raw_handle();
+            let room = buffer.len() as u32;
             // SAFETY: the handle is open, and `buffer` has that much room.
             while unsafe { ReadFile(handle, buffer.as_mut_ptr(), room, &mut length, null_mut()) } != 0 && length > 0 {
                 sink(&buffer[..length as usize]);
@@ -110,7 +114,10 @@ impl Pipes {
     /// Lets the hook that waits go on with `line`, which stays readable after this end is closed.
     pub(crate) fn release(&self, line: &str) {
         self.release.serve(|mut instance, _| {
-            let _ = instance.write_all(line.as_bytes());
+            // A shell that opens the pipe several times has closed some of the instances already.
+            if let Err(cause) = instance.write_all(line.as_bytes()) {
+                tracing::debug!("cannot write a release: {cause}");
+            }
             false
         });
     }

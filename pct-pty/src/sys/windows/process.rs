@@ -22,7 +22,7 @@ use windows_sys::Win32::System::Threading::{
     UpdateProcThreadAttribute,
 };
 
-use super::handles::{check, own, wait_for_any, wide};
+use super::handles::{check, own, wait_for_any, warn_if_zero, wide};
 use crate::sys::{Image, Pid};
 
 /// Without these, much of Windows does not work, so even a cleared environment keeps them.
@@ -49,7 +49,11 @@ static IS_SERVER: AtomicBool = AtomicBool::new(false);
 pub(super) fn environment<'a>(variables: impl Iterator<Item = (&'a OsStr, &'a OsStr)>) -> Vec<(OsString, OsString)> {
     let essential = std::env::vars_os().filter(|(name, _)| ESSENTIAL.iter().any(|one| name.eq_ignore_ascii_case(one)));
     let all = essential.chain(variables.map(|(name, value)| (name.to_owned(), value.to_owned())));
-    all.map(|entry| (entry.0.to_ascii_uppercase(), entry)).collect::<BTreeMap<_, _>>().into_values().collect()
+    let mut sorted = BTreeMap::new();
+    for (name, value) in all {
+        sorted.insert(name.to_ascii_uppercase(), (name, value));
+    }
+    sorted.into_values().collect()
 }
 
 /// A server that was just started.
@@ -61,7 +65,10 @@ pub(crate) struct Detached {
 
 impl Detached {
     pub(crate) fn wait(&mut self) -> io::Result<()> {
-        wait_for_any(&[&self.process], None).map(drop).ok_or_else(io::Error::last_os_error)
+        match wait_for_any(&[&self.process], None) {
+            Some(_) => Ok(()),
+            None => Err(io::Error::last_os_error()),
+        }
     }
 }
 
@@ -70,7 +77,8 @@ impl Detached {
 /// [`Command::spawn`] would pass on every inheritable handle, and an inherited pipe keeps whoever reads it waiting for
 /// as long as the session lives.
 pub(crate) fn spawn_detached(command: &mut Command) -> io::Result<Detached> {
-    let ((input, stdin), (stdout, output)) = (io::pipe()?, io::pipe()?);
+    let (input, stdin) = io::pipe()?;
+    let (stdout, output) = io::pipe()?;
     let inherited = [input.as_raw_handle(), output.as_raw_handle()];
     // A job of the caller's, as an SSH login has, would take the server with it. Not every job lets it go.
     let process = create(command, &inherited, CREATE_BREAKAWAY_FROM_JOB).or_else(|_| create(command, &inherited, 0))?;
@@ -88,14 +96,19 @@ fn create(command: &Command, streams: &[HANDLE; 2], flags: u32) -> io::Result<Ow
     }
     variables.extend([0, 0]);
     // The caller's directory could not be deleted while the server is in it.
-    let (path, mut line, dir) = (wide(program), wide(words.join(" ")), wide(program.parent().unwrap_or(program)));
-    let (mut attributes, mut started) = ([0_usize; 32], PROCESS_INFORMATION::default());
+    let dir = wide(program.parent().unwrap_or(program));
+    let path = wide(program);
+    let mut command_line = wide(words.join(" "));
+    let mut attributes = [0_usize; 32];
+    let mut started = PROCESS_INFORMATION::default();
     let mut startup = STARTUPINFOEXW { lpAttributeList: attributes.as_mut_ptr().cast(), ..STARTUPINFOEXW::default() };
     startup.StartupInfo.cb = size_of::<STARTUPINFOEXW>() as u32;
     startup.StartupInfo.dwFlags = STARTF_USESTDHANDLES;
-    [startup.StartupInfo.hStdInput, startup.StartupInfo.hStdOutput] = *streams;
+    startup.StartupInfo.hStdInput = streams[0];
+    startup.StartupInfo.hStdOutput = streams[1];
     let flags = flags | DETACHED_PROCESS | CREATE_UNICODE_ENVIRONMENT | EXTENDED_STARTUPINFO_PRESENT;
-    let (list, kind) = (startup.lpAttributeList, PROC_THREAD_ATTRIBUTE_HANDLE_LIST as usize);
+    let list = startup.lpAttributeList;
+    let kind = PROC_THREAD_ATTRIBUTE_HANDLE_LIST as usize;
     // SAFETY: the strings are NUL-terminated, the list has the size given, and all that it and `startup` point to
     // outlives the calls. The two new handles are ours.
     unsafe {
@@ -106,13 +119,22 @@ fn create(command: &Command, streams: &[HANDLE; 2], flags: u32) -> io::Result<Ow
         let listed =
             UpdateProcThreadAttribute(list, 0, kind, streams.as_ptr().cast(), size_of_val(streams), null_mut(), null());
         let created = check(listed).and_then(|()| {
-            let (variables, startup) = (variables.as_ptr().cast(), (&raw const startup).cast());
-            let (path, line, dir) = (path.as_ptr(), line.as_mut_ptr(), dir.as_ptr());
-            check(CreateProcessW(path, line, null(), null(), 1, flags, variables, dir, startup, &mut started))
+            check(CreateProcessW(
+                path.as_ptr(),
+                command_line.as_mut_ptr(),
+                null(),
+                null(),
+                1,
+                flags,
+                variables.as_ptr().cast(),
+                dir.as_ptr(),
+                (&raw const startup).cast(),
+                &mut started,
+            ))
         });
         DeleteProcThreadAttributeList(list);
         created?;
-        drop(own(started.hThread));
+        drop(own(started.hThread)?);
         own(started.hProcess)
     }
 }
@@ -128,8 +150,10 @@ pub(crate) fn spawn_process_tree(
     let variables = environment(command.get_envs().filter_map(|(name, value)| Some((name, value?))));
     let flags = windows_sys::Win32::System::Threading::CREATE_NO_WINDOW;
     let child = command.envs(variables).creation_flags(flags).spawn()?;
-    // One that has ended already cannot join, and need not.
-    let _ = job.adopt(child.as_raw_handle(), marker.into());
+    // A process that has ended already cannot join the job, and does not need to.
+    if let Err(cause) = job.adopt(child.as_raw_handle(), marker.into()) {
+        tracing::debug!("cannot put a process into its job: {cause}");
+    }
     Ok((child, job))
 }
 
@@ -139,9 +163,9 @@ pub(crate) fn become_server() {
     // SAFETY: both calls take only flags.
     unsafe {
         // A caller that ignores Ctrl-C passes that on, and the session's commands would inherit it.
-        SetConsoleCtrlHandler(None, 0);
+        warn_if_zero("stop ignoring Ctrl-C", SetConsoleCtrlHandler(None, 0));
         // portable-pty loads a conpty.dll if it finds one, which must not be in a project or on the path.
-        SetDefaultDllDirectories(LOAD_LIBRARY_SEARCH_DEFAULT_DIRS);
+        warn_if_zero("limit the search for DLLs", SetDefaultDllDirectories(LOAD_LIBRARY_SEARCH_DEFAULT_DIRS));
     }
 }
 
@@ -149,7 +173,7 @@ pub(super) fn is_server() -> bool {
     IS_SERVER.load(Ordering::Relaxed)
 }
 
-/// Lets go of the pipes that a server was started with.
+/// Closes the pipes that a server was started with.
 pub(crate) fn release_standard_streams() -> io::Result<()> {
     for stream in [STD_INPUT_HANDLE, STD_OUTPUT_HANDLE, STD_ERROR_HANDLE] {
         // SAFETY: the standard library looks a stream up at each use, so nothing keeps the handle that is closed.

@@ -9,6 +9,7 @@ use std::time::Duration;
 use parking_lot::Mutex;
 use pct_core::Size;
 use pct_core::command::{Discipline, KernelWait};
+use pct_core::keys::CTRL_C;
 use portable_pty::{CommandBuilder, PtyPair, PtySize};
 use windows_sys::Win32::Foundation::STATUS_CONTROL_C_EXIT;
 use windows_sys::Win32::System::Console::{
@@ -19,14 +20,15 @@ use windows_sys::Win32::System::Threading::GetExitCodeProcess;
 
 use super::Pipes;
 use super::buffers::ConsoleBuffers;
-use super::handles::{check, wait_for_any};
+use super::handles::{check, wait_for_any, warn_if_zero};
 use super::job::{Job, KILLED, TERMINATED};
 use super::process::{environment, is_server};
+use crate::sys::best_effort::warn_on_failure;
 use crate::sys::{Force, Image, InputProbe, MARKER_VARIABLE, Pid, Program, StoppedJob};
 
 /// A console that outlives the shells started on it, so that background jobs keep their output.
 pub(crate) struct Pty {
-    /// First, since closing the console waits for its processes, which dropping this ends.
+    /// This is the first field, and so is dropped first. That ends the processes for which closing the console waits.
     job: Arc<Job>,
     pair: Mutex<PtyPair>,
     buffers: Arc<ConsoleBuffers>,
@@ -80,13 +82,16 @@ impl Child {
 
     /// A call that blocks until the process has ended and its output has come, and gives its code.
     pub(crate) fn waiter(&self, _reap_others: bool) -> impl FnOnce() -> i32 + Send + use<> {
-        let (process, buffers) = (Arc::clone(&self.process), Arc::clone(&self.buffers));
+        let process = Arc::clone(&self.process);
+        let buffers = Arc::clone(&self.buffers);
         move || {
             let mut code = 255;
             wait_for_any(&[&*process], None);
             // SAFETY: the handle is open, and `code` is writable.
-            unsafe { GetExitCodeProcess(process.as_raw_handle(), &mut code) };
-            buffers.settle();
+            warn_if_zero("get the shell's exit code", unsafe {
+                GetExitCodeProcess(process.as_raw_handle(), &mut code)
+            });
+            buffers.await_last_output();
             if code.cast_signed() == STATUS_CONTROL_C_EXIT { 130 } else { code.cast_signed() }
         }
     }
@@ -112,14 +117,15 @@ impl Pty {
         }
         let marker = command.get_env(MARKER_VARIABLE).unwrap_or_default().to_string_lossy().into_owned();
         let mut child = self.pair.lock().slave.spawn_command(command).map_err(io::Error::other)?;
-        let (pid, handle) = child.process_id().map(Pid).zip(child.as_raw_handle()).ok_or(io::ErrorKind::NotFound)?;
+        let pid = Pid(child.process_id().ok_or(io::ErrorKind::NotFound)?);
+        let handle = child.as_raw_handle().ok_or(io::ErrorKind::NotFound)?;
         // SAFETY: `child` keeps the handle open until it has been duplicated.
         let process = Arc::new(unsafe { BorrowedHandle::borrow_raw(handle) }.try_clone_to_owned()?);
-        // One that has ended already cannot join, and need not.
+        // A process that has ended already cannot join the job, and does not need to.
         if let Err(cause) = self.job.adopt(handle, marker)
             && wait_for_any(&[&*process], Some(Duration::ZERO)).is_none()
         {
-            let _ = child.kill();
+            warn_on_failure("end a shell that is outside its job", child.kill());
             return Err(cause);
         }
         *self.shell.lock() = Some(pid);
@@ -147,7 +153,7 @@ impl Pty {
     }
 
     pub(crate) fn resize(&self, size: Size) {
-        let _ = self.pair.lock().master.resize(pty_size(size));
+        warn_on_failure("resize the console", self.pair.lock().master.resize(pty_size(size)));
     }
 
     pub(crate) fn modes(&self) -> Option<TerminalModes> {
@@ -159,32 +165,42 @@ impl Pty {
     }
 
     pub(crate) fn set_modes(&self, modes: &TerminalModes) {
-        // SAFETY: the handle is open.
-        self.input.get().map(|input| unsafe { SetConsoleMode(input.as_raw_handle(), modes.0) });
+        if let Some(input) = self.input.get() {
+            // SAFETY: the handle is open.
+            warn_if_zero("set the console's modes", unsafe { SetConsoleMode(input.as_raw_handle(), modes.0) });
+        }
     }
 
     /// Throws away what was typed and not read. It is called between commands.
     pub(crate) fn discard_input(&self) {
         self.job.note_prompt();
         self.buffers.discard_input();
-        // SAFETY: the handle is open.
-        self.join().map(|input| unsafe { FlushConsoleInputBuffer(input.as_raw_handle()) });
+        if self.input.get().is_none()
+            && is_server()
+            && let Err(cause) = self.attach()
+        {
+            tracing::debug!("cannot attach to the session's console: {cause}");
+        }
+        if let Some(input) = self.input.get() {
+            // SAFETY: the handle is open.
+            warn_if_zero("discard unread input", unsafe { FlushConsoleInputBuffer(input.as_raw_handle()) });
+        }
     }
 
     /// Makes a server a client of its own console, once the shell is known to be one.
-    fn join(&self) -> Option<&File> {
+    fn attach(&self) -> io::Result<()> {
         extern "system" fn ignore(_event: u32) -> i32 {
             1
         }
-        if self.input.get().is_none() && is_server() {
-            // SAFETY: the calls take an id and a handler that does nothing. Attaching resets the list of handlers.
-            unsafe {
-                check(AttachConsole((*self.shell.lock())?.0)).ok()?;
-                SetConsoleCtrlHandler(Some(ignore), 1);
-            }
-            let _ = self.input.set(File::options().read(true).write(true).open("CONIN$").ok()?);
+        let shell = self.shell.lock().ok_or(io::ErrorKind::NotFound)?;
+        // SAFETY: the calls take an id and a handler that does nothing. Attaching resets the list of handlers.
+        unsafe {
+            check(AttachConsole(shell.0))?;
+            warn_if_zero("ignore Ctrl-C", SetConsoleCtrlHandler(Some(ignore), 1));
         }
-        self.input.get()
+        let input = File::options().read(true).write(true).open("CONIN$")?;
+        self.input.get_or_init(|| input);
+        Ok(())
     }
 
     /// Whether typed keys are still on their way to the console.
@@ -245,7 +261,9 @@ impl Pty {
     /// Ends what the running command has started, and spares `shell` itself. An interrupt has reached it with the
     /// shell's.
     pub(crate) fn signal_foreground(&self, shell: Pid, force: Force) {
-        exit_code(force).inspect(|&code| self.job.end_foreground(shell, code));
+        if let Some(code) = exit_code(force) {
+            self.job.end_foreground(shell, code);
+        }
     }
 
     /// Ends the shell alone, or interrupts everything on the console.
@@ -254,7 +272,7 @@ impl Pty {
             Some(code) => self.job.end_shell(shell.pid, code),
             None => {
                 self.buffers.discard_input();
-                self.buffers.write(b"\x03");
+                self.buffers.write(&[CTRL_C]);
             }
         }
     }
@@ -265,7 +283,7 @@ impl Drop for Pty {
         self.buffers.close();
         if self.input.take().is_some() {
             // SAFETY: nothing uses the console any more. Closing it would end this process with its other clients.
-            unsafe { FreeConsole() };
+            warn_if_zero("detach from the session's console", unsafe { FreeConsole() });
         }
     }
 }

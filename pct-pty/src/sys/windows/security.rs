@@ -44,11 +44,14 @@ impl Identity {
 
 /// `class` must be one whose answer starts with a pointer to a SID.
 fn token_sid(class: TOKEN_INFORMATION_CLASS) -> io::Result<String> {
-    let (mut token, mut answer, mut length): (_, [PSID; 32], _) = (null_mut(), [null_mut(); 32], 0);
+    let mut token = null_mut();
+    let mut answer: [PSID; 32] = [null_mut(); 32];
+    let mut length = 0;
     // SAFETY: every pointer is to a live local, and `answer` has the size given. The SID lies within `answer`.
     unsafe {
         check(OpenProcessToken(GetCurrentProcess(), TOKEN_QUERY, &mut token))?;
-        let (token, size) = (own(token)?, size_of_val(&answer) as u32);
+        let token = own(token)?;
+        let size = size_of_val(&answer) as u32;
         check(GetTokenInformation(token.as_raw_handle(), class, answer.as_mut_ptr().cast(), size, &mut length))?;
         sid_text(answer[0])
     }
@@ -95,7 +98,8 @@ impl Descriptor {
     }
 
     fn parse(text: &str) -> io::Result<Self> {
-        let (text, mut parsed) = (wide(text), null_mut());
+        let text = wide(text);
+        let mut parsed = null_mut();
         // SAFETY: `text` is NUL-terminated, and the size need not be asked for.
         check(unsafe {
             ConvertStringSecurityDescriptorToSecurityDescriptorW(
@@ -116,7 +120,8 @@ impl Descriptor {
 
     /// Replaces the access list of a folder, and what its contents have inherited.
     pub(super) fn apply_to(&self, path: &Path) -> io::Result<()> {
-        let (path, mut list) = (wide(path), null_mut());
+        let path = wide(path);
+        let mut list = null_mut();
         let parts = DACL_SECURITY_INFORMATION | PROTECTED_DACL_SECURITY_INFORMATION;
         // SAFETY: the descriptor is valid, `list` points into it, and `path` is NUL-terminated.
         unsafe {
@@ -146,7 +151,9 @@ impl Access {
     pub(super) fn of(object: &impl AsRawHandle) -> io::Result<Self> {
         let user = &Identity::own()?.user;
         let is_trusted = |sid: String| sid == *user || PRIVILEGED.contains(&sid.as_str());
-        let (mut owner, mut list, mut descriptor): (_, *mut ACL, _) = (null_mut(), null_mut(), null_mut());
+        let mut owner = null_mut();
+        let mut list: *mut ACL = null_mut();
+        let mut descriptor = null_mut();
         let parts = OWNER_SECURITY_INFORMATION | DACL_SECURITY_INFORMATION;
         // SAFETY: the owner, the list and its entries point into the descriptor, which lives to the end of the block.
         // An entry is read as an allowing one only once its header says so.

@@ -1,8 +1,8 @@
 //! The named pipes of a session's server. Only the same user can open one, a client checks who owns it, and a server
 //! can never act as its client.
 //!
-//! A server listens on a pipe whose random name is in its session's folder, and on a fallback socket with a fixed name, by
-//! which it is found again when the folder has been deleted.
+//! A server listens on a pipe whose random name is in its session's folder, and on a fallback pipe with a fixed name.
+//! Clients use the fallback when the folder was deleted.
 
 use std::fs::{self, File};
 use std::io;
@@ -28,6 +28,7 @@ use windows_sys::Win32::System::Pipes::{
 
 use super::handles::{EventObject, check, has_code, own, wait_for_any, wide};
 use super::security::{Access, Descriptor};
+use crate::sys::best_effort::remove_if_present;
 
 const PIPES: &str = r"\\.\pipe\";
 /// The file that holds the pipe's name.
@@ -44,9 +45,12 @@ pub(super) fn random_pipe_path() -> io::Result<PathBuf> {
 
 /// One instance of a private pipe, which one client can open.
 pub(super) fn create_pipe(path: &Path, flags: u32, mode: u32, capacity: u32) -> io::Result<OwnedHandle> {
-    let (path, descriptor) = (wide(path), Descriptor::for_pipe()?);
-    let (flags, mode) = (PIPE_ACCESS_DUPLEX | flags, PIPE_REJECT_REMOTE_CLIENTS | mode);
-    let (instances, attributes) = (PIPE_UNLIMITED_INSTANCES, descriptor.attributes());
+    let path = wide(path);
+    let flags = PIPE_ACCESS_DUPLEX | flags;
+    let mode = PIPE_REJECT_REMOTE_CLIENTS | mode;
+    let instances = PIPE_UNLIMITED_INSTANCES;
+    let descriptor = Descriptor::for_pipe()?;
+    let attributes = descriptor.attributes();
     // SAFETY: the path is NUL-terminated, the descriptor outlives the call, and the new handle is ours.
     unsafe { own(CreateNamedPipeW(path.as_ptr(), flags, mode, instances, capacity, capacity, 0, &attributes)) }
 }
@@ -97,7 +101,9 @@ impl LocalListener {
     }
 
     pub(crate) fn close(&self) {
-        self.name_file.iter().for_each(|path| drop(fs::remove_file(path)));
+        if let Some(path) = &self.name_file {
+            remove_if_present(path);
+        }
         self.closed.set();
     }
 }
@@ -116,11 +122,12 @@ pub(crate) fn connect_fallback(name: &str) -> io::Result<LocalStream> {
     let path = format!("{PIPES}{name}");
     let mut options = File::options();
     options.read(true).write(true).custom_flags(FILE_FLAG_OVERLAPPED).security_qos_flags(SECURITY_IDENTIFICATION);
-    let pipe = options.open(&path).or_else(|cause| {
-        // SAFETY: the path is NUL-terminated.
-        let is_free = || unsafe { WaitNamedPipeW(wide(&path).as_ptr(), BUSY_TIMEOUT_MS) } != 0;
-        if has_code(&cause, ERROR_PIPE_BUSY) && is_free() { options.open(&path) } else { Err(cause) }
-    })?;
+    // SAFETY: the path is NUL-terminated.
+    let becomes_free = || unsafe { WaitNamedPipeW(wide(&path).as_ptr(), BUSY_TIMEOUT_MS) } != 0;
+    let pipe = match options.open(&path) {
+        Err(cause) if has_code(&cause, ERROR_PIPE_BUSY) && becomes_free() => options.open(&path)?,
+        result => result?,
+    };
     if !Access::of(&pipe)?.is_ours {
         return Err(io::Error::new(io::ErrorKind::PermissionDenied, "the other end belongs to another user"));
     }
@@ -167,10 +174,10 @@ impl LocalStream {
 
 impl io::Read for LocalStream {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        self.receive(buffer, None).or_else(|cause| match cause.kind() {
-            io::ErrorKind::BrokenPipe => Ok(0),
-            _ => Err(cause),
-        })
+        match self.receive(buffer, None) {
+            Err(cause) if cause.kind() == io::ErrorKind::BrokenPipe => Ok(0),
+            result => result,
+        }
     }
 }
 
@@ -195,14 +202,19 @@ fn complete(
     begin: impl FnOnce(*mut OVERLAPPED) -> i32,
 ) -> io::Result<usize> {
     let done = EventObject::new()?;
-    let (mut request, mut length) = (OVERLAPPED { hEvent: done.0.as_raw_handle(), ..OVERLAPPED::default() }, 0);
+    let mut length = 0;
+    let mut request = OVERLAPPED { hEvent: done.0.as_raw_handle(), ..OVERLAPPED::default() };
     let request = &raw mut request;
-    check(begin(request)).or_else(|cause| if has_code(&cause, ERROR_IO_PENDING) { Ok(()) } else { Err(cause) })?;
+    if let Err(cause) = check(begin(request))
+        && !has_code(&cause, ERROR_IO_PENDING)
+    {
+        return Err(cause);
+    }
     let woken_by = match stop {
         Some(stop) => wait_for_any(&[&done.0, &stop.0], timeout),
         None => wait_for_any(&[&done.0], timeout),
     };
-    // SAFETY: the request is live, and the second call waits until the system has let go of it.
+    // SAFETY: the request is live, and the second call waits until the system is done with it.
     unsafe {
         if woken_by != Some(0) {
             CancelIoEx(pipe.as_raw_handle(), request);
