@@ -4,6 +4,7 @@ use memchr::memmem;
 use unicode_width::UnicodeWidthStr;
 
 use crate::output::printable;
+use crate::vt::ascii::ESC;
 
 /// More of a command than this would bury its output.
 const MAX_LINES: usize = 40;
@@ -13,7 +14,7 @@ const ECHOED_TRIGGER_KEY: &[u8] = b"^^^]\r\n";
 
 /// The bytes to show in place of `echo`, which is all that the shell wrote between the trigger and the start mark.
 ///
-/// A prompt that was drawn late is kept; the trigger and what follows it give way to the command.
+/// A prompt that was drawn late is kept; the command replaces the trigger and what follows it.
 pub fn show_command(echo: &[u8], trigger: &str, command: &str) -> Vec<u8> {
     let (prompt, replaced) = split_at_trigger(echo, trigger);
     // An editor may have drawn the trigger once already, a character at a time.
@@ -21,6 +22,7 @@ pub fn show_command(echo: &[u8], trigger: &str, command: &str) -> Vec<u8> {
     [prompt, erase, &show_command_at_prompt(replaced, command)].concat()
 }
 
+/// Splits `echo` into the prompt, which is kept, and the part that the command replaces.
 fn split_at_trigger<'a>(echo: &'a [u8], trigger: &str) -> (&'a [u8], &'a [u8]) {
     if trigger.is_empty() {
         return echo.split_at(memmem::rfind(echo, b"\r\n").unwrap_or(0));
@@ -42,10 +44,12 @@ fn split_at_trigger<'a>(echo: &'a [u8], trigger: &str) -> (&'a [u8], &'a [u8]) {
         let is_prompt = early.is_some() && memmem::find(echo, b"__pct_").is_none() && mode_switches(echo).count() == 0;
         return echo.split_at(if is_prompt { echo.len() } else { 0 });
     };
-    echo.split_at(at - usize::from(echo[..at].ends_with(b" ")))
+    // The trigger starts with a space, which keeps it out of the history.
+    let start = if echo[..at].ends_with(b" ") { at - 1 } else { at };
+    echo.split_at(start)
 }
 
-/// The same where the prompt is on the screen already, so that all of `echo` gives way.
+/// The same where the prompt is on the screen already, so that the command replaces all of `echo`.
 pub fn show_command_at_prompt(echo: &[u8], command: &str) -> Vec<u8> {
     let mut shown: Vec<u8> = mode_switches(echo).flatten().copied().collect();
     let mut room = MAX_CHARACTERS;
@@ -53,7 +57,10 @@ pub fn show_command_at_prompt(echo: &[u8], command: &str) -> Vec<u8> {
     // Only whole lines are left out, and only whole words, so that no secret is shown in part.
     for line in lines.by_ref().take(MAX_LINES) {
         let line = line.replace('\t', "    ");
-        let fits = line.char_indices().nth(room).map_or(line.len(), |(at, _)| line[..at].rfind(' ').unwrap_or(0));
+        let fits = match line.char_indices().nth(room) {
+            Some((limit, _)) => line[..limit].rfind(' ').unwrap_or(0),
+            None => line.len(),
+        };
         shown.extend_from_slice(printable(&line[..fits]).as_bytes());
         if fits < line.len() {
             shown.extend_from_slice(b" ...\r\n");
@@ -74,10 +81,11 @@ pub fn show_command_at_prompt(echo: &[u8], command: &str) -> Vec<u8> {
 pub fn show_in_row_above(command: &str, columns: u16) -> Vec<u8> {
     const MORE: &str = "...";
     let mut lines = command.trim().lines();
-    let (mut shown, mut is_cut) = (String::new(), false);
+    let mut shown = String::new();
+    let mut is_cut = false;
     for word in lines.next().unwrap_or_default().split_inclusive(' ').map(printable) {
-        is_cut |= shown.width() + word.width() + MORE.len() + 1 >= columns.into();
-        if is_cut {
+        if shown.width() + word.width() + MORE.len() + 1 >= columns.into() {
+            is_cut = true;
             break;
         }
         shown.push_str(&word);
@@ -88,9 +96,10 @@ pub fn show_in_row_above(command: &str, columns: u16) -> Vec<u8> {
     format!("\x1b[A{}\r\n", shown.trim_start()).into_bytes()
 }
 
-/// The line editor turns its modes off as it hands the terminal over, and that must still happen.
+/// The sequences in `echo` that set modes of the terminal. The line editor turns its modes off as it hands the terminal
+/// over, and that must still happen when the rest of its echo is replaced.
 fn mode_switches(echo: &[u8]) -> impl Iterator<Item = &[u8]> {
-    memchr::memchr_iter(0x1b, echo).filter_map(|at| match &echo[at + 1..] {
+    memchr::memchr_iter(ESC, echo).filter_map(|at| match &echo[at + 1..] {
         [b'=' | b'>', ..] => Some(&echo[at..at + 2]),
         [b'[', b'<'..=b'?', rest @ ..] => {
             let parameters = rest.iter().take_while(|byte| matches!(byte, b'0'..=b';')).count();
@@ -128,7 +137,7 @@ mod tests {
 
     #[test]
     fn a_command_cannot_drive_the_terminal_or_flood_it() {
-        assert!(!show_command(b"", "", "echo \x1b[2J").contains(&0x1b));
+        assert!(!show_command(b"", "", "echo \x1b[2J").contains(&ESC));
         assert_eq!(show_command(b"", "", &format!("echo {}", "x".repeat(9000))), b"echo ...\r\n");
         assert!(show_command(b"", "", &"x\n".repeat(9000)).ends_with(b"x\r\n...\r\n"));
     }

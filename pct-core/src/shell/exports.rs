@@ -3,6 +3,7 @@
 use memchr::memmem;
 
 use super::Variable;
+use crate::vt::ascii::{BEL, BS, ESC};
 
 const FUNCTION_PREFIX: &str = "BASH_FUNC_";
 const FUNCTION_SUFFIX: &str = "%%";
@@ -78,6 +79,7 @@ fn take_value(text: &mut &[u8]) -> Vec<u8> {
     value
 }
 
+/// Unquotes up to the closing `quote`. `escape` reads what follows a backslash.
 fn take_quoted(text: &mut &[u8], quote: u8, value: &mut Vec<u8>, escape: fn(&mut &[u8]) -> Option<u8>) {
     loop {
         value.extend_from_slice(take_until(text, &[quote, b'\\']));
@@ -88,6 +90,7 @@ fn take_quoted(text: &mut &[u8], quote: u8, value: &mut Vec<u8>, escape: fn(&mut
     }
 }
 
+/// Reads what follows a backslash inside `$'...'`.
 fn c_escape(text: &mut &[u8]) -> Option<u8> {
     let digits = text.iter().take(3).take_while(|byte| matches!(byte, b'0'..=b'7')).count();
     if digits > 0 {
@@ -95,9 +98,9 @@ fn c_escape(text: &mut &[u8]) -> Option<u8> {
         return Some(octal.iter().fold(0u8, |sum, digit| sum.wrapping_mul(8).wrapping_add(digit - b'0')));
     }
     Some(match next(text)? {
-        b'a' => 0x07,
-        b'b' => 0x08,
-        b'e' | b'E' => 0x1b,
+        b'a' => BEL,
+        b'b' => BS,
+        b'e' | b'E' => ESC,
         b'f' => 0x0c,
         b'n' => b'\n',
         b'r' => b'\r',

@@ -20,15 +20,18 @@ pub(super) fn complete_length(bytes: &[u8]) -> usize {
 pub(super) fn to_fields(bytes: &[u8]) -> Vec<u8> {
     let mut lines = bytes.split(|&byte| byte == b'\n').map(|line| line.strip_suffix(b"\r").unwrap_or(line));
     let mut fields = Vec::new();
+    let mut add = |key: &[u8], value: &[u8]| fields.extend([key, b"\0", value, b"\0"].concat());
     while let Some(line) = lines.next() {
-        let (key, value): (&[u8], _) = match (line, line.strip_prefix(TYPED)) {
-            (b":cwd", _) => (b"cwd", lines.next().unwrap_or_default()),
-            (b":end", _) => (b"end", &[][..]),
-            (_, Some(typed)) => (b"typed", typed),
-            ([] | [b'=', ..], _) => continue,
-            _ => (b"var", line),
-        };
-        fields.extend([key, b"\0", value, b"\0"].concat());
+        if line == b":cwd" {
+            add(b"cwd", lines.next().unwrap_or_default());
+        } else if line == b":end" {
+            add(b"end", b"");
+        } else if let Some(typed) = line.strip_prefix(TYPED) {
+            add(b"typed", typed);
+        } else if !line.is_empty() && !line.starts_with(b"=") {
+            // The names that start with `=` are cmd.exe's own, such as `=C:` for the directory of a drive.
+            add(b"var", line);
+        }
     }
     fields
 }

@@ -2,7 +2,12 @@
 
 use std::borrow::Cow;
 
-/// Only a line that names a job of the shell, for the first time, is taken out: R prints numbers in the same form.
+const LINE_END: &[u8] = b"\r\n";
+
+/// Takes job notices out of a stream of output.
+///
+/// A line is only taken out the first time that it names a job of the shell, since programs such as R print numbers in
+/// the same form.
 #[derive(Debug, Default)]
 pub struct JobNotices {
     last_job: u32,
@@ -13,16 +18,23 @@ pub struct JobNotices {
 impl JobNotices {
     /// `bytes` without notices. `is_job` says whether a process is a background job of the shell.
     pub fn filter<'a>(&mut self, bytes: &'a [u8], is_job: impl Fn(u32) -> bool) -> Cow<'a, [u8]> {
-        let bytes = bytes.strip_prefix(std::mem::take(&mut self.due)).unwrap_or(bytes);
-        let (mut kept, mut from) = (Vec::new(), 0);
+        let due = std::mem::take(&mut self.due);
+        let bytes = bytes.strip_prefix(due).unwrap_or(bytes);
+        let mut kept = Vec::new();
+        let mut copied_up_to = 0;
         for at in memchr::memmem::find_iter(bytes, b"] ") {
-            let Some((start, end, pids)) = notice_around(bytes, at) else { continue };
-            let Some(job) = pids.into_iter().find(|&pid| pid != self.last_job && is_job(pid)) else { continue };
-            kept.extend_from_slice(&bytes[from..start]);
-            (self.last_job, from) = (job, bytes.len().min(end + 2));
-            self.due = &b"\r\n"[from - end..];
+            let Some(notice) = notice_around(bytes, at) else { continue };
+            let Some(&job) = notice.pids.iter().find(|&&pid| pid != self.last_job && is_job(pid)) else { continue };
+            self.last_job = job;
+            kept.extend_from_slice(&bytes[copied_up_to..notice.start]);
+            copied_up_to = bytes.len().min(notice.end + LINE_END.len());
+            self.due = &LINE_END[copied_up_to - notice.end..];
         }
-        if from == 0 { Cow::Borrowed(bytes) } else { Cow::Owned([&kept, &bytes[from..]].concat()) }
+        if copied_up_to == 0 {
+            return Cow::Borrowed(bytes);
+        }
+        kept.extend_from_slice(&bytes[copied_up_to..]);
+        Cow::Owned(kept)
     }
 }
 
@@ -36,16 +48,29 @@ pub fn may_use_jobs(text: &str) -> bool {
     starts_job || text.contains("jobs")
 }
 
-/// Where the text of a notice with its `]` at `at` starts and ends, and the processes in it.
-fn notice_around(bytes: &[u8], at: usize) -> Option<(usize, usize, Vec<u32>)> {
+/// Text in the form of a notice, without its line end.
+struct JobNotice {
+    start: usize,
+    end: usize,
+    pids: Vec<u32>,
+}
+
+/// The notice whose `]` is at `at`, if the text around that has the form of one.
+fn notice_around(bytes: &[u8], at: usize) -> Option<JobNotice> {
     let digits = bytes[..at].iter().rev().take_while(|byte| byte.is_ascii_digit()).count();
-    let start = at.checked_sub(digits + 1).filter(|&start| digits > 0 && bytes[start] == b'[')?;
-    let end = at + 2 + bytes[at + 2..].iter().take_while(|byte| matches!(byte, b'0'..=b'9' | b' ')).count();
-    if !matches!(bytes[end..], [] | [b'\r', b'\n', ..]) {
+    let start = at.checked_sub(digits + 1)?;
+    if digits == 0 || bytes[start] != b'[' {
         return None;
     }
-    let pids = str::from_utf8(&bytes[at + 2..end]).ok()?.split(' ').map(|pid| pid.parse().ok());
-    Some((start, end, pids.collect::<Option<_>>()?))
+    let list_start = at + b"] ".len();
+    let list_length = bytes[list_start..].iter().take_while(|byte| matches!(byte, b'0'..=b'9' | b' ')).count();
+    let end = list_start + list_length;
+    if end < bytes.len() && !bytes[end..].starts_with(LINE_END) {
+        return None;
+    }
+    let list = str::from_utf8(&bytes[list_start..end]).ok()?;
+    let pids = list.split(' ').map(|pid| pid.parse().ok()).collect::<Option<_>>()?;
+    Some(JobNotice { start, end, pids })
 }
 
 #[cfg(test)]

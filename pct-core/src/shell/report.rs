@@ -76,7 +76,8 @@ impl ShellReport {
         let mut list = Vec::new();
         let mut fields = bytes.split(|&byte| byte == 0);
         while let Some(key) = fields.next() {
-            // Skipping an unknown key alone finds the rhythm again after a torn write.
+            // After a write that was cut short, keys and values may have changed places. Skipping only one field when it
+            // is no key puts them right again.
             if !KEYS.contains(&key) {
                 continue;
             }
@@ -96,7 +97,9 @@ impl ShellReport {
                 b"functions" => list.extend(exports::parse_functions(value)),
                 b"exports" => list.extend(exports::parse(value)),
                 b"var" => {
-                    list.extend(memchr::memchr(b'=', value).map(|at| (value[..at].to_vec(), value[at + 1..].to_vec())))
+                    if let Some(at) = memchr::memchr(b'=', value) {
+                        list.push((value[..at].to_vec(), value[at + 1..].to_vec()));
+                    }
                 }
                 b"end" if list.is_empty() => {}
                 b"end" => {
@@ -104,7 +107,8 @@ impl ShellReport {
                     report.variables = Some(std::mem::take(&mut list));
                 }
                 b"history" => report.history = Some(String::from_utf8_lossy(value).into_owned()),
-                _ => report.typed = Some(String::from_utf8_lossy(value).into_owned()),
+                b"typed" => report.typed = Some(String::from_utf8_lossy(value).into_owned()),
+                _ => {}
             }
         }
         (report, extras)
@@ -113,10 +117,19 @@ impl ShellReport {
     /// The text of the person's command, if the shell knows it. `earlier` is the history entry at the prompt: when it
     /// is still the newest, the shell kept the line out of its history.
     pub fn typed_command(&self, earlier: Option<&str>) -> Option<String> {
-        let entry = self.history.as_deref().filter(|&entry| Some(entry) != earlier);
-        let from_history = || entry?.trim_start().trim_start_matches(|c: char| c.is_ascii_digit()).get(2..);
-        self.typed.as_deref().or_else(from_history).map(|text| text.trim_end_matches('\n').to_owned())
+        let text = match (&self.typed, &self.history) {
+            (Some(typed), _) => typed,
+            (None, Some(entry)) if Some(entry.as_str()) != earlier => history_text(entry)?,
+            (None, _) => return None,
+        };
+        Some(text.trim_end_matches('\n').to_owned())
     }
+}
+
+/// The command in a line of bash's `history`. Before it are a number, a space or an asterisk, and a space.
+fn history_text(entry: &str) -> Option<&str> {
+    let after_number = entry.trim_start().trim_start_matches(|c: char| c.is_ascii_digit());
+    after_number.get(2..)
 }
 
 #[cfg(test)]

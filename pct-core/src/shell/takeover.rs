@@ -6,7 +6,7 @@ const MULTIPLEXERS: [&str; 9] = ["abduco", "byobu", "dtach", "screen", "script",
 const OTHER_SHELLS: [&str; 8] = ["csh", "elvish", "ksh", "mksh", "nu", "osh", "tcsh", "xonsh"];
 
 /// Whether the process with this command line is a multiplexer or an interactive shell. When it reads the terminal,
-/// that is no question which an answer would get past.
+/// it is not asking a question, and no answer would bring the shell to its prompt.
 pub fn takes_over_terminal(command_line: &[String]) -> bool {
     let Some((program, arguments)) = command_line.split_first() else { return false };
     let name = program.rsplit('/').next().unwrap_or(program).trim_start_matches('-');

@@ -63,17 +63,15 @@ impl Facts for Cmd {
 
     /// The hooks read the id from the first line, by its width: Wine's `set /p` does not stop at a line end.
     fn request(&self, id: CommandId, text: &str, cwd: Option<&str>) -> String {
-        let go = cwd.map(|dir| {
-            format!("set \"__pct_back=%CD%\"\ncd /d \"{}\"\nif errorlevel 1 exit /b 1\n", dir.replace('%', "%%"))
-        });
-        with_crlf(&format!("@rem {:010}\n{}{text}\n\n{KEEP_CODE}\n", id.get(), go.unwrap_or_default()))
+        let change_dir = match cwd {
+            Some(dir) => {
+                format!("set \"__pct_back=%CD%\"\ncd /d \"{}\"\nif errorlevel 1 exit /b 1\n", dir.replace('%', "%%"))
+            }
+            None => String::new(),
+        };
+        with_crlf(&format!("@rem {:010}\n{change_dir}{text}\n\n{KEEP_CODE}\n", id.get()))
     }
 
-    fn change_dir(&self, _dir: &str) -> String {
-        String::new()
-    }
-
-    /// The variables are inherited, and cmd.exe could not expand one as long as a script for them.
     fn in_subshell(&self, _text: &str) -> Option<String> {
         None
     }
@@ -82,6 +80,12 @@ impl Facts for Cmd {
         false
     }
 
+    /// A new shell starts in the right directory, and has no script to restore it.
+    fn change_dir(&self, _dir: &str) -> String {
+        String::new()
+    }
+
+    /// The variables are inherited, and cmd.exe could not expand one as long as a script for them.
     fn export(&self, _name: &str, _value: &str) -> String {
         String::new()
     }

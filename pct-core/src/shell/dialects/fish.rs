@@ -12,11 +12,16 @@ impl Facts for Fish {
 
     fn launch(&self, settings: &HookSettings<'_>, preamble: String) -> Launch {
         let load = format!("builtin source {}", self.quote(&format!("{}/hooks.fish", settings.folder)));
-        let files = if settings.startup_files { settings.login.then_some("--login") } else { Some("--no-config") };
-        let arguments = files.into_iter().chain(["--interactive", "--init-command", &load]);
+        let mut arguments = Vec::new();
+        if !settings.startup_files {
+            arguments.push("--no-config");
+        } else if settings.login {
+            arguments.push("--login");
+        }
+        arguments.extend(["--interactive", "--init-command", &load]);
         Launch {
             files: vec![("hooks.fish", preamble + include_str!("hooks.fish"))],
-            arguments: arguments.map(Into::into).collect(),
+            arguments: arguments.into_iter().map(Into::into).collect(),
             adoption: format!(" {load}\r"),
             variables: Vec::new(),
         }

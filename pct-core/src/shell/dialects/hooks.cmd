@@ -3,6 +3,9 @@ rem pct's hooks for cmd.exe. The settings are in variables whose names start wit
 rem
 rem cmd.exe runs nothing at its prompt, so this loop takes the prompt's place. Whatever aborts a batch file ends the
 rem shell too, which pct sees: no command is left without an end.
+rem
+rem Each round reports the directory and variables, prints the end mark and reads a line. Text on it is a person's
+rem command. After an empty line, the request file holds a program's, if its first line has an id that is new.
 
 "%SystemRoot%\System32\chcp.com" 65001 >nul
 set __pct_count=0

@@ -4,14 +4,27 @@
 # two aliases put these hooks in front of both, whatever the user defines later. After a bare Enter the second hands
 # the host a program's command, which then runs exactly as if it had been typed.
 #
-# The hooks use .NET where they can, which the user's aliases and preferences do not reach.
+#   1. __pct_read prints the ready mark and reads a line. For an empty one, __pct_take returns the request's text.
+#   2. The host runs that text, or the person's line.
+#   3. __pct_prompt calls __pct_end, which reports the shell's state, prints the end mark and waits for the release.
+#
+# docs/shells.md describes the marks, the request and the reports. The hooks use .NET where they can, which the user's
+# aliases and preferences do not reach.
 
 $global:__pct = @{
-    Count = 0; Done = ''; Code = 0; IsAtPrompt = $false; Command = $null; Back = $null; Pagers = @{}; Faults = $null
+    Count = 0 # The number of the last printed mark.
+    LastId = '' # The id of the last request that was taken.
+    Code = 0 # The exit code of the last command.
+    IsAtPrompt = $false # Whether the end mark was printed since the last line was read.
+    Command = $null # While a command runs, the snapshot from before it.
+    OldDir = $null # Where to go back to after a command that has its own directory.
+    Pagers = @{} # The values that the pagers had before the command.
+    ParseErrors = $null # Those of a command that was cut short.
     Utf8 = [Text.UTF8Encoding]::new($false)
     OnWindows = [IO.Path]::DirectorySeparatorChar -eq '\'
 }
 
+# Opens one of the server's pipes. One that was deleted must not come back as a file, so it gives a stream of nothing.
 function global:__pct_open([string] $Path, [string] $Access) {
     if ($__pct.OnWindows) {
         $direction = if ($Access -eq 'Read') { 'In' } else { 'Out' }
@@ -25,6 +38,7 @@ function global:__pct_open([string] $Path, [string] $Access) {
     }
 }
 
+# Sends the directory, the environment and the further fields in $More.
 function global:__pct_report([string] $More) {
     $text = [Text.StringBuilder]::new("cwd`0$($ExecutionContext.SessionState.Path.CurrentFileSystemLocation.ProviderPath)`0")
     foreach ($variable in [Environment]::GetEnvironmentVariables().GetEnumerator()) {
@@ -49,7 +63,7 @@ function global:__pct_mark([string] $Body) {
 }
 
 # The objects that a command replaces when it runs a program or has an error. They are compared by identity.
-function global:__pct_traces {
+function global:__pct_snapshot {
     $code = $ExecutionContext.SessionState.PSVariable.Get('global:LASTEXITCODE')
     @{
         Code = if ($code) { , @($code.Value) } else { , @($null) }
@@ -60,14 +74,15 @@ function global:__pct_traces {
 
 # One exit code, from $?, $LASTEXITCODE and the way that the command ended.
 function global:__pct_code([bool] $Succeeded) {
-    $before, $now = $__pct.Command, (__pct_traces)
+    $before = $__pct.Command
+    $now = __pct_snapshot
     $hasEntry = -not [object]::ReferenceEquals($before.Entry, $now.Entry) -and $now.Entry
     $status = if ($hasEntry) { "$($now.Entry.ExecutionStatus)" }
     if ($hasEntry -and $before.IsProgram) { Microsoft.PowerShell.Core\Clear-History -Id $now.Entry.Id -WhatIf:$false -Confirm:$false }
-    $fault = if (-not [object]::ReferenceEquals($before.Error, $now.Error)) { $now.Error -as [Management.Automation.ErrorRecord] }
-    if ($status -eq 'Stopped' -and -not ($fault -and $fault.Exception -isnot [Management.Automation.PipelineStoppedException])) { return 130 }
+    $newError = if (-not [object]::ReferenceEquals($before.Error, $now.Error)) { $now.Error -as [Management.Automation.ErrorRecord] }
+    if ($status -eq 'Stopped' -and -not ($newError -and $newError.Exception -isnot [Management.Automation.PipelineStoppedException])) { return 130 }
     if ($before.IsEmpty -or $Succeeded) { return 0 }
-    if ($fault -and $fault.Exception -is [Management.Automation.CommandNotFoundException]) { return 127 }
+    if ($newError -and $newError.Exception -is [Management.Automation.CommandNotFoundException]) { return 127 }
     if ($now.Code[0] -is [int] -and $now.Code[0] -and -not [object]::ReferenceEquals($before.Code[0], $now.Code[0])) { return $now.Code[0] }
     1
 }
@@ -82,10 +97,10 @@ function global:__pct_end([bool] $Succeeded) {
         if ($pager.Value) { [Environment]::SetEnvironmentVariable($pager.Key, $pager.Value) }
     }
     $__pct.Pagers = @{}
-    if ($__pct.Back) { Microsoft.PowerShell.Management\Set-Location -LiteralPath $__pct.Back -ErrorAction Ignore }
-    $__pct.Back = $null
+    if ($__pct.OldDir) { Microsoft.PowerShell.Management\Set-Location -LiteralPath $__pct.OldDir -ErrorAction Ignore }
+    $__pct.OldDir = $null
     if ($__pct.OnWindows) { $Host.UI.RawUI.FlushInputBuffer() }
-    __pct_arm
+    __pct_ensure_reader
     __pct_report
     __pct_mark "E;$($__pct.Code)"
     $__pct.IsAtPrompt = $true
@@ -96,12 +111,12 @@ function global:__pct_take {
     if (-not [IO.File]::Exists($__pct_request)) { return '' }
     $file = [IO.FileStream]::new($__pct_request, [IO.FileMode]::Open, [IO.FileAccess]::Read, [IO.FileShare] 'ReadWrite, Delete')
     try { $fields = [IO.StreamReader]::new($file, $__pct.Utf8).ReadToEnd().Split([char[]] "`0", 3) } finally { $file.Dispose() }
-    if ($fields.Count -lt 3 -or $fields[0] -eq $__pct.Done) { return '' }
-    $__pct.Done, $dir, $text = $fields
+    if ($fields.Count -lt 3 -or $fields[0] -eq $__pct.LastId) { return '' }
+    $__pct.LastId, $dir, $text = $fields
     if ($dir) {
-        $__pct.Back = $ExecutionContext.SessionState.Path.CurrentLocation.Path
-        $go = "Set-Location -LiteralPath '$([Management.Automation.Language.CodeGeneration]::EscapeSingleQuotedStringContent($dir))'"
-        try { Microsoft.PowerShell.Management\Set-Location -LiteralPath $dir -ErrorAction Stop } catch { $text = $go }
+        $__pct.OldDir = $ExecutionContext.SessionState.Path.CurrentLocation.Path
+        $changeDir = "Set-Location -LiteralPath '$([Management.Automation.Language.CodeGeneration]::EscapeSingleQuotedStringContent($dir))'"
+        try { Microsoft.PowerShell.Management\Set-Location -LiteralPath $dir -ErrorAction Stop } catch { $text = $changeDir }
     }
     # Windows has no cat, which git alone takes to mean no pager.
     $pagers = @('GIT_PAGER') + $(if (-not $__pct.OnWindows) { 'PAGER' })
@@ -110,15 +125,15 @@ function global:__pct_take {
         [Environment]::SetEnvironmentVariable($name, 'cat')
     }
     # Given half a statement, the host would wait for the rest.
-    $faults = $null
-    $tree = [Management.Automation.Language.Parser]::ParseInput($text, [ref] $null, [ref] $faults)
-    if ($faults.Where({ $_.IncompleteInput })) {
-        $__pct.Faults = $faults
-        $text = 'throw [Management.Automation.ParseException]::new($__pct.Faults)'
+    $errors = $null
+    $tree = [Management.Automation.Language.Parser]::ParseInput($text, [ref] $null, [ref] $errors)
+    if ($errors.Where({ $_.IncompleteInput })) {
+        $__pct.ParseErrors = $errors
+        $text = 'throw [Management.Automation.ParseException]::new($__pct.ParseErrors)'
     }
-    $isEmpty = -not $faults -and $tree.EndBlock -and $tree.EndBlock.Unnamed -and -not $tree.EndBlock.Statements.Count
-    $__pct.Command = (__pct_traces) + @{ IsProgram = $true; IsEmpty = $isEmpty }
-    __pct_mark "S;$($__pct.Done)"
+    $isEmpty = -not $errors -and $tree.EndBlock -and $tree.EndBlock.Unnamed -and -not $tree.EndBlock.Statements.Count
+    $__pct.Command = (__pct_snapshot) + @{ IsProgram = $true; IsEmpty = $isEmpty }
+    __pct_mark "S;$($__pct.LastId)"
     $text
 }
 
@@ -126,35 +141,35 @@ function global:__pct_prompt {
     $succeeded = $global:?
     # A nested prompt, as of the debugger, is part of the command that opened it.
     if (-not $NestedPromptLevel -and -not $__pct.IsAtPrompt) { __pct_end $succeeded }
-    $own = $ExecutionContext.InvokeCommand.GetCommand('prompt', 'Function')
-    if (-not $own) { return 'PS> ' }
+    $usersFunction = $ExecutionContext.InvokeCommand.GetCommand('prompt', 'Function')
+    if (-not $usersFunction) { return 'PS> ' }
     # The user's prompt may show $?.
     if (-not $succeeded) { Microsoft.PowerShell.Utility\Write-Error '' -ErrorAction Ignore }
-    & $own
+    & $usersFunction
 }
 
 function global:__pct_read {
-    $own = $ExecutionContext.InvokeCommand.GetCommand('PSConsoleHostReadLine', 'Function')
-    if ($NestedPromptLevel) { return & $own }
+    $usersFunction = $ExecutionContext.InvokeCommand.GetCommand('PSConsoleHostReadLine', 'Function')
+    if ($NestedPromptLevel) { return & $usersFunction }
     # Ctrl-C has thrown the host out of the prompt, or a person's statement goes on in another line.
     if (-not $__pct.IsAtPrompt) { __pct_end $false }
     if (-not $__pct_printed) { __pct_mark R }
-    try { [string] $line = & $own } finally { $__pct.IsAtPrompt = $false }
+    try { [string] $line = & $usersFunction } finally { $__pct.IsAtPrompt = $false }
     if (-not $line.Trim()) { return __pct_take }
-    $__pct.Command = (__pct_traces) + @{ IsProgram = $false; IsEmpty = $false }
+    $__pct.Command = (__pct_snapshot) + @{ IsProgram = $false; IsEmpty = $false }
     __pct_report "typed`0$line`0"
     __pct_mark P
     $line
 }
 
 # The host only looks for the alias where a function has the same name, and PSReadLine's can be removed.
-function global:__pct_arm {
+function global:__pct_ensure_reader {
     if (-not $ExecutionContext.InvokeCommand.GetCommand('PSConsoleHostReadLine', 'Function')) {
         function global:PSConsoleHostReadLine { $Host.UI.ReadLine() }
     }
 }
 
-__pct_arm
+__pct_ensure_reader
 Microsoft.PowerShell.Utility\Set-Alias prompt __pct_prompt -Scope Global -Option ReadOnly -Force -WhatIf:$false
 Microsoft.PowerShell.Utility\Set-Alias PSConsoleHostReadLine __pct_read -Scope Global -Option ReadOnly -Force -WhatIf:$false
 

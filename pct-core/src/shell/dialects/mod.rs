@@ -73,7 +73,7 @@ trait Facts {
     /// The names of its programs, in lower case and without a version or `.exe`.
     fn names(&self) -> &'static [&'static str];
 
-    /// Whether its hooks can write marks that are printed, or else those that are escape sequences.
+    /// Whether its hooks can write marks as text, if `printed`, or else as escape sequences.
     fn has_marks(&self, printed: bool) -> bool {
         !printed
     }
@@ -205,8 +205,11 @@ impl Dialect {
 
     /// The dialect of the program with this path or name.
     pub fn of_program(program: &str) -> Option<Self> {
-        let name = program.rsplit(['/', '\\']).next()?.trim_start_matches('-').to_ascii_lowercase();
-        let stem = name.trim_end_matches(".exe").trim_end_matches(|c: char| c.is_ascii_digit() || ".-".contains(c));
+        let file_name = program.rsplit(['/', '\\']).next()?;
+        // A login shell has a hyphen before its name.
+        let name = file_name.trim_start_matches('-').to_ascii_lowercase();
+        let name = name.trim_end_matches(".exe");
+        let stem = name.trim_end_matches(|c: char| c.is_ascii_digit() || ".-".contains(c));
         Self::ALL.iter().copied().find(|dialect| dialect.facts().names().contains(&stem))
     }
 
@@ -324,17 +327,20 @@ impl Dialect {
 
     /// A script that undoes what start-up files did to the directory and variables of a revived shell.
     pub fn restore<'a>(self, cwd: &str, variables: impl IntoIterator<Item = (&'a str, &'a str)>) -> String {
-        // Linux limits one variable to 128 KiB. One that does not fit is still inherited.
+        // The script is passed in one variable, which Linux limits to 128 KiB. A variable that does not fit into the script is
+        // still inherited.
         const MAX_BYTES: usize = 100 << 10;
-        const SHELLS_OWN: [&str; 6] = ["_", "PWD", "SHLVL", "SHELLOPTS", "BASHOPTS", "PROMPT_COMMAND"];
+        const SET_BY_SHELL: [&str; 6] = ["_", "PWD", "SHLVL", "SHELLOPTS", "BASHOPTS", "PROMPT_COMMAND"];
         let mut script = self.facts().change_dir(cwd);
         for (name, value) in variables {
             let line = match exports::function_name(name) {
                 Some(function) => self.facts().export_function(function, value),
-                None if is_identifier(name) && !SHELLS_OWN.contains(&name) => Some(self.facts().export(name, value)),
+                None if is_identifier(name) && !SET_BY_SHELL.contains(&name) => Some(self.facts().export(name, value)),
                 None => None,
             };
-            if let Some(line) = line.filter(|line| script.len() + line.len() <= MAX_BYTES) {
+            if let Some(line) = line
+                && script.len() + line.len() <= MAX_BYTES
+            {
                 script.push_str(&line);
             }
         }

@@ -20,20 +20,19 @@ impl Facts for PowerShell {
     }
 
     fn launch(&self, settings: &HookSettings<'_>, preamble: String) -> Launch {
-        // Read as text, the script needs no leave from the execution policy, which stays as the user set it.
+        // Read as text, the script is not subject to the execution policy, which stays as the user set it.
         let script = self.quote(&format!("{}/hooks.ps1", settings.folder));
         let load = format!(". ([scriptblock]::Create([IO.File]::ReadAllText({script})))");
-        let flags = [
-            (settings.login && settings.startup_files, "-Login"),
-            (!settings.startup_files, "-NoProfile"),
-            (true, "-NoLogo"),
-            (true, "-NoExit"),
-            (true, "-Command"),
-            (true, &load),
-        ];
+        let mut arguments = Vec::new();
+        if !settings.startup_files {
+            arguments.push("-NoProfile");
+        } else if settings.login {
+            arguments.push("-Login");
+        }
+        arguments.extend(["-NoLogo", "-NoExit", "-Command", &load]);
         Launch {
             files: vec![("hooks.ps1", preamble + include_str!("hooks.ps1"))],
-            arguments: flags.iter().filter(|(is_on, _)| *is_on).map(|(_, flag)| (*flag).into()).collect(),
+            arguments: arguments.into_iter().map(Into::into).collect(),
             adoption: format!("{load}\r"),
             variables: Vec::new(),
         }
@@ -55,17 +54,23 @@ impl Facts for PowerShell {
 
     /// Typographic quotes end a string too.
     fn quote(&self, text: &str) -> String {
-        let doubled = text.chars().flat_map(|c| std::iter::repeat_n(c, 1 + usize::from("'‘’‚‛".contains(c))));
-        format!("'{}'", doubled.collect::<String>())
+        let mut quoted = String::from("'");
+        for character in text.chars() {
+            quoted.push(character);
+            if "'‘’‚‛".contains(character) {
+                quoted.push(character);
+            }
+        }
+        quoted + "'"
     }
 
     /// A word such as `-Force` stays bare, or it would not name a parameter.
     fn join(&self, words: &[&str]) -> String {
         let words = words.iter().enumerate().map(|(at, &word)| {
             let name = if at == 0 { word } else { word.trim_start_matches('-') };
-            let marks = if name == word { "_-./" } else { "_-" };
+            let punctuation = if name == word { "_-./" } else { "_-" };
             let is_plain = name.starts_with(|c: char| c.is_ascii_alphabetic())
-                && name.chars().all(|c| c.is_ascii_alphanumeric() || marks.contains(c));
+                && name.chars().all(|c| c.is_ascii_alphanumeric() || punctuation.contains(c));
             match at {
                 0 if is_plain && !KEYWORDS.split(' ').any(|keyword| keyword.eq_ignore_ascii_case(word)) => word.into(),
                 0 => format!("& {}", self.quote(word)),

@@ -1,18 +1,18 @@
 //! Running a command at the prompt of a shell that has no hooks, and may be on another machine.
 //!
-//! All goes through the keyboard: a probe that tells the syntax, a line that reads a script from the terminal, and
+//! Everything goes through the keyboard: a probe that tells the syntax, a line that reads a script from the terminal, and
 //! that script. Only the two short lines meet the shell's line editor.
-
-use std::fmt::Write;
 
 use super::Dialect;
 use crate::command::Discipline;
+use crate::keys::CTRL_U;
 use crate::marks::Nonce;
 pub use crate::marks::nested::{Signal, Syntax};
 
 /// A terminal on macOS drops what makes a line longer than 1,023 bytes.
-const LINE: usize = 900;
-/// Prints the script. An answer to a query may precede a line's colon.
+const MAX_LINE: usize = 900;
+/// Reads the script's lines from the terminal and prints their text. Whatever precedes a line's colon is dropped, since
+/// the terminal's answer to a query may have landed there.
 const READ_SCRIPT: &str = r#"while IFS= read -r l && l=${l#*:} && [ -n "$l" ]; do \printf %b "$l"; done"#;
 
 /// Whether the probe may be typed at this line. It must never be taken for a password or for the answer to a question.
@@ -34,8 +34,8 @@ pub fn may_be_a_prompt(line: &str, discipline: Option<Discipline>) -> bool {
 
 /// The keys that make a shell answer [`Signal::Here`]. Only fish reads the two backslashes as one.
 pub fn probe(nonce: Nonce) -> String {
-    const ERASE_LINE: char = '\x15';
-    format!("{ERASE_LINE} printf '\\033]6973;%s;N;%s\\007' {nonce} '\\\\' >&2\r")
+    let erase_line = char::from(CTRL_U);
+    format!("{erase_line} printf '\\033]6973;%s;N;%s\\007' {nonce} '\\\\' >&2\r")
 }
 
 /// The keys that make it read a script and run it.
@@ -53,9 +53,9 @@ pub fn script(syntax: Syntax, nonce: Nonce, serial: u64, command: &str) -> Strin
         Syntax::Posix => (Dialect::Sh, include_str!("inside.sh")),
         Syntax::Fish => (Dialect::Fish, include_str!("inside.fish")),
     };
-    let settings = [("far", nonce.to_string()), ("serial", serial.to_string()), ("text", command.to_owned())];
+    let settings = [("inner_nonce", nonce.to_string()), ("serial", serial.to_string()), ("text", command.to_owned())];
     let mut script = settings.map(|(name, value)| dialect.assign(name, &value)).concat();
-    // zsh has no comments at its prompt, unless it is told to.
+    // Comments are left out, because an interactive zsh only knows them under an option.
     script.extend(driver.split_inclusive('\n').filter(|line| !line.trim_start().starts_with('#')));
     as_lines(&script)
 }
@@ -65,11 +65,13 @@ pub fn sentinel(nonce: Nonce) -> String {
     format!("\n true {nonce}\n")
 }
 
-/// Short lines of printable ASCII for `printf %b`, and an empty one. The colons also keep ssh's `~` escapes out.
+/// `text` as short lines of printable ASCII for `printf %b`, with an empty one at the end. Each starts with a colon, which
+/// also keeps ssh from reading a `~` as its escape character.
 fn as_lines(text: &str) -> String {
-    let (mut lines, mut line_start) = (String::from(":"), 0);
+    let mut lines = String::from(":");
+    let mut line_start = 0;
     for byte in text.bytes() {
-        if lines.len() - line_start >= LINE {
+        if lines.len() - line_start >= MAX_LINE {
             line_start = lines.len();
             lines.push_str("\n:");
         }
@@ -77,7 +79,7 @@ fn as_lines(text: &str) -> String {
             b'\\' => lines.push_str(r"\\"),
             b'\n' => lines.push_str(r"\n"),
             b' '..=b'~' => lines.push(byte.into()),
-            _ => _ = write!(lines, "\\0{byte:03o}"),
+            _ => lines.push_str(&format!("\\0{byte:03o}")),
         }
     }
     lines + "\n:\n"
