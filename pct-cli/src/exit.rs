@@ -16,8 +16,15 @@ impl Exit {
     /// What a shell reports for a program whose reader went away.
     pub const BROKEN_PIPE: Self = Self(141);
 
-    /// Windows has codes that `ExitCode` cannot hold.
-    pub fn leave(self) -> ExitCode {
-        u8::try_from(self.0).map_or_else(|_| std::process::exit(self.0), ExitCode::from)
+    pub fn success_if(has_succeeded: bool) -> Self {
+        if has_succeeded { Self::SUCCESS } else { Self::FAILURE }
+    }
+
+    /// Windows has codes that `ExitCode` cannot hold. For those, this ends the process itself.
+    pub fn into_exit_code(self) -> ExitCode {
+        match u8::try_from(self.0) {
+            Ok(code) => ExitCode::from(code),
+            Err(_) => std::process::exit(self.0),
+        }
     }
 }

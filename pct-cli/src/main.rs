@@ -1,25 +1,36 @@
 //! The `pct` command: thin front ends on the `pct-pty` library.
+//!
+//! Imports point down through three layers:
+//!
+//! 1. [`verbs`] parses the command line, and has a file for each verb.
+//! 2. [`mcp`], [`http`], [`ssh`], [`agent`], [`setup`] and [`git`] do the work of the larger verbs.
+//! 3. [`render`] and the single-file modules are shared by all of those.
 
 mod agent;
-mod cli;
-mod command_text;
-mod context;
 mod exit;
 mod git;
-mod guard;
-mod help;
-mod host;
 mod http;
 mod mcp;
-mod picture;
-mod print;
-mod raw;
-mod recent;
-mod results;
+mod program;
+mod random;
+mod render;
+mod retention;
 mod setup;
 mod skills;
+mod ssh;
+mod values;
 mod verbs;
 
-fn main() -> std::process::ExitCode {
-    pct_pty::serve_if_asked().unwrap_or_else(|| cli::run().leave())
+use std::process::ExitCode;
+
+fn main() -> ExitCode {
+    if let Some(code) = pct_pty::serve_if_asked() {
+        return code;
+    }
+    let arguments: Vec<_> = std::env::args_os().collect();
+    let exit = match ssh::decode_call(&arguments) {
+        Some(forwarded) => ssh::serve(|| verbs::call(&forwarded)),
+        None => verbs::call(&arguments),
+    };
+    exit.into_exit_code()
 }

@@ -22,6 +22,8 @@ mod engine;
 mod environment;
 mod fingerprint;
 #[cfg(feature = "policy")]
+pub mod gate;
+#[cfg(feature = "policy")]
 pub mod guarding;
 mod message;
 #[cfg(feature = "policy")]

@@ -15,15 +15,20 @@ const MAX_LINKS: usize = 40;
 pub fn policy(config: &Config, file: &ConfigFile, own: &[&Path], home: &Path) -> Policy {
     let machine = ThisMachine { home: home.into(), passthrough: Some(config.environment_passthrough.clone()) };
     let mut policy = Policy::new(config, Syntax::of(shell_of(config)), Arc::new(machine));
-    own.iter().for_each(|path| policy.protect(path));
+    for path in own {
+        policy.protect(path);
+    }
     policy.protect(file.path());
-    file.inherited_paths().for_each(|path| policy.protect(&path));
+    for path in file.inherited_paths() {
+        policy.protect(&path);
+    }
     policy
 }
 
 /// The shell in which guarded commands must run for the verdicts of [`policy`] to hold.
 pub fn shell_of(config: &Config) -> &str {
-    config.shell.as_deref().unwrap_or(if std::env::consts::FAMILY == "windows" { "powershell" } else { "bash" })
+    let default = if std::env::consts::FAMILY == "windows" { "powershell" } else { "bash" };
+    config.shell.as_deref().unwrap_or(default)
 }
 
 /// The real file system and this process's environment, as the engine's [`Host`].
@@ -40,12 +45,14 @@ impl ThisMachine {
         Self { home: home.into(), passthrough: None }
     }
 
+    /// Whether the path is on a Windows network share, other than the one with the home directory.
+    ///
     /// Looking at a share sends it the user's credentials, and judging a command must do no such thing.
     fn is_remote(&self, path: &Path) -> bool {
         let drive = path.components().next();
-        let is_local = |prefix| matches!(prefix, Prefix::Disk(_) | Prefix::VerbatimDisk(_));
-        matches!(drive, Some(Component::Prefix(prefix)) if !is_local(prefix.kind()))
-            && drive != self.home.components().next()
+        let Some(Component::Prefix(prefix)) = drive else { return false };
+        let is_disk = matches!(prefix.kind(), Prefix::Disk(_) | Prefix::VerbatimDisk(_));
+        !is_disk && drive != self.home.components().next()
     }
 }
 
@@ -55,7 +62,11 @@ impl Host for ThisMachine {
     }
 
     fn resolve(&self, path: &Path) -> PathBuf {
-        if self.is_remote(path) { path.into() } else { without_verbatim_prefix(resolve(path, &mut { MAX_LINKS })) }
+        if self.is_remote(path) {
+            return path.into();
+        }
+        let mut links_left = MAX_LINKS;
+        without_verbatim_prefix(resolve(path, &mut links_left))
     }
 
     fn exists(&self, path: &Path) -> bool {
@@ -67,7 +78,11 @@ impl Host for ThisMachine {
     }
 
     fn list(&self, dir: &Path, limit: usize) -> Vec<String> {
-        let entries = (!self.is_remote(dir)).then(|| dir.read_dir().ok()).flatten().into_iter().flatten();
+        if self.is_remote(dir) {
+            return Vec::new();
+        }
+        // A shell's glob matches nothing in a folder that cannot be read, either.
+        let Ok(entries) = dir.read_dir() else { return Vec::new() };
         entries.map_while(Result::ok).take(limit).map(|entry| entry.file_name().to_string_lossy().into()).collect()
     }
 
@@ -75,53 +90,64 @@ impl Host for ThisMachine {
         let is_inherited = self.passthrough.as_ref().is_none_or(|names| names.iter().any(|passed| passed == name));
         match name {
             "HOME" if is_inherited => self.home.to_str().map(String::from),
-            // The shell finds values of the same kind for these two.
+            // A shell has `PATH` and `SHELL` even if it does not inherit them, with values much like this process's.
             _ if is_inherited || name == "PATH" || name == "SHELL" => std::env::var(name).ok(),
             _ => None,
         }
     }
 }
 
+/// The real path, also of a file that does not exist.
 fn resolve(path: &Path, links_left: &mut usize) -> PathBuf {
     if let Ok(real) = path.canonicalize() {
         return real;
     }
-    // Something is missing. A link to it still counts, since writing to the link would create it.
-    let (mut real, mut missing) = (PathBuf::new(), 0_usize);
+    // A link to a missing file is still followed, since writing to the link would create that file.
+    let mut real = PathBuf::new();
+    let mut missing_components = 0_usize;
     for component in path.components() {
         match component {
+            Component::Prefix(_) | Component::RootDir => real.push(component),
             Component::CurDir => {}
             Component::ParentDir => {
                 real.pop();
-                missing = missing.saturating_sub(1);
+                missing_components = missing_components.saturating_sub(1);
+            }
+            Component::Normal(name) if missing_components > 0 => {
+                real.push(name);
+                missing_components += 1;
             }
             Component::Normal(name) => {
                 let next = real.join(name);
-                match (missing == 0).then(|| next.symlink_metadata().ok()).flatten() {
-                    Some(found) if found.is_symlink() && *links_left > 0 => {
+                match next.symlink_metadata() {
+                    Ok(metadata) if metadata.is_symlink() && *links_left > 0 => {
                         *links_left -= 1;
-                        real = next.read_link().map_or(next, |target| resolve(&real.join(target), links_left));
+                        real = match next.read_link() {
+                            Ok(target) => resolve(&real.join(target), links_left),
+                            Err(_) => next,
+                        };
                     }
-                    Some(_) => real = next,
-                    None => {
+                    Ok(_) => real = next,
+                    Err(_) => {
                         // This gives the part that exists its true case and long names.
-                        real = (missing == 0).then(|| real.canonicalize().ok()).flatten().unwrap_or(real).join(name);
-                        missing += 1;
+                        real = real.canonicalize().unwrap_or(real).join(name);
+                        missing_components = 1;
                     }
                 }
             }
-            Component::Prefix(_) | Component::RootDir => real.push(component),
         }
     }
     real
 }
 
 /// `C:\x` for `\\?\C:\x`, which shells cannot enter and which compares unequal.
+///
+/// The prefix goes even where the path needs it, such as a very long one. If it stayed, that path would not be seen to
+/// lie under a blocked folder.
 fn without_verbatim_prefix(path: PathBuf) -> PathBuf {
-    let plain = path.to_str().and_then(|text| text.strip_prefix(r"\\?\"));
-    match plain.map(|plain| (plain, plain.strip_prefix(r"UNC\"))) {
-        Some((_, Some(share))) => format!(r"\\{share}").into(),
-        Some((plain, None)) => plain.into(),
-        None => path,
+    let Some(plain) = path.to_str().and_then(|text| text.strip_prefix(r"\\?\")) else { return path };
+    match plain.strip_prefix(r"UNC\") {
+        Some(share) => format!(r"\\{share}").into(),
+        None => plain.into(),
     }
 }

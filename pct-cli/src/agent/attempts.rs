@@ -7,118 +7,131 @@ use std::time::Instant;
 use pct_pty::permissions::Syntax;
 use pct_pty::{Client, Error, ErrorCode, Selector, Sessions};
 
-use super::feedback::Failure;
+use super::feedback::StepFailure;
 use super::plan::{Plan, masked};
-use super::report::{Outcome, Phase, Report};
-use super::steps::{Halt, Steps};
+use super::report::{Phase, RunOutcome, RunReport};
+use super::runner::{EarlyEnd, Runner, StepResult};
 use super::{RunFiles, fingerprint, launch, publish};
-use crate::git::changes::Snapshot;
+use crate::git::changes::WorkTreeState;
 use crate::git::{Git, commit};
 
 /// A run that holds its session against other runs, and that `status` shows as queued.
-pub struct Claimed<'a> {
+pub struct ClaimedRun<'a> {
     plan: &'a Plan,
     client: Client,
     files: RunFiles,
     lock: File,
 }
 
-impl<'a> Claimed<'a> {
-    pub fn new(plan: &'a Plan, sessions: &Sessions) -> Result<Self, Error> {
+impl<'a> ClaimedRun<'a> {
+    pub fn claim(plan: &'a Plan, sessions: &Sessions) -> Result<Self, Error> {
         let client = sessions.open(&Selector::here().name(plan.session.clone()))?;
         let files = RunFiles::of(&client);
         let lock = files.claim().map_err(into_error)?;
-        files.save(&queued(plan));
+        files.save(&RunReport::queued(plan));
         Ok(Self { plan, client, files, lock })
     }
 
-    /// `listener` gets the report at each step, and last as it ended.
-    pub fn carry_out(self, listener: &dyn Fn(&Report)) {
+    /// `listener` gets the report at each step, and once more at the end.
+    pub fn carry_out(self, listener: &dyn Fn(&RunReport)) {
         let Self { plan, client, files, lock } = self;
-        let mut steps = Steps { plan, client, files, report: queued(plan), began: Instant::now(), listener };
-        match work(&mut steps) {
-            Ok(()) => (steps.report.outcome, steps.report.success) = (Outcome::Succeeded, true),
-            Err(Halt::Ended(outcome)) => steps.report.outcome = outcome,
-            Err(Halt::Error(error)) => {
-                (steps.report.outcome, steps.report.error) = (Outcome::Error, Some(into_error(error)))
+        let report = RunReport::queued(plan);
+        let mut runner = Runner { plan, client, files, report, began: Instant::now(), listener };
+        match carry_out_plan(&mut runner) {
+            Ok(()) => {
+                runner.report.outcome = RunOutcome::Succeeded;
+                runner.report.success = true;
+            }
+            Err(EarlyEnd::Outcome(outcome)) => runner.report.outcome = outcome,
+            Err(EarlyEnd::Error(error)) => {
+                runner.report.outcome = RunOutcome::Error;
+                runner.report.error = Some(into_error(error));
             }
         }
-        steps.save();
+        runner.save_report();
         // The caller may start the next run as soon as it hears of the end.
-        let _ = lock.unlock();
-        listener(&steps.report);
+        if let Err(cause) = lock.unlock() {
+            tracing::debug!("the run's lock is held until its file is closed: {cause}");
+        }
+        listener(&runner.report);
     }
 }
 
-/// The report of a run that has not begun.
-pub fn queued(plan: &Plan) -> Report {
-    Report {
-        project: plan.project().into(),
-        session: Some(plan.session.clone()),
-        agent: plan.method.agent.name.clone(),
-        max_attempts: plan.method.max_attempts,
-        ..Report::default()
-    }
-}
-
-fn work(steps: &mut Steps<'_>) -> Result<(), Halt> {
-    let (plan, dir) = (steps.plan, Path::new(&steps.plan.dir));
-    if let Some(verify) = &plan.method.verify {
-        plan.method.allow.judge(verify, Syntax::of(&steps.client.status()?.shell), dir)?;
+fn carry_out_plan(runner: &mut Runner<'_>) -> Result<(), EarlyEnd> {
+    let plan = runner.plan;
+    let dir = Path::new(&plan.dir);
+    if let Some(verify) = &plan.settings.verify {
+        let syntax = Syntax::of(&runner.client.status()?.shell);
+        plan.settings.allow.judge(verify, syntax, dir)?;
     }
     if !plan.commit {
-        return attempt_until_success(steps);
+        return attempt_until_success(runner);
     }
-    let git = Git::discover(dir).ok_or_else(|| {
-        Error::usage(
-            format!("{} is not in a git repository", plan.dir),
-            "run `git init`, or leave out --commit and --push",
-        )
-    })?;
-    commit::check_at_rest(&git)?;
-    let before = Snapshot::take(&git)?;
-    attempt_until_success(steps)?;
-    publish::commit(steps, &git, &before)?;
-    if plan.push { publish::push(steps, &git, &before) } else { Ok(()) }
+
+    let Some(git) = Git::discover(dir) else {
+        let hint = "run `git init`, or leave out --commit and --push";
+        return Err(Error::usage(format!("{} is not in a git repository", plan.dir), hint).into());
+    };
+    commit::check_no_operation(&git)?;
+    let before = WorkTreeState::read(&git)?;
+    attempt_until_success(runner)?;
+    publish::commit(runner, &git, &before)?;
+    if plan.push {
+        publish::push(runner, &git, &before)?;
+    }
+    Ok(())
 }
 
-fn attempt_until_success(steps: &mut Steps<'_>) -> Result<(), Halt> {
-    let plan = steps.plan;
-    let fingerprint = || fingerprint::of(Path::new(&plan.dir));
-    let mut earlier: Option<Failure> = None;
+fn attempt_until_success(runner: &mut Runner<'_>) -> Result<(), EarlyEnd> {
+    let plan = runner.plan;
+    let dir = Path::new(&plan.dir);
+    let mut last_failure: Option<StepFailure> = None;
     loop {
-        let prompt = earlier.as_ref().map_or(plan.instruction.clone(), |failure| failure.prompt(&plan.instruction));
-        let files_before = earlier.as_ref().and_then(|_| fingerprint());
-        let words = plan.method.agent.words(&prompt, &plan.dir);
-        let agent = steps.run(Phase::Agent, &launch::command(&words, &plan.method.allow, &[], &steps.client)?)?;
-        // What the check itself writes is not the agent's doing.
-        let was_idle = files_before.is_some() && files_before == fingerprint();
-        let failure = match &plan.method.verify {
-            _ if agent.code != 0 => Failure::new(None, &agent, &prompt),
-            None => return Ok(()),
-            Some(verify) => {
-                let check = steps.run(Phase::Verify, verify)?;
-                if check.code == 0 {
-                    steps.report.verified = true;
-                    return Ok(());
-                }
-                Failure::new(Some(masked(verify)), &check, &prompt)
-            }
+        // Only a retry can be stuck, so the first attempt saves the cost of a fingerprint.
+        let (prompt, files_before) = match &last_failure {
+            Some(failure) => (failure.retry_prompt(&plan.instruction), fingerprint::of(dir)),
+            None => (plan.instruction.clone(), None),
         };
-        steps.report.error_lines = failure.reported_lines();
-        if steps.report.attempts >= plan.method.max_attempts
-            || [launch::CANNOT_RUN, launch::NOT_FOUND].contains(&agent.code)
-        {
-            return Err(Halt::Ended(Outcome::Failed));
-        } else if was_idle && earlier.is_some_and(|earlier| failure.is_like(&earlier)) {
-            return Err(Halt::Ended(Outcome::Stuck));
+        let agent = run_agent(runner, &prompt)?;
+        // This is decided before the check runs, because what the check writes is not the agent's doing.
+        let changed_nothing = files_before.is_some() && files_before == fingerprint::of(dir);
+
+        let failure = if agent.code != 0 { Some(StepFailure::of_step(&agent, &prompt)) } else { verify(runner)? };
+        let Some(failure) = failure else { return Ok(()) };
+        runner.report.error_lines = failure.reported_lines();
+
+        let cannot_start = [launch::CANNOT_RUN, launch::NOT_FOUND].contains(&agent.code);
+        if cannot_start || runner.report.attempts >= plan.settings.max_attempts {
+            return Err(EarlyEnd::Outcome(RunOutcome::Failed));
         }
-        earlier = Some(failure);
+        if changed_nothing && last_failure.is_some_and(|last| failure.is_like(&last)) {
+            return Err(EarlyEnd::Outcome(RunOutcome::Stuck));
+        }
+        last_failure = Some(failure);
     }
+}
+
+fn run_agent(runner: &mut Runner<'_>, prompt: &str) -> Result<StepResult, EarlyEnd> {
+    let settings = &runner.plan.settings;
+    let words = settings.agent.words(prompt, &runner.plan.dir);
+    let command = launch::command(&words, &settings.allow, None, &runner.client)?;
+    runner.run_step(Phase::Agent, &command)
+}
+
+/// Runs the plan's check if it has one, and gives the failure if it fails.
+fn verify(runner: &mut Runner<'_>) -> Result<Option<StepFailure>, EarlyEnd> {
+    let Some(command) = &runner.plan.settings.verify else { return Ok(None) };
+    let check = runner.run_step(Phase::Verify, command)?;
+    if check.code != 0 {
+        return Ok(Some(StepFailure::of_check(masked(command), &check)));
+    }
+    runner.report.verified = true;
+    Ok(None)
 }
 
 fn into_error(error: anyhow::Error) -> Error {
-    error
-        .downcast()
-        .unwrap_or_else(|other| Error::new(ErrorCode::Other, format!("{other:#}"), "fix that and try again"))
+    match error.downcast() {
+        Ok(error) => error,
+        Err(other) => Error::new(ErrorCode::Other, format!("{other:#}"), "fix that and try again"),
+    }
 }

@@ -1,76 +1,103 @@
 //! What other processes can know of a session's run. The files are kept with the session's own, and go with them.
 
 use std::fs::{self, File, TryLockError};
+use std::io;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::{Context as _, Result};
-use pct_pty::{Client, Error, ErrorCode, system};
+use pct_pty::{Client, Error, ErrorCode, Remedy, system};
 
-use super::report::{Outcome, Report};
+use super::report::{RunOutcome, RunReport};
 
-pub struct RunFiles(PathBuf);
+/// A process that only checks for a run holds the lock for a moment too, so a claim is tried several times.
+const CLAIM_ATTEMPTS: u32 = 20;
+const CLAIM_PAUSE: Duration = Duration::from_millis(10);
+
+pub struct RunFiles {
+    folder: PathBuf,
+}
 
 impl RunFiles {
     pub fn of(client: &Client) -> Self {
-        Self(client.files_dir())
+        Self { folder: client.files_dir() }
     }
 
     /// Makes this the session's only run, for as long as the result lives.
     pub fn claim(&self) -> Result<File> {
-        let lock = system::open_lock(&self.lock()).with_context(|| format!("cannot write in {}", self.0.display()))?;
-        // Whoever only looks holds the lock for a moment too.
-        for _ in 0..20 {
+        let unwritable = || format!("cannot write in {}", self.folder.display());
+        let lock = system::open_lock(&self.lock_path()).with_context(unwritable)?;
+        for _ in 0..CLAIM_ATTEMPTS {
             if lock.try_lock().is_ok() {
-                let _ = fs::remove_file(self.stop_request());
+                self.clear_stop_request().with_context(unwritable)?;
                 return Ok(lock);
             }
-            std::thread::sleep(Duration::from_millis(10));
+            std::thread::sleep(CLAIM_PAUSE);
         }
-        let hint = "`pct status` shows how far it is, and `pct stop` ends it";
-        Err(Error::new(ErrorCode::Busy, "an agent is already at work in this session", hint).into())
+        let message = "an agent is already at work in this session";
+        Err(Error::with_remedy(ErrorCode::Busy, message, Remedy::CheckOrStopAgent).into())
     }
 
-    /// The latest run's report.
-    pub fn report(&self) -> Option<Report> {
+    /// The latest run's report, if there is one that can be read.
+    pub fn report(&self) -> Option<RunReport> {
         // A run saves its last report before it lets go of the lock, so the lock is looked at first.
         let was_claimed = self.is_claimed();
-        let mut report: Report = serde_json::from_slice(&fs::read(self.0.join("auto.json")).ok()?).ok()?;
-        if report.outcome == Outcome::Running && !was_claimed && !self.is_claimed() {
-            report.outcome = Outcome::Lost;
+        let content = fs::read(self.report_path()).ok()?;
+        let mut report: RunReport = serde_json::from_slice(&content).ok()?;
+        if report.outcome == RunOutcome::Running && !was_claimed && !self.is_claimed() {
+            report.outcome = RunOutcome::Lost;
         }
         Some(report)
     }
 
-    /// A full disk costs `status` its news, and the run goes on.
-    pub fn save(&self, report: &Report) {
-        if self.0.exists() {
-            let _ = serde_json::to_vec(report).map(|json| system::write_private(&self.0.join("auto.json"), &json));
+    /// If this fails, as on a full disk, `status` shows an older report and the run goes on.
+    pub fn save(&self, report: &RunReport) {
+        // The session's files may have been removed, and must not come back.
+        if self.folder.exists()
+            && let Err(cause) = self.write_report(report)
+        {
+            tracing::warn!("cannot save the run's report: {cause}");
         }
     }
 
-    /// Tells a run not to start another step, whatever code the present one ends with. False if there is no run.
+    fn write_report(&self, report: &RunReport) -> io::Result<()> {
+        system::write_private(&self.report_path(), &serde_json::to_vec(report)?)
+    }
+
+    /// Tells a run not to start another step, whatever code the present one ends with. Returns whether one was told.
     pub fn ask_to_stop(&self) -> bool {
-        self.is_claimed() && system::write_private(&self.stop_request(), b"").is_ok()
+        self.is_claimed() && system::write_private(&self.stop_request_path(), b"").is_ok()
     }
 
     pub fn is_asked_to_stop(&self) -> bool {
-        self.stop_request().exists()
+        self.stop_request_path().exists()
+    }
+
+    fn clear_stop_request(&self) -> io::Result<()> {
+        match fs::remove_file(self.stop_request_path()) {
+            Err(cause) if cause.kind() == io::ErrorKind::NotFound => Ok(()),
+            result => result,
+        }
     }
 
     pub fn folder(&self) -> &Path {
-        &self.0
+        &self.folder
     }
 
     fn is_claimed(&self) -> bool {
-        File::open(self.lock()).is_ok_and(|file| matches!(file.try_lock_shared(), Err(TryLockError::WouldBlock)))
+        let Ok(lock) = File::open(self.lock_path()) else { return false };
+        matches!(lock.try_lock_shared(), Err(TryLockError::WouldBlock))
     }
 
-    fn lock(&self) -> PathBuf {
-        self.0.join("auto.lock")
+    fn report_path(&self) -> PathBuf {
+        self.folder.join("auto.json")
     }
 
-    fn stop_request(&self) -> PathBuf {
-        self.0.join("auto.stop")
+    fn lock_path(&self) -> PathBuf {
+        self.folder.join("auto.lock")
+    }
+
+    fn stop_request_path(&self) -> PathBuf {
+        self.folder.join("auto.stop")
     }
 }

@@ -6,26 +6,33 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::Path;
 
 use crate::git::Git;
-use crate::git::changes::Snapshot;
+use crate::git::changes::WorkTreeState;
 
 /// A project outside git may be a whole home directory.
 const MAX_ENTRIES: usize = 20_000;
 
-/// Stays the same while the project's files do. With none, nobody knows, and no run ends early.
+/// A number that stays the same while the project's files do. If the files cannot be read or are too many, there is
+/// none, and no run is taken to be stuck.
 pub fn of(project: &Path) -> Option<u64> {
     match Git::discover(project) {
-        Some(git) => Snapshot::take(&git).ok().map(|snapshot| snapshot.fingerprint()),
+        Some(git) => WorkTreeState::read(&git).ok().map(|state| state.fingerprint()),
         None => of_folder(project),
     }
 }
 
 fn of_folder(project: &Path) -> Option<u64> {
-    let (mut stamps, mut folders) = (BTreeMap::new(), vec![project.to_owned()]);
+    let mut stamps = BTreeMap::new();
+    let mut folders = vec![project.to_owned()];
     while let Some(folder) = folders.pop() {
-        let entries = fs::read_dir(folder).ok()?.flatten();
-        for entry in entries.filter(|entry| !entry.file_name().as_encoded_bytes().starts_with(b".pct-")) {
+        for entry in fs::read_dir(folder).ok()?.flatten() {
+            let is_own_file = entry.file_name().as_encoded_bytes().starts_with(b".pct-");
+            if is_own_file {
+                continue;
+            }
             let metadata = entry.metadata().ok()?;
-            folders.extend(metadata.is_dir().then(|| entry.path()));
+            if metadata.is_dir() {
+                folders.push(entry.path());
+            }
             stamps.insert(entry.path(), (metadata.len(), metadata.modified().ok()));
             if stamps.len() > MAX_ENTRIES {
                 return None;

@@ -1,30 +1,31 @@
-//! `pct __launch`, which runs inside a session. It gives one program an environment of its own in the same way in
-//! every shell, and turns an interrupt into an exit code that shows it.
+//! Starting a program through `pct __launch`, which runs inside a session. That gives the program an environment of its
+//! own in the same way in every shell, and turns an interrupt into an exit code that shows it.
 
 use std::fs;
-use std::io;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use anyhow::{Context as _, Result};
 use pct_pty::permissions::Syntax;
-use pct_pty::{Client, Dialect, system};
+use pct_pty::{Client, Dialect, Places, system};
 
-use crate::context::{Context, own_program};
 use crate::exit::Exit;
-use crate::git::guard::Allow;
+use crate::git::guard::AllowedPushes;
 use crate::git::hooks;
-use crate::print;
+use crate::program::own_program;
+use crate::render::print;
 
 pub const VERB: &str = "__launch";
-/// What a shell gives a program that it cannot run, and one that it cannot find.
+/// The code that a shell gives for a program that it cannot run.
 pub const CANNOT_RUN: i32 = 126;
+/// The code that a shell gives for a program that it cannot find.
 pub const NOT_FOUND: i32 = 127;
 
+// The options are defined beside `command`, which writes them.
 #[derive(clap::Args)]
 pub struct Args {
     #[command(flatten)]
-    allow: Allow,
+    allow: AllowedPushes,
     /// The git index for the program
     #[arg(long)]
     index: Option<PathBuf>,
@@ -35,14 +36,17 @@ pub struct Args {
     words: Vec<String>,
 }
 
-/// The text that makes the session's shell run `words` under the git guard, with `flags` for this verb.
-pub fn command(words: &[String], allow: &Allow, flags: &[&str], client: &Client) -> Result<String> {
-    let shell = client.status()?.shell;
+/// The text that makes the session's shell run `words` under the git guard, and with `index` as git's index.
+pub fn command(words: &[String], allow: &AllowedPushes, index: Option<&Path>, client: &Client) -> Result<String> {
     let mut call = vec![own_program().to_string_lossy().into_owned(), VERB.into()];
-    call.extend(
-        Some(allow.names()).filter(|names| !names.is_empty()).into_iter().flat_map(|names| ["--allow".into(), names]),
-    );
-    call.extend(flags.iter().map(|&flag| flag.to_owned()));
+    let allowed = allow.names();
+    if !allowed.is_empty() {
+        call.extend(["--allow".into(), allowed]);
+    }
+    if let Some(index) = index {
+        call.extend(["--index".into(), index.to_string_lossy().into_owned()]);
+    }
+    let shell = client.status()?.shell;
     // cmd cannot pass a line end to a program, and Windows PowerShell drops quotes on the way.
     if matches!(Syntax::of(&shell), Syntax::Cmd | Syntax::PowerShell) {
         let file = client.files_dir().join(format!("launch-{}.json", std::process::id()));
@@ -57,32 +61,43 @@ pub fn command(words: &[String], allow: &Allow, flags: &[&str], client: &Client)
 }
 
 impl Args {
-    pub fn execute(mut self, context: &Context<'_>) -> Result<Exit> {
+    pub fn execute(mut self, places: &Places) -> Result<Exit> {
         if let Some(file) = &self.from {
             self.words = serde_json::from_slice(&fs::read(file)?)?;
             fs::remove_file(file)?;
         }
         let (name, arguments) = self.words.split_first().context("there is no program to run")?;
         let Some(program) = system::find_program(name) else {
-            print::note(format!(
-                "there is no program {name} in this session's PATH; install it, or export a PATH that has it"
-            ));
+            let advice = "install it, or export a PATH that has it";
+            print::note(format!("there is no program {name} in this session's PATH; {advice}"));
             return Ok(Exit(NOT_FOUND));
         };
-        // npm installs programs on Windows as batch files, whose arguments cannot hold a line end.
-        let is_batch =
-            program.extension().is_some_and(|end| end.eq_ignore_ascii_case("cmd") || end.eq_ignore_ascii_case("bat"));
-        let mut command = Command::new(program);
-        command
-            .args(arguments.iter().map(|word| if is_batch { word.replace(['\r', '\n'], " ") } else { word.clone() }));
-        command.envs(self.index.iter().map(|index| ("GIT_INDEX_FILE", index)));
+
+        let mut command = Command::new(&program);
+        if is_batch_file(&program) {
+            command.args(arguments.iter().map(|word| word.replace(['\r', '\n'], " ")));
+        } else {
+            command.args(arguments);
+        }
+        if let Some(index) = &self.index {
+            command.env("GIT_INDEX_FILE", index);
+        }
         if !self.allow.is_everything() {
-            let folder = context.sessions.places().private_state_dir()?.join("git-guard");
+            let folder = places.private_state_dir()?.join("git-guard");
             hooks::guard(&mut command, &self.allow, &folder).context("cannot set up the git guard")?;
         }
-        Ok(Exit(system::run_in_foreground(&mut command).unwrap_or_else(|cause: io::Error| {
-            print::note(format!("cannot run {name}: {cause}"));
-            CANNOT_RUN
-        })))
+        match system::run_in_foreground(&mut command) {
+            Ok(code) => Ok(Exit(code)),
+            Err(cause) => {
+                print::note(format!("cannot run {name}: {cause}"));
+                Ok(Exit(CANNOT_RUN))
+            }
+        }
     }
+}
+
+/// npm installs programs on Windows as batch files, whose arguments cannot hold a line end.
+fn is_batch_file(program: &Path) -> bool {
+    let extension = program.extension().unwrap_or_default();
+    extension.eq_ignore_ascii_case("cmd") || extension.eq_ignore_ascii_case("bat")
 }

@@ -15,7 +15,7 @@ pub mod profile;
 mod publish;
 pub mod report;
 pub mod routing;
-mod steps;
+mod runner;
 pub mod tasks;
 
 pub use files::RunFiles;

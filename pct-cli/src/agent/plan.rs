@@ -3,49 +3,23 @@
 use std::path::Path;
 use std::time::Duration;
 
-use pct_core::limits;
 use pct_core::output::printable;
-use pct_core::redact::{Secrets, redact};
-use pct_pty::config::Config;
-use pct_pty::{Dialect, Error, SessionName};
+use pct_pty::gate::Mask;
+use pct_pty::{Client, Dialect, Error, ErrorCode, SessionName};
 use serde::{Deserialize, Serialize};
-use serde_json::{Value, json};
 
 use super::profile::Profile;
-use crate::git::guard::Allow;
-use crate::recent::fact;
-use crate::results::seconds;
-
-// The options that `auto` and `route` share.
-#[derive(clap::Args)]
-pub struct RunFlags {
-    /// codex, claude, gemini, opencode, aider, or one from the config [default: the config's, else codex]
-    #[arg(long, value_name = "NAME")]
-    pub agent: Option<String>,
-    /// Shell text that must exit 0 for an attempt to count as a success
-    #[arg(long, value_name = "COMMAND")]
-    verify: Option<String>,
-    /// The most attempts in all
-    #[arg(long, value_name = "N", default_value_t = 3, value_parser = clap::value_parser!(u32).range(1..))]
-    max_retries: u32,
-    /// Stop a run that has taken this long; 0 is no limit
-    #[arg(long, value_name = "SECONDS", default_value = "7200", value_parser = seconds, allow_negative_numbers = true)]
-    timeout: Duration,
-    /// Print what would run, and run nothing
-    #[arg(long)]
-    pub dry_run: bool,
-    #[command(flatten)]
-    allow: Allow,
-}
+use crate::git::guard::AllowedPushes;
+use crate::render::text::field;
 
 /// What is the same for every project of one call.
 #[derive(Clone, Serialize, Deserialize)]
-pub struct Method {
+pub struct RunSettings {
     pub agent: Profile,
     pub verify: Option<String>,
     pub max_attempts: u32,
     pub timeout: Option<Duration>,
-    pub allow: Allow,
+    pub allow: AllowedPushes,
     pub state_file: bool,
 }
 
@@ -58,30 +32,22 @@ pub struct Plan {
     pub push: bool,
     /// The commit's message, if it is not to be made from the instruction.
     pub message: Option<String>,
-    pub method: Method,
+    pub settings: RunSettings,
 }
 
-impl RunFlags {
-    /// With `usual_agent` unless the caller has named another.
-    pub fn method(&self, usual_agent: &str, config: &Config) -> Result<Method, Error> {
-        if let Some(verify) = &self.verify {
-            limits::check_command(verify)?;
-            if verify.trim().is_empty() {
-                return Err(Error::usage(
-                    "--verify is empty, so it would pass anything",
-                    "give a command, or leave it out",
-                ));
-            }
-        }
-        Ok(Method {
-            agent: Profile::named(self.agent.as_deref().unwrap_or(usual_agent), config)?,
-            verify: self.verify.clone(),
-            max_attempts: self.max_retries,
-            timeout: Some(self.timeout).filter(|timeout| !timeout.is_zero()),
-            allow: self.allow.under(config.git_guard),
-            state_file: config.state_file,
-        })
-    }
+/// What a dry run prints as JSON.
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct PlanJson<'a> {
+    dry_run: bool,
+    project: &'a str,
+    project_dir: &'a str,
+    session: &'a SessionName,
+    command: String,
+    verify: Option<String>,
+    max_attempts: u32,
+    commit: bool,
+    push: bool,
 }
 
 impl Plan {
@@ -89,42 +55,58 @@ impl Plan {
         Path::new(&self.dir).file_name().and_then(|name| name.to_str()).unwrap_or(&self.dir)
     }
 
-    /// What a dry run prints as JSON.
-    pub fn to_json(&self) -> Value {
-        json!({
-            "dryRun": true, "project": self.project(), "projectDir": self.dir, "session": self.session,
-            "command": self.first_command(), "verify": self.method.verify.as_deref().map(masked),
-            "maxAttempts": self.method.max_attempts, "commit": self.commit, "push": self.push,
-        })
+    /// Takes over the name and the project of the session that was in fact reached.
+    pub fn assign_to(&mut self, client: &Client) -> Result<(), Error> {
+        let status = client.status()?;
+        if client.is_own_session() && status.running().is_some() {
+            let message = format!("this call itself keeps {} busy, so no agent can run there", client.name());
+            return Err(Error::new(ErrorCode::Busy, message, "call it from outside the session, or add -s NAME"));
+        }
+        self.session = status.session;
+        self.dir = status.project_dir;
+        Ok(())
+    }
+
+    pub fn to_json(&self) -> PlanJson<'_> {
+        PlanJson {
+            dry_run: true,
+            project: self.project(),
+            project_dir: &self.dir,
+            session: &self.session,
+            command: self.first_command(),
+            verify: self.masked_check(),
+            max_attempts: self.settings.max_attempts,
+            commit: self.commit,
+            push: self.push,
+        }
     }
 
     /// What a dry run prints as text.
     pub fn describe(&self) -> String {
-        let afterwards = match (self.commit, self.push) {
+        let on_success = match (self.commit, self.push) {
             (_, true) => "commit and push",
             (true, false) => "commit",
             (false, false) => "leave the changes uncommitted",
         };
-        let facts = [
-            fact("agent", &self.first_command()),
-            fact("verify", &self.method.verify.as_deref().map_or("nothing".into(), masked)),
-            fact("attempts", &format!("up to {}", self.method.max_attempts)),
-            fact("on success", afterwards),
+        let fields = [
+            field("agent", &self.first_command()),
+            field("verify", self.masked_check().as_deref().unwrap_or("nothing")),
+            field("attempts", &format!("up to {}", self.settings.max_attempts)),
+            field("on success", on_success),
         ];
-        format!("would run in {}:\n{}", printable(self.session.as_str()), facts.concat())
+        format!("would run in {}:\n{}", printable(self.session.as_str()), fields.concat())
     }
 
     fn first_command(&self) -> String {
-        Dialect::Bash.join(&self.method.agent.words(&masked(&self.instruction), &self.dir))
+        Dialect::Bash.join(&self.settings.agent.words(&masked(&self.instruction), &self.dir))
+    }
+
+    fn masked_check(&self) -> Option<String> {
+        self.settings.verify.as_deref().map(masked)
     }
 }
 
 /// `text` without the secrets that it shows itself or that the caller's environment holds.
 pub fn masked(text: &str) -> String {
-    let mut secrets = Secrets::default();
-    secrets.learn_command(text);
-    for (name, value) in std::env::vars_os() {
-        secrets.learn_variable(&name.to_string_lossy(), &value.to_string_lossy());
-    }
-    redact(text, &secrets).into_owned()
+    Mask::of_this_process().with_command(text).masked(text)
 }

@@ -1,89 +1,111 @@
 //! The commit and the push after a success. Both run in the session, where hooks find their tools and a person can
 //! type a passphrase.
 
-use std::fs;
+use std::path::Path;
+use std::{fs, io};
 
 use pct_pty::permissions::Syntax;
-use pct_pty::{Dialect, Error, ErrorCode};
+use pct_pty::{Dialect, Error, ErrorCode, system};
 
-use super::feedback::Failure;
+use super::feedback::StepFailure;
 use super::launch;
 use super::plan::{Plan, masked};
-use super::report::{Outcome, Phase};
-use super::steps::{Halt, Steps};
+use super::report::{Phase, RunOutcome};
+use super::runner::{EarlyEnd, Runner};
 use crate::git::Git;
-use crate::git::changes::Snapshot;
-use crate::git::commit::{Staged, swept_in};
+use crate::git::changes::WorkTreeState;
+use crate::git::commit::{Staged, earlier_work_committed};
+use crate::render::text::truncated;
 
-const SUBJECT: usize = 72;
+const MAX_SUBJECT_CHARACTERS: usize = 72;
 
-pub fn commit(steps: &mut Steps<'_>, git: &Git, before: &Snapshot) -> Result<(), Halt> {
-    let swept = swept_in(before, git)?;
-    steps.report.notes.extend(swept.iter().map(|path| format!("the agent itself committed earlier work: {path}")));
-    let scratch = steps.files.folder().join("auto-commit");
+pub fn commit(runner: &mut Runner<'_>, git: &Git, before: &WorkTreeState) -> Result<(), EarlyEnd> {
+    for path in earlier_work_committed(before, git)? {
+        runner.report.notes.push(format!("the agent itself committed earlier work: {path}"));
+    }
+    let scratch = runner.files.folder().join("auto-commit");
     // A run that died may have left its index locked.
-    let _ = fs::remove_dir_all(&scratch);
-    let result = commit_through(steps, git, before, &scratch);
-    let _ = fs::remove_dir_all(&scratch);
+    remove_scratch(&scratch);
+    let result = stage_and_commit(runner, git, before, &scratch);
+    remove_scratch(&scratch);
     result
 }
 
-fn commit_through(steps: &mut Steps<'_>, git: &Git, before: &Snapshot, scratch: &std::path::Path) -> Result<(), Halt> {
+/// If something that stays is in the way, git says so in the next step.
+fn remove_scratch(scratch: &Path) {
+    if let Err(cause) = fs::remove_dir_all(scratch)
+        && cause.kind() != io::ErrorKind::NotFound
+    {
+        tracing::debug!("cannot remove {}: {cause}", scratch.display());
+    }
+}
+
+fn stage_and_commit(
+    runner: &mut Runner<'_>,
+    git: &Git,
+    before: &WorkTreeState,
+    scratch: &Path,
+) -> Result<(), EarlyEnd> {
     let message_file = scratch.join("message");
-    pct_pty::system::write_private(&message_file, message(steps.plan).as_bytes())?;
+    system::write_private(&message_file, commit_message(runner.plan).as_bytes())?;
     let staged = Staged::since(before, git, scratch)?;
-    steps.report.left_out.clone_from(&staged.left_out);
+    runner.report.left_out.clone_from(&staged.left_out);
+    let old_head = git.head();
     if staged.is_empty() {
         let note =
-            if git.head() == before.head { "there was nothing to commit" } else { "the agent committed by itself" };
-        steps.report.notes.push(note.into());
+            if old_head == before.head { "there was nothing to commit" } else { "the agent committed by itself" };
+        runner.report.notes.push(note.into());
         return Ok(());
     }
+
     let words = ["git", "commit", "--file", &message_file.to_string_lossy()].map(String::from);
-    let flags = ["--index", &staged.index.to_string_lossy()];
-    let command = launch::command(&words, &steps.plan.method.allow, &flags, &steps.client)?;
-    let head = git.head();
-    let result = run_once(steps, Phase::Commit, &command);
+    let command = launch::command(&words, &runner.plan.settings.allow, Some(&staged.index), &runner.client)?;
+    let result = run_without_retry(runner, Phase::Commit, &command);
     // A step that was stopped in its post-commit hook has committed all the same.
-    steps.report.commit = git.head().filter(|new| Some(new) != head.as_ref());
-    if steps.report.commit.is_some() {
-        staged.settle(git)?;
+    let new_head = git.head();
+    if new_head.is_some() && new_head != old_head {
+        runner.report.commit = new_head;
+        staged.update_own_index(git)?;
     }
     result
 }
 
-pub fn push(steps: &mut Steps<'_>, git: &Git, before: &Snapshot) -> Result<(), Halt> {
-    steps.report.phase = Phase::Push;
-    let withheld = |why: String| {
-        Error::new(ErrorCode::Denied, format!("nothing was pushed, as {why}"), "review that, and push by hand")
-    };
-    if !steps.report.left_out.is_empty() {
-        return Err(withheld("the commit lacks some of the run's changes".into()).into());
+pub fn push(runner: &mut Runner<'_>, git: &Git, before: &WorkTreeState) -> Result<(), EarlyEnd> {
+    runner.report.phase = Phase::Push;
+    if !runner.report.left_out.is_empty() {
+        return Err(withheld("the commit lacks some of the run's changes").into());
     }
-    if let Some(path) = swept_in(before, git)?.first() {
-        return Err(withheld(format!("the agent itself committed {path}, which held earlier work")).into());
+    if let Some(path) = earlier_work_committed(before, git)?.first() {
+        return Err(withheld(&format!("the agent itself committed {path}, which held earlier work")).into());
     }
-    let words = [vec!["git".into()], git.push_arguments()?].concat();
-    steps.plan.method.allow.judge(&Dialect::Bash.join(&words), Syntax::Bash, git.dir())?;
-    run_once(steps, Phase::Push, &steps.client.dialect()?.join(&words))?;
-    steps.report.pushed = true;
+    let mut words = vec!["git".to_owned()];
+    words.extend(git.push_arguments()?);
+    runner.plan.settings.allow.judge(&Dialect::Bash.join(&words), Syntax::Bash, git.dir())?;
+    let command = runner.client.dialect()?.join(&words);
+    run_without_retry(runner, Phase::Push, &command)?;
+    runner.report.pushed = true;
     Ok(())
 }
 
-fn run_once(steps: &mut Steps<'_>, phase: Phase, command: &str) -> Result<(), Halt> {
-    let step = steps.run(phase, command)?;
+fn withheld(reason: &str) -> Error {
+    Error::new(ErrorCode::Denied, format!("nothing was pushed, as {reason}"), "review that, and push by hand")
+}
+
+fn run_without_retry(runner: &mut Runner<'_>, phase: Phase, command: &str) -> Result<(), EarlyEnd> {
+    let step = runner.run_step(phase, command)?;
     if step.code == 0 {
         return Ok(());
     }
-    steps.report.error_lines = Failure::new(None, &step, "").reported_lines();
-    Err(Halt::Ended(Outcome::Failed))
+    runner.report.error_lines = StepFailure::of_step(&step, "").reported_lines();
+    Err(EarlyEnd::Outcome(RunOutcome::Failed))
 }
 
-/// The instruction's first line, and below it the whole of one that is longer.
-fn message(plan: &Plan) -> String {
-    plan.message.clone().unwrap_or_else(|| {
-        let instruction = masked(plan.instruction.trim());
-        let subject = format!("{:.SUBJECT$}", instruction.lines().next().unwrap_or_default());
-        if subject == instruction { subject } else { format!("{subject}\n\n{instruction}") }
-    })
+/// The caller's message. By default, the instruction's first line, and below it the whole of one that is longer.
+fn commit_message(plan: &Plan) -> String {
+    if let Some(message) = &plan.message {
+        return message.clone();
+    }
+    let instruction = masked(plan.instruction.trim());
+    let subject = truncated(instruction.lines().next().unwrap_or_default(), MAX_SUBJECT_CHARACTERS, "");
+    if subject == instruction { subject } else { format!("{subject}\n\n{instruction}") }
 }

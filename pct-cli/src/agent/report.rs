@@ -3,10 +3,12 @@
 use std::fmt;
 
 use pct_core::output::printable;
-use pct_pty::{CommandId, Error, SessionName};
-use serde::{Deserialize, Serialize};
+use pct_pty::{CommandId, Dialect, Error, SessionName};
+use serde::{Deserialize, Serialize, Serializer};
 
-use crate::print;
+use super::plan::Plan;
+use crate::render::error::WordedError;
+use crate::render::text;
 
 #[derive(Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -21,7 +23,7 @@ pub enum Phase {
 
 #[derive(Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Outcome {
+pub enum RunOutcome {
     #[default]
     Running,
     Succeeded,
@@ -39,12 +41,12 @@ pub enum Outcome {
 
 #[derive(Clone, Default, Serialize, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
-pub struct Report {
+pub struct RunReport {
     pub project: String,
     pub session: Option<SessionName>,
     pub agent: String,
     pub success: bool,
-    pub outcome: Outcome,
+    pub outcome: RunOutcome,
     /// Whether a `--verify` command passed.
     pub verified: bool,
     pub attempts: u32,
@@ -63,50 +65,85 @@ pub struct Report {
     pub left_out: Vec<String>,
     pub notes: Vec<String>,
     pub duration_ms: u64,
-    #[serde(skip_serializing_if = "Option::is_none")]
+    #[serde(skip_serializing_if = "Option::is_none", serialize_with = "serialize_without_remedy")]
     pub error: Option<Error>,
 }
 
-impl Report {
+fn serialize_without_remedy<S: Serializer>(error: &Option<Error>, serializer: S) -> Result<S::Ok, S::Error> {
+    error.as_ref().map(WordedError::from).serialize(serializer)
+}
+
+impl RunReport {
+    /// The report of a run that has not begun.
+    pub fn queued(plan: &Plan) -> Self {
+        Self {
+            project: plan.project().into(),
+            session: Some(plan.session.clone()),
+            agent: plan.settings.agent.name.clone(),
+            max_attempts: plan.settings.max_attempts,
+            ..Self::default()
+        }
+    }
+
     /// The report of a task that never started.
     pub fn refused(project: &str, error: Error) -> Self {
-        Self { project: project.into(), outcome: Outcome::Error, error: Some(error), ..Self::default() }
+        Self { project: project.into(), outcome: RunOutcome::Error, error: Some(error), ..Self::default() }
     }
 
     pub fn headline(&self) -> String {
-        let (phase, attempt) = (self.phase, format!("attempt {} of {}", self.attempts, self.max_attempts));
+        let phase = self.phase;
+        let attempt = format!("attempt {} of {}", self.attempts, self.max_attempts);
         let code = self.final_exit_code.map(|code| format!(" with code {code}")).unwrap_or_default();
         match self.outcome {
-            Outcome::Running if phase == Phase::Queued => "queued".into(),
-            Outcome::Running if self.prompt.is_some() => format!("{phase}, {attempt}; it has asked for input"),
-            Outcome::Running => format!("{phase}, {attempt}"),
-            Outcome::Succeeded if self.verified => format!("succeeded and was verified, in {attempt}"),
-            Outcome::Succeeded => format!("{} ended with code 0 in {attempt}; nothing was verified", self.agent),
-            Outcome::Failed => format!("failed at {phase}{code}, in {attempt}"),
-            Outcome::Stuck => format!("failed at {phase}{code}; {attempt} changed no file and failed the same way"),
-            Outcome::TimedOut => format!("timed out at {phase}, in {attempt}"),
-            Outcome::Stopped if phase == Phase::Queued => "was stopped before it began".into(),
-            Outcome::Lost if phase == Phase::Queued => "was lost before it began".into(),
-            Outcome::Stopped => format!("was stopped at {phase}, in {attempt}"),
-            Outcome::Lost => format!("was lost at {phase}, in {attempt}"),
-            Outcome::Error => format!("failed: {}", self.error.as_ref().map(Error::to_string).unwrap_or_default()),
+            RunOutcome::Running if phase == Phase::Queued => "queued".into(),
+            RunOutcome::Running if self.prompt.is_some() => format!("{phase}, {attempt}; it has asked for input"),
+            RunOutcome::Running => format!("{phase}, {attempt}"),
+            RunOutcome::Succeeded if self.verified => format!("succeeded and was verified, in {attempt}"),
+            RunOutcome::Succeeded => format!("{} ended with code 0 in {attempt}; nothing was verified", self.agent),
+            RunOutcome::Failed => format!("failed at {phase}{code}, in {attempt}"),
+            RunOutcome::Stuck => format!("failed at {phase}{code}; {attempt} changed no file and failed the same way"),
+            RunOutcome::TimedOut => format!("timed out at {phase}, in {attempt}"),
+            RunOutcome::Stopped if phase == Phase::Queued => "was stopped before it began".into(),
+            RunOutcome::Lost if phase == Phase::Queued => "was lost before it began".into(),
+            RunOutcome::Stopped => format!("was stopped at {phase}, in {attempt}"),
+            RunOutcome::Lost => format!("was lost at {phase}, in {attempt}"),
+            RunOutcome::Error => format!("failed: {}", self.error.as_ref().map(Error::to_string).unwrap_or_default()),
         }
     }
 
     /// The closing report, as text.
     pub fn describe(&self) -> String {
-        let time = if self.attempts > 0 { format!(" ({})", print::duration(self.duration_ms)) } else { String::new() };
+        let mut heading = format!("{}: {}", self.project, self.headline());
+        if self.attempts > 0 {
+            heading += &format!(" ({})", text::duration(self.duration_ms));
+        }
+        let mut text = format!("{}\n", printable(&heading));
+        for detail in self.details() {
+            text += &format!("  {}\n", printable(&detail));
+        }
+        text
+    }
+
+    fn details(&self) -> Vec<String> {
         let mut details: Vec<_> = self.error_lines.iter().map(|line| format!("| {line}")).collect();
-        details.extend(self.commit.iter().map(|commit| format!("committed {commit:.12}")));
-        details.extend(self.pushed.then(|| "pushed".into()));
-        details.extend(self.left_out.iter().map(|path| format!("not committed, as it holds earlier work: {path}")));
+        if let Some(commit) = &self.commit {
+            details.push(format!("committed {commit:.12}"));
+        }
+        if self.pushed {
+            details.push("pushed".into());
+        }
+        for path in &self.left_out {
+            details.push(format!("not committed, as it holds earlier work: {path}"));
+        }
         details.extend_from_slice(&self.notes);
-        if let (false, Some(session), Some(id)) = (self.success, &self.session, self.id) {
-            let call = pct_pty::Dialect::Bash.join(&["pct", "log", "-s", session.as_str(), &id.to_string()]);
+        if !self.success
+            && let Some(session) = &self.session
+            && let Some(id) = self.id
+        {
+            let call = Dialect::Bash.join(&["pct", "log", "-s", session.as_str(), &id.to_string()]);
             details.push(format!("`{call}` shows the last step's output"));
         }
-        let details: String = details.iter().map(|line| format!("  {}\n", printable(line))).collect();
-        format!("{}\n{details}", printable(&format!("{}: {}{time}", self.project, self.headline())))
+        details
     }
 }
 

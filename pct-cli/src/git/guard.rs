@@ -3,14 +3,13 @@
 use std::path::Path;
 
 use clap::ValueEnum;
-use pct_pty::permissions::{Syntax, ThisMachine, find_pushes, may_push};
-use pct_pty::{Client, Error, ErrorCode};
+use pct_pty::permissions::{Syntax, ThisMachine, find_pushes};
+use pct_pty::{Error, ErrorCode};
 use serde::{Deserialize, Serialize};
 
 use super::Git;
-use crate::context::Context;
 
-#[derive(Clone, Copy, PartialEq, Eq, ValueEnum, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Consent {
     ForcePush,
@@ -18,20 +17,20 @@ pub enum Consent {
 }
 
 // The pushes that the caller has consented to.
-#[derive(Clone, clap::Args, Serialize, Deserialize)]
-pub struct Allow {
+#[derive(Clone, Debug, Default, clap::Args, Serialize, Deserialize)]
+pub struct AllowedPushes {
     /// Let the git guard pass a forced push, or a push to main or master
     #[arg(long, value_name = "WHAT", value_delimiter = ',')]
     allow: Vec<Consent>,
 }
 
-impl Allow {
-    /// Everything, if the config has turned the guard off.
-    pub fn under(&self, git_guard: bool) -> Self {
+impl AllowedPushes {
+    /// These, or all pushes if the config's `git_guard` is off.
+    pub fn unless_unguarded(&self, git_guard: bool) -> Self {
         if git_guard { self.clone() } else { Self { allow: Consent::value_variants().into() } }
     }
 
-    pub fn has(&self, consent: Consent) -> bool {
+    fn has(&self, consent: Consent) -> bool {
         self.allow.contains(&consent)
     }
 
@@ -45,20 +44,7 @@ impl Allow {
         values.map(|value| value.get_name().to_owned()).collect::<Vec<_>>().join(",")
     }
 
-    /// Refuses a command for a session, which runs in `cwd` or else where its shell is.
-    pub fn check(&self, text: &str, cwd: Option<&Path>, client: &Client, context: &Context<'_>) -> Result<(), Error> {
-        // Nearly every command ends here, before the session is asked or the config is read.
-        if !may_push(text) {
-            return Ok(());
-        }
-        let status = client.status()?;
-        let dir = cwd.and_then(|cwd| std::path::absolute(cwd).ok()).unwrap_or_else(|| status.cwd.into());
-        match self.judge(text, Syntax::of(&status.shell), &dir) {
-            Err(refusal) if context.config()?.git_guard => Err(refusal),
-            _ => Ok(()),
-        }
-    }
-
+    /// Refuses shell text that would make a push without consent, if it ran in `dir`.
     pub fn judge(&self, text: &str, syntax: Syntax, dir: &Path) -> Result<(), Error> {
         if self.is_everything() {
             return Ok(());

@@ -5,9 +5,9 @@ pub mod commit;
 pub mod guard;
 pub mod hooks;
 
-use std::io::Write;
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
+use std::process::{Command, Output, Stdio};
 
 use pct_pty::{Error, ErrorCode};
 
@@ -36,54 +36,82 @@ impl Git {
 
     /// The output of a git command that is given `input`.
     pub fn run(&self, arguments: &[&str], input: &[u8]) -> Result<Vec<u8>, Error> {
-        let failed = |cause: &str| {
-            let message = format!("git {} failed in {}: {cause}", arguments[0], self.dir.display());
-            Error::new(ErrorCode::Other, message, "fix that and try again")
+        let cause = match output_of(self.command(arguments), input) {
+            Ok(output) if output.status.success() => return Ok(output.stdout),
+            Ok(output) => String::from_utf8_lossy(&output.stderr).lines().next().unwrap_or_default().to_owned(),
+            Err(cause) => cause.to_string(),
         };
+        let message = format!("git {} failed in {}: {cause}", arguments[0], self.dir.display());
+        Err(Error::new(ErrorCode::Other, message, "fix that and try again"))
+    }
+
+    fn command(&self, arguments: &[&str]) -> Command {
         let mut command = Command::new("git");
-        // Looking must not take the index's lock from a person who is at work.
+        // Reading the status must not take the index's lock from a person who is at work.
         command.args(["--no-optional-locks", "--literal-pathspecs"]).args(arguments).current_dir(&self.dir);
         // A caller inside a git hook has these set for its own repository.
         command.env_remove("GIT_DIR").env_remove("GIT_WORK_TREE").env_remove("GIT_INDEX_FILE");
-        command.envs(self.index.iter().map(|index| ("GIT_INDEX_FILE", index)));
-        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
-        let mut child = command.spawn().map_err(|cause| failed(&cause.to_string()))?;
-        let stdin = child.stdin.take();
-        let output = std::thread::scope(|scope| {
-            scope.spawn(move || stdin.map(|mut stdin| stdin.write_all(input)));
-            child.wait_with_output().map_err(|cause| failed(&cause.to_string()))
-        })?;
-        match output.status.success() {
-            true => Ok(output.stdout),
-            false => Err(failed(String::from_utf8_lossy(&output.stderr).lines().next().unwrap_or_default())),
+        if let Some(index) = &self.index {
+            command.env("GIT_INDEX_FILE", index);
         }
+        command
     }
 
     /// The text that a git command prints, or none if it fails.
-    pub fn ask(&self, arguments: &[&str]) -> Option<String> {
-        self.run(arguments, b"").ok().map(|output| String::from_utf8_lossy(&output).trim_end().to_owned())
+    pub fn query(&self, arguments: &[&str]) -> Option<String> {
+        let output = self.run(arguments, b"").ok()?;
+        Some(String::from_utf8_lossy(&output).trim_end().to_owned())
     }
 
     pub fn branch(&self) -> Option<String> {
-        Some(self.ask(&["symbolic-ref", "-q", "HEAD"])?.strip_prefix("refs/heads/")?.to_owned())
+        let reference = self.query(&["symbolic-ref", "-q", "HEAD"])?;
+        reference.strip_prefix("refs/heads/").map(String::from)
     }
 
     pub fn head(&self) -> Option<String> {
-        self.ask(&["rev-parse", "-q", "--verify", "HEAD"])
+        self.query(&["rev-parse", "-q", "--verify", "HEAD"])
     }
 
     /// The arguments that push the current branch, and no other, under its own name.
     pub fn push_arguments(&self) -> Result<Vec<String>, Error> {
         let branch =
             self.branch().ok_or_else(|| Error::usage("no branch is checked out", "switch to one, and push"))?;
-        let setting = |key: &str| self.ask(&["config", "--get", key]).filter(|remote| remote != ".");
-        let upstream = setting(&format!("branch.{branch}.remote"));
-        let chosen = setting(&format!("branch.{branch}.pushRemote")).or_else(|| setting("remote.pushDefault"));
-        let only = self.ask(&["remote"]).filter(|remotes| remotes.lines().count() == 1);
-        let tracking = upstream.is_none().then(|| "--set-upstream".to_owned());
-        let remote = chosen.or(upstream).or(only).unwrap_or_else(|| "origin".into());
+        let upstream = self.remote_setting(&format!("branch.{branch}.remote"));
+        let mut arguments = vec!["push".to_owned()];
+        if upstream.is_none() {
+            arguments.push("--set-upstream".into());
+        }
+        let remote = self
+            .remote_setting(&format!("branch.{branch}.pushRemote"))
+            .or_else(|| self.remote_setting("remote.pushDefault"))
+            .or(upstream)
+            .or_else(|| self.only_remote());
+        arguments.push(remote.unwrap_or_else(|| "origin".into()));
         // With its target spelled out, no `remote.NAME.push` setting can redirect or force it.
-        let refspec = format!("HEAD:refs/heads/{branch}");
-        Ok(["push".into()].into_iter().chain(tracking).chain([remote, refspec]).collect())
+        arguments.push(format!("HEAD:refs/heads/{branch}"));
+        Ok(arguments)
     }
+
+    /// The remote that a setting names. `.` stands for the repository itself, and does not count.
+    fn remote_setting(&self, key: &str) -> Option<String> {
+        self.query(&["config", "--get", key]).filter(|remote| remote != ".")
+    }
+
+    fn only_remote(&self) -> Option<String> {
+        self.query(&["remote"]).filter(|remotes| remotes.lines().count() == 1)
+    }
+}
+
+fn output_of(mut command: Command, input: &[u8]) -> io::Result<Output> {
+    let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn()?;
+    let mut stdin = child.stdin.take().ok_or(io::ErrorKind::BrokenPipe)?;
+    std::thread::scope(|scope| {
+        // The input has a thread of its own, because git may fill its output before it has read everything.
+        scope.spawn(move || {
+            if let Err(cause) = stdin.write_all(input) {
+                tracing::debug!("git did not read all of its input: {cause}");
+            }
+        });
+        child.wait_with_output()
+    })
 }

@@ -6,118 +6,127 @@ use std::process::Command;
 use std::time::Duration;
 
 use parking_lot::RwLock;
+use pct_core::keys::ESC;
 use pct_core::output::Reader;
 use pct_pty::config::Config;
+use pct_pty::gate::{Gate, Mask};
 use pct_pty::guarding::{self, Finished};
 use pct_pty::permissions::{Syntax, shell_of};
 use pct_pty::{Cancel, Size};
-use serde_json::{Value, json};
+use tempfile::NamedTempFile;
 
-use crate::guard::Guard;
-use crate::guard::mask::Mask;
+use super::replies::Execution;
+use crate::render::text;
 
-/// Read past the limit, so that a secret that straddles it is still recognised.
-const MARGIN: usize = 32 << 10;
+/// This much is read past the limit, so that a secret which straddles the limit is still recognised.
+const MARGIN_BYTES: usize = 32 << 10;
 /// What is kept of a stream when the config sets no limit.
 const MAX_CHARACTERS: usize = 16 << 20;
+const MAX_BYTES_PER_CHARACTER: usize = 4;
 /// Linux takes no single argument of 128 KiB or more.
-const LONGEST_ARGUMENT: usize = 100 << 10;
+const MAX_ARGUMENT_BYTES: usize = 100 << 10;
 
+/// The fresh shells that are running. The server ends them when it stops, because nothing else would hold them to their
+/// time limit.
 #[derive(Default)]
-pub struct Ran {
-    stdout: String,
-    stderr: String,
-    pub code: i32,
-    pub timed_out: bool,
-    truncated: bool,
-}
-
-impl Ran {
-    pub fn failed(reason: String) -> Self {
-        Self { stderr: reason, code: 1, ..Self::default() }
-    }
-
-    pub fn reply(&self, dir: &Path) -> Value {
-        json!({
-            "status": "success", "stdout": self.stdout, "stderr": self.stderr,
-            "exit_code": self.code, "return_code": self.code,
-            "timed_out": self.timed_out, "truncated": self.truncated, "working_directory": dir.to_string_lossy(),
-        })
-    }
-}
-
-/// The fresh shells that are running. Nothing would hold them to their time limit once the server had gone.
-#[derive(Default)]
-pub struct Shells {
+pub struct FreshShells {
     cancel: Cancel,
-    /// Each holds it for reading.
+    /// Each running shell holds it for reading.
     running: RwLock<()>,
 }
 
-impl Shells {
+impl FreshShells {
     /// Returns when all have ended.
-    pub fn end(&self) {
+    pub fn end_all(&self) {
         self.cancel.cancel();
         drop(self.running.write());
     }
-}
 
-pub fn run(guard: &Guard, shells: &Shells, config: &Config, text: &str, dir: &Path) -> Ran {
-    let limit = if config.max_output_size == 0 { MAX_CHARACTERS } else { config.max_output_size.min(MAX_CHARACTERS) };
-    let keep = 4 * limit + MARGIN;
-    let finished = match spawn(guard, shells, config, text, dir, keep) {
-        Ok(finished) => finished,
-        Err(cause) => return Ran::failed(format!("Execution error: cannot start {}: {cause}", shell_of(config))),
-    };
-    let mask = guard.mask.with_command(text);
-    let [(stdout, is_stdout_cut), (mut stderr, is_stderr_cut)] =
-        [&finished.stdout, &finished.stderr].map(|bytes| cut(masked(bytes, &mask), limit, bytes.len() >= keep));
-    let timed_out = finished.status.is_none() && !shells.cancel.is_cancelled();
-    if timed_out {
-        let gap = if stderr.is_empty() || stderr.ends_with('\n') { "" } else { "\n" };
-        stderr += &format!("{gap}Command timed out after {} seconds", config.timeout_seconds);
-    }
-    let code = finished.status.and_then(|status| status.code()).unwrap_or(-1);
-    Ran { stdout, stderr, code, timed_out, truncated: is_stdout_cut || is_stderr_cut }
-}
-
-fn spawn(guard: &Guard, shells: &Shells, config: &Config, text: &str, dir: &Path, keep: usize) -> io::Result<Finished> {
-    let (shell, mut script) = (shell_of(config), None);
-    let mut command = Command::new(shell);
-    command.current_dir(dir).env_clear().envs(guard.environment.variables(config));
-    match Syntax::of(shell) {
-        Syntax::PowerShell => command.args(["-NoProfile", "-NonInteractive", "-Command", text]),
-        // cmd does not undo the quoting of arguments, so the text reaches it in a variable.
-        Syntax::Cmd => command.args(["/d", "/c", "%PCT_COMMAND%"]).env("PCT_COMMAND", text),
-        _ if text.len() > LONGEST_ARGUMENT => {
-            let file = script.insert(tempfile::NamedTempFile::new()?);
-            file.write_all(text.as_bytes())?;
-            command.arg(file.path())
+    pub fn run(&self, gate: &Gate, config: &Config, script: &str, dir: &Path) -> Execution {
+        let limit = OutputLimit::of(config);
+        let finished = match self.spawn(gate, config, script, dir, limit.bytes) {
+            Ok(finished) => finished,
+            Err(cause) => {
+                return Execution::failed(format!("Execution error: cannot start {}: {cause}", shell_of(config)));
+            }
+        };
+        let mask = gate.mask().with_command(script);
+        let (stdout, is_stdout_cut) = limit.apply(&finished.stdout, &mask);
+        let (mut stderr, is_stderr_cut) = limit.apply(&finished.stderr, &mask);
+        let timed_out = finished.status.is_none() && !self.cancel.is_cancelled();
+        if timed_out {
+            text::end_line(&mut stderr);
+            stderr += &format!("Command timed out after {} seconds", config.timeout_seconds);
         }
-        // With the space, text that starts with a dash is not an option.
-        _ => command.arg("-c").arg(if text.starts_with(['-', '+']) { format!(" {text}") } else { text.into() }),
+        let exit_code = finished.status.and_then(|status| status.code()).unwrap_or(-1);
+        Execution { stdout, stderr, exit_code, timed_out, truncated: is_stdout_cut || is_stderr_cut }
+    }
+
+    fn spawn(&self, gate: &Gate, config: &Config, script: &str, dir: &Path, keep: usize) -> io::Result<Finished> {
+        let shell = shell_of(config);
+        let mut command = Command::new(shell);
+        command.current_dir(dir).env_clear().envs(gate.variables(config));
+        let _script_file = pass_script(&mut command, Syntax::of(shell), script)?;
+        let _running = self.running.read();
+        guarding::run_once(&mut command, Duration::from_secs(config.timeout_seconds), keep, &self.cancel)
+    }
+}
+
+/// Makes the shell run `script`. If that takes a file, it is returned, and must be kept until the shell has ended.
+fn pass_script(shell: &mut Command, syntax: Syntax, script: &str) -> io::Result<Option<NamedTempFile>> {
+    match syntax {
+        Syntax::PowerShell => shell.args(["-NoProfile", "-NonInteractive", "-Command", script]),
+        // cmd does not undo the quoting of arguments, so the text reaches it in a variable.
+        Syntax::Cmd => shell.args(["/d", "/c", "%PCT_COMMAND%"]).env("PCT_COMMAND", script),
+        _ if script.len() > MAX_ARGUMENT_BYTES => {
+            let mut file = NamedTempFile::new()?;
+            file.write_all(script.as_bytes())?;
+            shell.arg(file.path());
+            return Ok(Some(file));
+        }
+        // The space keeps the shell from taking the text for an option.
+        _ if script.starts_with(['-', '+']) => shell.arg("-c").arg(format!(" {script}")),
+        _ => shell.arg("-c").arg(script),
     };
-    let _running = shells.running.read();
-    guarding::run_once(&mut command, Duration::from_secs(config.timeout_seconds), keep, &shells.cancel)
+    Ok(None)
+}
+
+/// How much of each stream is returned, and how much is read for that.
+struct OutputLimit {
+    characters: usize,
+    bytes: usize,
+}
+
+impl OutputLimit {
+    fn of(config: &Config) -> Self {
+        let characters = match config.max_output_size {
+            0 => MAX_CHARACTERS,
+            configured => configured.min(MAX_CHARACTERS),
+        };
+        Self { characters, bytes: MAX_BYTES_PER_CHARACTER * characters + MARGIN_BYTES }
+    }
+
+    /// A stream as masked text within the limit, and whether it was cut.
+    fn apply(&self, stream: &[u8], mask: &Mask) -> (String, bool) {
+        let mut text = masked_text(stream, mask);
+        let cut_at = text.char_indices().nth(self.characters).map(|(index, _)| index);
+        let is_cut = cut_at.is_some() || stream.len() >= self.bytes;
+        if is_cut {
+            text.truncate(cut_at.unwrap_or(text.len()));
+            text += &format!("\n\n[Output truncated at {} characters]", self.characters);
+        }
+        (text, is_cut)
+    }
 }
 
 /// Output with escape sequences is read as a terminal would, since a colour could split a secret.
-fn masked(bytes: &[u8], mask: &Mask) -> String {
-    let text = String::from_utf8_lossy(bytes);
-    if !text.contains('\x1b') {
-        return mask.over(&text);
+fn masked_text(stream: &[u8], mask: &Mask) -> String {
+    let text = String::from_utf8_lossy(stream);
+    if !stream.contains(&ESC) {
+        return mask.masked(&text);
     }
-    let (mut reader, mut plain) = (Reader::new(Size::default(), Some(mask.secrets().clone())), String::new());
+    let mut reader = Reader::new(Size::default(), Some(mask.secrets().clone()));
+    let mut plain = String::new();
     reader.feed(text.replace('\n', "\r\n").as_bytes(), &mut plain);
     plain + &reader.held()
-}
-
-fn cut(mut text: String, limit: usize, had_more: bool) -> (String, bool) {
-    let end = text.char_indices().nth(limit).map(|(end, _)| end);
-    let is_cut = end.is_some() || had_more;
-    if is_cut {
-        text.truncate(end.unwrap_or(text.len()));
-        text += &format!("\n\n[Output truncated at {limit} characters]");
-    }
-    (text, is_cut)
 }

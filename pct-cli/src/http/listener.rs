@@ -17,24 +17,24 @@ use tokio::sync::{OnceCell, OwnedSemaphorePermit, Semaphore};
 use tokio::time::Sleep;
 
 const MAX_CONNECTIONS: usize = 512;
-/// How long a connection may keep its place without showing that it may call.
+/// How long a connection may keep its slot without showing that it may call.
 const PROBATION: Duration = Duration::from_secs(10);
-const FULL: &[u8] =
+const SERVER_FULL: &[u8] =
     b"HTTP/1.1 503 Service Unavailable\r\nretry-after: 1\r\nconnection: close\r\ncontent-length: 0\r\n\r\n";
 
 pub struct Listener {
     socket: TcpListener,
-    places: Arc<Semaphore>,
+    slots: Arc<Semaphore>,
 }
 
-/// One connection. It gives up its place when the last clone is dropped, which is when it closes.
+/// One connection. It gives up its slot when the last clone is dropped, which is when it closes.
 #[derive(Clone, Debug)]
 pub struct Peer {
     pub local: SocketAddr,
     remote: SocketAddr,
     is_same_user: Arc<OnceCell<bool>>,
     is_trusted: Arc<AtomicBool>,
-    _place: Option<Arc<OwnedSemaphorePermit>>,
+    _slot: Option<Arc<OwnedSemaphorePermit>>,
 }
 
 /// A connection's bytes. Reading fails once its probation is over, unless its peer is trusted by then.
@@ -46,7 +46,7 @@ pub struct Stream {
 
 impl Listener {
     pub fn new(socket: TcpListener) -> Self {
-        Self { socket, places: Arc::new(Semaphore::new(MAX_CONNECTIONS)) }
+        Self { socket, slots: Arc::new(Semaphore::new(MAX_CONNECTIONS)) }
     }
 }
 
@@ -57,20 +57,34 @@ impl axum::serve::Listener for Listener {
     async fn accept(&mut self) -> (Stream, Peer) {
         loop {
             let (stream, remote) = axum::serve::Listener::accept(&mut self.socket).await;
-            if let (Ok(place), Ok(local)) = (self.places.clone().try_acquire_owned(), stream.local_addr()) {
-                // A reply is a few small writes, which must not wait for each other's acknowledgement.
-                let _ = stream.set_nodelay(true);
-                let peer = Peer::new(local, remote, Some(place));
-                let probation = Box::pin(tokio::time::sleep(PROBATION));
-                return (Stream { socket: stream, is_trusted: peer.is_trusted.clone(), probation }, peer);
+            match self.slots.clone().try_acquire_owned() {
+                Ok(slot) => match admit(stream, remote, slot) {
+                    Ok(admitted) => return admitted,
+                    Err(cause) => tracing::debug!("cannot set up a connection: {cause}"),
+                },
+                Err(_) => turn_away(stream),
             }
-            let _ = stream.into_std().and_then(|mut stream| stream.write(FULL));
         }
     }
 
     fn local_addr(&self) -> io::Result<Peer> {
         let local = self.socket.local_addr()?;
         Ok(Peer::new(local, local, None))
+    }
+}
+
+fn admit(socket: TcpStream, remote: SocketAddr, slot: OwnedSemaphorePermit) -> io::Result<(Stream, Peer)> {
+    // A reply is a few small writes, which must not wait for each other's acknowledgement.
+    socket.set_nodelay(true)?;
+    let peer = Peer::new(socket.local_addr()?, remote, Some(slot));
+    let probation = Box::pin(tokio::time::sleep(PROBATION));
+    Ok((Stream { socket, is_trusted: peer.is_trusted.clone(), probation }, peer))
+}
+
+/// Says that the server is full. The socket does not block, so this never holds up the listener.
+fn turn_away(socket: TcpStream) {
+    if let Err(cause) = socket.into_std().and_then(|mut socket| socket.write_all(SERVER_FULL)) {
+        tracing::debug!("cannot turn a connection away: {cause}");
     }
 }
 
@@ -81,8 +95,8 @@ impl Connected<IncomingStream<'_, Listener>> for Peer {
 }
 
 impl Peer {
-    fn new(local: SocketAddr, remote: SocketAddr, place: Option<OwnedSemaphorePermit>) -> Self {
-        Self { local, remote, is_same_user: Arc::default(), is_trusted: Arc::default(), _place: place.map(Arc::new) }
+    fn new(local: SocketAddr, remote: SocketAddr, slot: Option<OwnedSemaphorePermit>) -> Self {
+        Self { local, remote, is_same_user: Arc::default(), is_trusted: Arc::default(), _slot: slot.map(Arc::new) }
     }
 
     /// Lets the connection stay open.
@@ -92,11 +106,12 @@ impl Peer {
 
     /// Whether the system shows the caller to be this user, on loopback.
     pub async fn is_same_user(&self) -> bool {
-        let (local, remote) = (self.local, self.remote);
-        let look = async || {
-            matches!(tokio::task::spawn_blocking(move || guarding::is_same_user(local, remote)).await, Ok(Some(true)))
+        let Self { local, remote, .. } = *self;
+        let ask_system = async || {
+            let answer = tokio::task::spawn_blocking(move || guarding::is_same_user(local, remote)).await;
+            matches!(answer, Ok(Some(true)))
         };
-        *self.is_same_user.get_or_init(look).await
+        *self.is_same_user.get_or_init(ask_system).await
     }
 }
 

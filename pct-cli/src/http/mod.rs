@@ -3,17 +3,17 @@
 mod access;
 mod fresh;
 mod listener;
+mod replies;
 mod routes;
 
 use std::io;
 use std::net::SocketAddr;
-use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::Result;
 use axum::extract::{DefaultBodyLimit, Request, State};
-use axum::http::{Method, StatusCode, header};
+use axum::http::{Method, StatusCode};
 use axum::middleware::{Next, from_fn, from_fn_with_state};
 use axum::response::{IntoResponse, Response};
 use axum::{Json, Router};
@@ -21,65 +21,71 @@ use pct_pty::{Console, ConsoleEvent, Error, ErrorCode};
 use rmcp::model::ProtocolVersion;
 use rmcp::transport::streamable_http_server::session::local::LocalSessionManager;
 use rmcp::transport::streamable_http_server::{StreamableHttpServerConfig, StreamableHttpService};
-use serde_json::json;
 
 pub use self::access::token;
-use self::fresh::Shells;
+use self::fresh::FreshShells;
 use self::listener::{Listener, Peer};
+use self::replies::refuse;
 use crate::exit::Exit;
-use crate::guard::Guard;
-use crate::mcp::{Server, unreadable};
-use crate::print;
+use crate::mcp::{McpServer, Service, unreadable};
+use crate::render::print;
 
 /// Room for the longest command, with its escapes.
 const MAX_BODY: usize = 8 << 20;
 const MAX_MCP_CONNECTIONS: usize = 1024;
 const MCP_IDLE_LIMIT: Duration = Duration::from_secs(3600);
 
-pub async fn serve(guard: Arc<Guard>, start_dir: PathBuf, address: SocketAddr) -> Result<Exit> {
-    let token: Arc<str> = token(guard.sessions.places())?.into();
+/// Serves until a signal ends the process.
+pub async fn serve(service: Arc<Service>, address: SocketAddr) -> Result<Exit> {
+    let token: Arc<str> = token(service.sessions.places())?.into();
     let socket = tokio::net::TcpListener::bind(address).await.map_err(|cause| bind_error(address, &cause))?;
-    let (shells, console) = (Arc::new(Shells::default()), Console::open().ok());
+    // The console catches signals from now on. If it cannot be opened, a signal ends the process in the default way.
+    let console = Console::open();
     print::note(format!("listening on http://{}", socket.local_addr()?));
     if !address.ip().is_loopback() {
         print::note("other machines can connect, and nothing is encrypted; `pct mcp --print-token` shows their token");
     }
-    let app = routes::router(guard.clone(), shells.clone(), start_dir.clone())
-        .merge(mcp_router(guard, start_dir))
+
+    let shells = Arc::new(FreshShells::default());
+    let app = routes::router(service.clone(), shells.clone())
+        .merge(mcp_router(service))
         .fallback(async || refuse(StatusCode::NOT_FOUND, "the routes are /health /execute /cd /cwd /permissions /mcp"))
         .layer(DefaultBodyLimit::max(MAX_BODY))
         .layer(from_fn_with_state(token, access::check));
     let server = axum::serve(Listener::new(socket), app.into_make_service_with_connect_info::<Peer>());
-    let farewell = tokio::task::spawn_blocking(move || {
+    let shutdown = tokio::task::spawn_blocking(move || {
         let exit = wait_for_signal(&console?);
-        shells.end();
-        Some(exit)
+        shells.end_all();
+        Ok::<_, Error>(exit)
     });
     tokio::select! {
-        served = server.into_future() => Ok(served.map(|()| Exit::SUCCESS)?),
-        Ok(Some(exit)) = farewell => Ok(exit),
+        served = server.into_future() => {
+            served?;
+            Ok(Exit::SUCCESS)
+        }
+        Ok(Ok(exit)) = shutdown => Ok(exit),
     }
 }
 
 fn wait_for_signal(console: &Console) -> Exit {
     loop {
         match console.next_event(None) {
-            Some(ConsoleEvent::Interrupted) => return Exit(130),
+            Some(ConsoleEvent::Interrupted) => return Exit::INTERRUPTED,
             Some(ConsoleEvent::Ended(status)) => return Exit(status),
             _ => {}
         }
     }
 }
 
-fn mcp_router(guard: Arc<Guard>, start_dir: PathBuf) -> Router {
+fn mcp_router(service: Arc<Service>) -> Router {
     let mut connections = LocalSessionManager::default();
     connections.session_config.keep_alive = Some(MCP_IDLE_LIMIT);
     let connections = Arc::new(connections);
     // `access` checks Host and Origin, for every route alike.
     let config = StreamableHttpServerConfig::default().disable_allowed_hosts().with_max_request_body_bytes(MAX_BODY);
-    let service = StreamableHttpService::new(Server::http_factory(guard, start_dir), connections.clone(), config);
+    let new_server = move || Ok(McpServer::for_http(service.clone()));
     Router::new()
-        .route_service("/mcp", service)
+        .route_service("/mcp", StreamableHttpService::new(new_server, connections.clone(), config))
         .route_layer(from_fn(refuse_unreadable))
         .route_layer(from_fn_with_state(connections, limit_connections))
 }
@@ -96,25 +102,18 @@ async fn refuse_unreadable(request: Request, next: Next) -> Response {
 }
 
 async fn limit_connections(State(open): State<Arc<LocalSessionManager>>, request: Request, next: Next) -> Response {
-    let headers = request.headers();
-    let stateless = ProtocolVersion::V_2026_07_28;
-    let opens_one = request.method() == Method::POST
-        && !headers.contains_key("mcp-session-id")
-        && headers.get("mcp-protocol-version").is_none_or(|version| version.as_bytes() < stateless.as_str().as_bytes());
-    if opens_one && open.sessions.read().await.len() >= MAX_MCP_CONNECTIONS {
+    if opens_mcp_connection(&request) && open.sessions.read().await.len() >= MAX_MCP_CONNECTIONS {
         return refuse(StatusCode::SERVICE_UNAVAILABLE, format!("{MAX_MCP_CONNECTIONS} MCP clients are connected"));
     }
     next.run(request).await
 }
 
-/// A refusal of the request itself, in the shape of the routes' own errors.
-fn refuse(status: StatusCode, message: impl ToString) -> Response {
-    let body = Json(json!({ "status": "error", "error": message.to_string() }));
-    match status {
-        StatusCode::UNAUTHORIZED => (status, [(header::WWW_AUTHENTICATE, "Bearer")], body).into_response(),
-        StatusCode::SERVICE_UNAVAILABLE => (status, [(header::RETRY_AFTER, "1")], body).into_response(),
-        _ => (status, body).into_response(),
-    }
+fn opens_mcp_connection(request: &Request) -> bool {
+    let headers = request.headers();
+    let first_stateless = ProtocolVersion::V_2026_07_28;
+    let version = headers.get("mcp-protocol-version");
+    let is_stateless = version.is_some_and(|version| version.as_bytes() >= first_stateless.as_str().as_bytes());
+    request.method() == Method::POST && !headers.contains_key("mcp-session-id") && !is_stateless
 }
 
 fn bind_error(address: SocketAddr, cause: &io::Error) -> Error {

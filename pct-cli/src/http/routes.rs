@@ -1,68 +1,38 @@
-//! host-terminal-mcp's five routes, with its shapes.
+//! host-terminal-mcp's five routes.
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use axum::Router;
 use axum::body::Bytes;
 use axum::extract::{FromRequest, Request, State};
 use axum::http::StatusCode;
 use axum::response::{IntoResponse, Response};
 use axum::routing::{get, post};
-use axum::{Json, Router};
 use parking_lot::Mutex;
+use pct_core::limits;
 use pct_pty::Error;
+use pct_pty::gate::{Attempt, Caller, Gate, Refusal};
 use pct_pty::permissions::Decision;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
-use serde_json::{Value, json};
 
-use super::fresh::{self, Ran, Shells};
-use super::refuse;
-use crate::guard::audit::{self, Approver};
-use crate::guard::question::Question;
-use crate::guard::{Grants, Guard, Rules};
+use super::fresh::FreshShells;
+use super::replies::{Body, Execution, path_text, refuse};
+use crate::mcp::Service;
 
-struct Rest {
-    guard: Arc<Guard>,
-    shells: Arc<Shells>,
+const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
+
+struct Routes {
+    service: Arc<Service>,
+    shells: Arc<FreshShells>,
+    /// The routes cannot tell their callers apart, and cannot ask a person.
+    caller: Caller,
     /// All callers share it.
-    dir: Mutex<PathBuf>,
+    current_dir: Mutex<PathBuf>,
 }
 
-type Shared = State<Arc<Rest>>;
-
-pub fn router(guard: Arc<Guard>, shells: Arc<Shells>, start_dir: PathBuf) -> Router {
-    Router::new()
-        .route("/health", get(async |State(rest): Shared| rest.answer(rest.health())))
-        .route("/permissions", get(async |State(rest): Shared| rest.answer(rest.permissions())))
-        .route("/cwd", get(async |State(rest): Shared| rest.answer(Ok(rest.cwd()))))
-        .route("/cd", post(async |State(rest): Shared, request: Request| work(rest, request, Rest::cd).await))
-        .route("/execute", post(async |State(rest): Shared, request: Request| work(rest, request, Rest::execute).await))
-        .with_state(Arc::new(Rest { guard, shells, dir: Mutex::new(start_dir) }))
-}
-
-/// Reads the body, and runs a route that may block.
-async fn work<T: DeserializeOwned + Send + 'static>(
-    rest: Arc<Rest>,
-    request: Request,
-    route: fn(&Rest, T) -> Result<Value, Error>,
-) -> Response {
-    let place = match rest.guard.admit() {
-        Ok(place) => place,
-        Err(error) => return refuse(StatusCode::SERVICE_UNAVAILABLE, error),
-    };
-    let body = match Bytes::from_request(request, &()).await {
-        Ok(body) => body,
-        Err(cause) => return refuse(cause.status(), cause.body_text()),
-    };
-    let request = match serde_json::from_slice(body.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&body)) {
-        Ok(request) => request,
-        Err(cause) => return refuse(StatusCode::UNPROCESSABLE_ENTITY, format!("bad JSON in the body: {cause}")),
-    };
-    // The place is taken until the work ends, even if the caller leaves.
-    let done = tokio::task::spawn_blocking(move || (rest.answer(route(&rest, request)), place).0).await;
-    done.unwrap_or_else(|cause| refuse(StatusCode::INTERNAL_SERVER_ERROR, cause))
-}
+type Shared = State<Arc<Routes>>;
 
 #[derive(Deserialize)]
 struct Cd {
@@ -75,100 +45,141 @@ struct Execute {
     working_directory: Option<String>,
 }
 
-impl Rest {
-    fn answer(&self, reply: Result<Value, Error>) -> Response {
-        let refusal = |error: Error| refuse(StatusCode::OK, self.guard.mask.over(&error.to_string()));
-        reply.map_or_else(refusal, |reply| Json(reply).into_response())
+pub fn router(service: Arc<Service>, shells: Arc<FreshShells>) -> Router {
+    let current_dir = Mutex::new(service.start_dir.clone());
+    let routes = Routes { service, shells, caller: Caller::new("rest"), current_dir };
+    Router::new()
+        .route("/health", get(async |State(routes): Shared| routes.respond(routes.health())))
+        .route("/permissions", get(async |State(routes): Shared| routes.respond(routes.permissions())))
+        .route("/cwd", get(async |State(routes): Shared| routes.cwd()))
+        .route("/cd", post(async |State(routes): Shared, request| run_blocking(routes, request, Routes::cd).await))
+        .route(
+            "/execute",
+            post(async |State(routes): Shared, request| run_blocking(routes, request, Routes::execute).await),
+        )
+        .with_state(Arc::new(routes))
+}
+
+/// Reads the body, and runs a route that may block.
+async fn run_blocking<T: DeserializeOwned + Send + 'static>(
+    routes: Arc<Routes>,
+    request: Request,
+    route: fn(&Routes, T) -> Result<Body, Error>,
+) -> Response {
+    let slot = match routes.service.take_slot() {
+        Ok(slot) => slot,
+        Err(error) => return refuse(StatusCode::SERVICE_UNAVAILABLE, error),
+    };
+    let body = match Bytes::from_request(request, &()).await {
+        Ok(body) => body,
+        Err(cause) => return refuse(cause.status(), cause.body_text()),
+    };
+    let arguments = match serde_json::from_slice(body.strip_prefix(BYTE_ORDER_MARK).unwrap_or(&body)) {
+        Ok(arguments) => arguments,
+        Err(cause) => return refuse(StatusCode::UNPROCESSABLE_ENTITY, format!("bad JSON in the body: {cause}")),
+    };
+    let work = tokio::task::spawn_blocking(move || {
+        // The slot stays taken until the work ends, even if the caller leaves.
+        let _slot = slot;
+        routes.respond(route(&routes, arguments))
+    });
+    work.await.unwrap_or_else(|cause| refuse(StatusCode::INTERNAL_SERVER_ERROR, cause))
+}
+
+impl Routes {
+    fn gate(&self) -> &Gate {
+        &self.service.gate
     }
 
-    fn rules(&self) -> Result<Rules, Error> {
-        self.guard.rules(&Grants::default())
+    /// As in host-terminal-mcp, a route's own errors have the status 200.
+    fn respond(&self, result: Result<Body, Error>) -> Response {
+        let body = result.unwrap_or_else(|error| Body::error(self.gate().mask().masked(&error.to_string())));
+        body.into_response()
     }
 
-    fn audit(&self, event: &str, parts: impl IntoIterator<Item = Value>) {
-        self.guard.audit.record(event, parts.into_iter().chain([json!({ "via": "rest" })]));
-    }
-
-    /// Anyone may ask, so a mistake in the config is not spelled out.
-    fn health(&self) -> Result<Value, Error> {
-        let rules =
-            self.rules().map_err(|error| Error::new(error.code, "the config is unusable", "see /permissions"))?;
-        Ok(json!({ "status": "ok", "service": "host-terminal-mcp", "permission_mode": rules.policy.mode() }))
-    }
-
-    fn permissions(&self) -> Result<Value, Error> {
-        let Rules { config, policy } = self.rules()?;
-        let directories: Vec<_> = policy.allowed_directories().iter().map(|dir| dir.to_string_lossy()).collect();
-        Ok(json!({
-            "status": "success", "permission_mode": policy.mode(),
-            "num_allowed_patterns": policy.allowed().len(), "num_blocked_patterns": policy.blocked().len(),
-            "allowed_directories": directories, "timeout_seconds": config.timeout_seconds,
-        }))
-    }
-
-    fn cwd(&self) -> Value {
-        json!({ "status": "success", "current_directory": self.dir.lock().to_string_lossy() })
-    }
-
-    fn cd(&self, Cd { path }: Cd) -> Result<Value, Error> {
-        if path.trim().is_empty() {
-            return Ok(json!({ "status": "error", "error": "No path provided" }));
+    fn health(&self) -> Result<Body, Error> {
+        match self.gate().rules(&self.caller) {
+            Ok(rules) => Ok(Body::Health { service: "host-terminal-mcp", permission_mode: rules.policy.mode() }),
+            // Anyone may ask, so a mistake in the config is not spelled out.
+            Err(error) => Err(Error::new(error.code, "the config is unusable", "see /permissions")),
         }
-        let (policy, mut dir) = (self.rules()?.policy, self.dir.lock());
-        let (status, message) = match policy.check_directory(Path::new(path.trim()), &dir) {
-            Ok(real) => {
-                *dir = real;
-                self.audit("directory", [json!({ "directory": dir.to_string_lossy() })]);
-                ("success", format!("Changed directory to: {}", dir.display()))
+    }
+
+    fn permissions(&self) -> Result<Body, Error> {
+        let rules = self.gate().rules(&self.caller)?;
+        Ok(Body::Permissions {
+            permission_mode: rules.policy.mode(),
+            num_allowed_patterns: rules.policy.allowed().len(),
+            num_blocked_patterns: rules.policy.blocked().len(),
+            allowed_directories: rules.policy.allowed_directories().iter().map(|dir| path_text(dir)).collect(),
+            timeout_seconds: rules.config.timeout_seconds,
+        })
+    }
+
+    fn cwd(&self) -> Body {
+        Body::Directory { current_directory: path_text(&self.current_dir.lock()) }
+    }
+
+    fn cd(&self, request: Cd) -> Result<Body, Error> {
+        let path = request.path.trim();
+        if path.is_empty() {
+            return Ok(Body::error("No path provided"));
+        }
+        let rules = self.gate().rules(&self.caller)?;
+        let mut current_dir = self.current_dir.lock();
+        match self.gate().authorize_directory(&self.caller, &rules, Path::new(path), &current_dir) {
+            Ok(dir) => {
+                self.gate().record_directory(&self.caller, &dir, None);
+                let message = format!("Changed directory to: {}", dir.display());
+                *current_dir = dir;
+                Ok(Body::DirectoryChanged { message, current_directory: path_text(&current_dir) })
             }
             Err(refused) => {
-                self.audit("refused", [json!({ "directory": path, "reason": refused.to_string() })]);
-                ("error", refused.to_string())
+                Ok(Body::DirectoryRefused { message: refused.to_string(), current_directory: path_text(&current_dir) })
             }
-        };
-        Ok(json!({ "status": status, "message": message, "current_directory": dir.to_string_lossy() }))
+        }
     }
 
-    fn execute(&self, Execute { command, working_directory }: Execute) -> Result<Value, Error> {
-        let command = command.trim();
+    fn execute(&self, request: Execute) -> Result<Body, Error> {
+        let command = request.command.trim();
         if command.is_empty() {
-            return Ok(json!({ "status": "error", "error": "No command provided" }));
+            return Ok(Body::error("No command provided"));
         }
-        pct_core::limits::check_command(command)?;
-        let (Rules { config, policy }, current) = (self.rules()?, self.dir.lock().clone());
-        let wanted = working_directory.filter(|dir| !dir.is_empty()).map_or_else(|| current.clone(), PathBuf::from);
-        let checked = policy.check_directory(&wanted, &current);
-        let verdict = policy.judge(command, checked.as_ref().unwrap_or(&current));
-        let mask = self.guard.mask.with_command(command);
-        let subject = audit::judged(command, checked.as_ref().unwrap_or(&wanted), &verdict);
-        let dir = match checked {
-            _ if verdict.decision == Decision::Deny => {
-                self.audit("refused", [subject]);
-                let reason = mask.over(&verdict.reason);
-                return Ok(json!({ "status": "error", "error": format!("Command not allowed: {reason}") }));
-            }
-            Err(refused) => {
-                self.audit("refused", [subject, json!({ "decision": Decision::Deny, "reason": refused.to_string() })]);
-                return Ok(Ran::failed(format!("Working directory not allowed: {refused}")).reply(&wanted));
-            }
-            Ok(dir) => dir,
+        limits::check_command(command)?;
+        let gate = self.gate();
+        let rules = gate.rules(&self.caller)?;
+        let current_dir = self.current_dir.lock().clone();
+        let wanted_dir = match request.working_directory {
+            Some(dir) if !dir.is_empty() => PathBuf::from(dir),
+            _ => current_dir.clone(),
         };
-        let approver = (verdict.decision == Decision::Ask).then_some(Approver::Terminal);
-        if approver.is_some() && !self.take_permit(command, &dir)? {
-            self.audit("pending", [subject]);
-            let message = "It is not on the allow list. A person can permit it with `pct approve`; then send it again.";
-            return Ok(json!({ "status": "needs_approval", "command": mask.over(command), "message": message }));
-        }
-        self.audit("run", [subject, json!({ "approvedBy": approver })]);
-        let ran = fresh::run(&self.guard, &self.shells, &config, command, &dir);
-        self.audit("exit", [json!({ "command": command, "exitCode": ran.code, "timedOut": ran.timed_out })]);
-        Ok(ran.reply(&dir))
+
+        let mut attempt = Attempt::new(command).directory(wanted_dir.clone());
+        let permit = match gate.authorize(&self.caller, &rules, &mut attempt, &current_dir) {
+            Ok(permit) => permit,
+            Err(refusal) => return self.word_refusal(refusal, command, &wanted_dir),
+        };
+        gate.record_start(&self.caller, &permit, None);
+        let execution = self.shells.run(gate, &rules.config, command, permit.directory());
+        gate.record_process_exit(&self.caller, &permit, execution.exit_code, execution.timed_out);
+        Ok(Body::executed(execution, permit.directory()))
     }
 
-    /// Uses up a person's permit, or else asks for one.
-    fn take_permit(&self, command: &str, dir: &Path) -> Result<bool, Error> {
-        let (question, pending, config) =
-            (Question::run(command, dir.into())?, &self.guard.pending, self.guard.file.path());
-        Ok(pending.take_permit(&question, config)? || pending.add(&question, config).map(|()| false)?)
+    fn word_refusal(&self, refusal: Refusal, command: &str, wanted_dir: &Path) -> Result<Body, Error> {
+        let mask = self.gate().mask().with_command(command);
+        match refusal {
+            // host-terminal-mcp looks at the command before it looks at the directory.
+            Refusal::Denied(verdict) | Refusal::Directory { verdict, .. } if verdict.decision == Decision::Deny => {
+                Ok(Body::error(format!("Command not allowed: {}", mask.masked(&verdict.reason))))
+            }
+            Refusal::Directory { cause, .. } => {
+                Ok(Body::executed(Execution::failed(format!("Working directory not allowed: {cause}")), wanted_dir))
+            }
+            Refusal::Pending => Ok(Body::NeedsApproval {
+                command: mask.masked(command),
+                message: "It is not on the allow list. A person can permit it with `pct approve`; then send it again.",
+            }),
+            other => Err(other.into()),
+        }
     }
 }

@@ -1,18 +1,20 @@
 //! The MCP server: the protocol's side of the tools and prompts.
 
-mod connection;
+mod call;
+mod client_state;
 mod elicitation;
 mod progress;
 mod prompts;
 mod reply;
-mod shells;
+mod service;
+mod sessions;
 mod tools;
 pub mod unreadable;
 
-use std::path::PathBuf;
 use std::sync::Arc;
 
 use anyhow::Result;
+use pct_pty::gate::Caller;
 use pct_pty::{Error, ErrorCode};
 use rmcp::model::{
     CallToolRequestParams, CallToolResponse, GetPromptRequestParams, GetPromptResponse, Implementation,
@@ -20,133 +22,175 @@ use rmcp::model::{
 };
 use rmcp::service::{RequestContext, ServerInitializeError};
 use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
+use serde_json::Value;
 
-use self::connection::Connection;
-use self::elicitation::{Asked, Forms};
-use self::progress::Progress;
-use self::tools::{Call, Halt, Tool};
-use crate::guard::Guard;
+use self::call::{ToolCall, ToolError};
+use self::client_state::ClientState;
+use self::elicitation::OpenForms;
+use self::progress::ProgressReporter;
+pub use self::service::Service;
+use self::tools::Handler;
 
 const INSTRUCTIONS: &str = "A persistent terminal on the user's machine. execute_command runs in a shell that keeps \
 its directory, variables and jobs between calls. A call never kills a command: when a result says that it is running \
 or waits for input, go on with wait_for, send_input or stop_command. Commands are judged first. If one is refused, \
 tell the user and do not look for a way round.";
 
-type Request = RequestContext<RoleServer>;
+type McpRequest = RequestContext<RoleServer>;
 
 /// The server as one client sees it.
 #[derive(Clone)]
-pub struct Server {
-    guard: Arc<Guard>,
-    connection: Arc<Connection>,
+pub struct McpServer {
+    service: Arc<Service>,
+    client: Arc<ClientState>,
     transport: Transport,
 }
 
 #[derive(Clone)]
 enum Transport {
-    Stdio(Arc<Forms>),
+    Stdio(Arc<OpenForms>),
     /// It never shows forms: whoever holds the token could fill them in, and that may be the model.
     Http,
 }
 
-impl Server {
+impl McpServer {
     /// Serves one client on the standard streams, until it leaves.
-    pub async fn serve_stdio(guard: Arc<Guard>, start_dir: PathBuf) -> Result<()> {
-        let connection = Arc::new(Connection::new(start_dir));
-        let server = Self { guard, connection, transport: Transport::Stdio(Arc::default()) };
+    pub async fn serve_stdio(service: Arc<Service>) -> Result<()> {
+        let server = Self::new(service, Transport::Stdio(Arc::default()));
         let (input, output) = rmcp::transport::io::stdio_pipes();
         match server.serve(unreadable::Streams::new(input, output)).await {
-            Ok(service) => drop(service.waiting().await?),
-            Err(ServerInitializeError::ConnectionClosed(_)) => {}
-            Err(error) => return Err(error.into()),
+            Ok(running) => {
+                running.waiting().await?;
+                Ok(())
+            }
+            Err(ServerInitializeError::ConnectionClosed(_)) => Ok(()),
+            Err(error) => Err(error.into()),
         }
-        Ok(())
     }
 
-    /// Makes a server for each HTTP client.
-    pub fn http_factory(guard: Arc<Guard>, start_dir: PathBuf) -> impl Fn() -> std::io::Result<Self> + use<> {
-        move || {
-            let connection = Arc::new(Connection::new(start_dir.clone()));
-            Ok(Self { guard: guard.clone(), connection, transport: Transport::Http })
+    /// The server for one HTTP client.
+    pub fn for_http(service: Arc<Service>) -> Self {
+        Self::new(service, Transport::Http)
+    }
+
+    fn new(service: Arc<Service>, transport: Transport) -> Self {
+        Self { service, client: Arc::new(ClientState::connected()), transport }
+    }
+
+    fn forms(&self) -> Option<&OpenForms> {
+        match &self.transport {
+            Transport::Stdio(forms) => Some(forms),
+            Transport::Http => None,
+        }
+    }
+
+    fn client_state(&self, request: &McpRequest) -> Arc<ClientState> {
+        match self.transport {
+            Transport::Http if is_stateless(request) => Arc::new(ClientState::stateless()),
+            _ => self.client.clone(),
+        }
+    }
+
+    fn caller(&self, client: &ClientState, request: &McpRequest) -> Caller {
+        let via = match self.transport {
+            Transport::Stdio(_) => "stdio",
+            Transport::Http => "http",
+        };
+        let caller = Caller::new(via)
+            .client(request.client_info().map(|info| info.name))
+            .can_ask(self.forms().is_some() && elicitation::is_offered(request));
+        match &client.connection {
+            Some(connection) => caller.connection(connection),
+            None => caller,
         }
     }
 
     /// Calls a tool, and calls it again with the answer if it has a question for a person.
-    async fn converse(
+    async fn run_tool(
         &self,
-        tool: Tool,
+        handler: Handler,
         params: CallToolRequestParams,
-        request: &Request,
+        request: &McpRequest,
     ) -> Result<CallToolResponse, Error> {
-        let _place = self.guard.admit()?;
-        let (connection, forms, via) = match &self.transport {
-            Transport::Stdio(forms) => (self.connection.clone(), Some(forms), "stdio"),
-            Transport::Http if is_stateless(request) => (Arc::new(self.connection.for_one_request()), None, "http"),
-            Transport::Http => (self.connection.clone(), None, "http"),
-        };
-        let mut asked = forms.and_then(|forms| forms.returned(&params));
-        let arguments = Arc::new(serde_json::Value::Object(params.arguments.unwrap_or_default()));
+        let _slot = self.service.take_slot()?;
+        let client = self.client_state(request);
+        let mut caller = self.caller(&client, request);
+        if let Some(forms) = self.forms()
+            && let Some((question, answer)) = forms.take_returned(&params)
+        {
+            caller = caller.answered(question, answer);
+        }
+        let arguments = Arc::new(Value::Object(params.arguments.unwrap_or_default()));
         loop {
-            let progress = Progress::default();
-            let call = Call {
-                guard: self.guard.clone(),
-                connection: connection.clone(),
-                caller: serde_json::json!({ "via": via, "client": request.client_info().map(|client| client.name) }),
-                can_ask: forms.is_some() && elicitation::is_offered(request),
+            let progress = ProgressReporter::default();
+            let call = ToolCall {
+                service: self.service.clone(),
+                client: client.clone(),
+                caller: caller.clone(),
                 progress: progress.clone(),
-                asked,
             };
             let arguments = arguments.clone();
-            let work = tokio::task::spawn_blocking(move || tool(&call, &arguments));
-            let failed = |cause| Error::new(ErrorCode::Other, format!("the tool failed: {cause}"), "try again");
-            let question = match progress.report_during(work, request, &self.guard.mask).await.map_err(failed)? {
+            let work = tokio::task::spawn_blocking(move || handler(&call, &arguments));
+            let reply = progress
+                .report_during(work, request, self.service.gate.mask())
+                .await
+                .map_err(|cause| Error::new(ErrorCode::Other, format!("the tool failed: {cause}"), "try again"))?;
+            let question = match reply {
                 Ok(result) => return Ok(result.into()),
-                Err(Halt::Refused(error)) => return Err(error),
-                Err(Halt::Ask(question)) => question,
+                Err(ToolError::Refused(error)) => return Err(error),
+                Err(ToolError::Ask(question)) => question,
             };
-            asked = match forms.filter(|_| is_stateless(request)) {
-                Some(forms) => return forms.hand_out(question).map(Into::into),
-                None => Some(Asked { answer: elicitation::ask(&question, request).await?, question }),
-            };
+            if let Some(forms) = self.forms()
+                && is_stateless(request)
+            {
+                return Ok(forms.hand_out(question)?.into());
+            }
+            let answer = elicitation::ask(&question, request).await?;
+            caller = caller.answered(question, answer);
         }
     }
 }
 
 /// From this revision on, there is no handshake and the server sends no requests.
-fn is_stateless(request: &Request) -> bool {
+fn is_stateless(request: &McpRequest) -> bool {
     request.protocol_version().is_some_and(|version| version.as_str() >= ProtocolVersion::V_2026_07_28.as_str())
 }
 
-impl ServerHandler for Server {
+impl ServerHandler for McpServer {
     fn get_info(&self) -> ServerConfig {
         ServerConfig::new(ServerCapabilities::builder().enable_prompts().enable_tools().build())
             .with_server_info(Implementation::new("pct", env!("CARGO_PKG_VERSION")))
             .with_instructions(INSTRUCTIONS)
     }
 
-    async fn list_tools(&self, _: Option<PaginatedRequestParams>, _: Request) -> Result<ListToolsResult, ErrorData> {
-        let tools = serde_json::from_str(tools::CATALOG);
-        tools.map(ListToolsResult::with_all_items).map_err(|cause| ErrorData::internal_error(cause.to_string(), None))
+    async fn list_tools(&self, _: Option<PaginatedRequestParams>, _: McpRequest) -> Result<ListToolsResult, ErrorData> {
+        Ok(ListToolsResult::with_all_items(tools::definitions()))
     }
 
-    async fn call_tool(&self, params: CallToolRequestParams, request: Request) -> Result<CallToolResponse, ErrorData> {
-        let unknown = || ErrorData::invalid_params(format!("there is no tool {:?}; see tools/list", params.name), None);
-        let tool = tools::named(&params.name).ok_or_else(unknown)?;
-        Ok(self
-            .converse(tool, params, &request)
-            .await
-            .unwrap_or_else(|error| reply::refusal(error, &self.guard.mask).into()))
+    async fn call_tool(
+        &self,
+        params: CallToolRequestParams,
+        request: McpRequest,
+    ) -> Result<CallToolResponse, ErrorData> {
+        let Some(handler) = tools::handler(&params.name) else {
+            let message = format!("there is no tool {:?}; see tools/list", params.name);
+            return Err(ErrorData::invalid_params(message, None));
+        };
+        match self.run_tool(handler, params, &request).await {
+            Ok(response) => Ok(response),
+            Err(error) => Ok(reply::refusal(error, self.service.gate.mask()).into()),
+        }
     }
 
     async fn list_prompts(
         &self,
         _: Option<PaginatedRequestParams>,
-        _: Request,
+        _: McpRequest,
     ) -> Result<ListPromptsResult, ErrorData> {
         Ok(prompts::list())
     }
 
-    async fn get_prompt(&self, params: GetPromptRequestParams, _: Request) -> Result<GetPromptResponse, ErrorData> {
+    async fn get_prompt(&self, params: GetPromptRequestParams, _: McpRequest) -> Result<GetPromptResponse, ErrorData> {
         prompts::get(&params).map(Into::into)
     }
 }

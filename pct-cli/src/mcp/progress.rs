@@ -4,17 +4,18 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
+use pct_pty::gate::Mask;
 use pct_pty::{Cancel, Client, CommandId, Log};
 use rmcp::model::ProgressNotificationParam;
 
-use super::Request;
-use crate::guard::mask::Mask;
+use super::McpRequest;
+use crate::render::text::truncated;
 
 const INTERVAL: Duration = Duration::from_secs(1);
-const LONGEST_MESSAGE: usize = 200;
+const MAX_MESSAGE_CHARACTERS: usize = 200;
 
 #[derive(Clone, Default)]
-pub struct Progress {
+pub struct ProgressReporter {
     pub cancel: Cancel,
     watched: Arc<Mutex<Option<(Client, CommandId)>>>,
 }
@@ -28,13 +29,14 @@ impl Drop for CancelOnDrop<'_> {
     }
 }
 
-impl Progress {
+impl ProgressReporter {
     /// Names the command whose last line is reported.
     pub fn watch(&self, client: &Client, id: CommandId) {
         *self.watched.lock() = Some((client.clone(), id));
     }
 
-    pub async fn report_during<T>(&self, work: impl Future<Output = T>, request: &Request, mask: &Mask) -> T {
+    /// Reports until `work` is done. If the client cancels the request, `work` is told so, and is still awaited.
+    pub async fn report_during<T>(&self, work: impl Future<Output = T>, request: &McpRequest, mask: &Mask) -> T {
         let _cancel = CancelOnDrop(&self.cancel);
         tokio::pin!(work);
         tokio::select! {
@@ -44,21 +46,28 @@ impl Progress {
         work.await
     }
 
-    async fn report(&self, request: &Request, mask: &Mask) {
+    /// Never returns.
+    async fn report(&self, request: &McpRequest, mask: &Mask) {
         let Some(token) = request.meta.get_progress_token() else { return std::future::pending().await };
         let began = Instant::now();
         loop {
             tokio::time::sleep(INTERVAL).await;
-            let mut note = ProgressNotificationParam::new(token.clone(), began.elapsed().as_secs() as f64);
-            let watched = self.watched.lock().clone();
-            let line = tokio::task::spawn_blocking(|| last_line(watched?)).await.ok().flatten();
-            note.message = line.map(|line| mask.over(&line).chars().take(LONGEST_MESSAGE).collect());
-            let _ = request.peer.notify_progress(note).await;
+            let mut notification = ProgressNotificationParam::new(token.clone(), began.elapsed().as_secs() as f64);
+            if let Some(line) = self.last_line().await {
+                notification.message = Some(truncated(&mask.masked(&line), MAX_MESSAGE_CHARACTERS, ""));
+            }
+            if let Err(cause) = request.peer.notify_progress(notification).await {
+                tracing::debug!("cannot report progress: {cause}");
+            }
         }
     }
-}
 
-fn last_line((client, id): (Client, CommandId)) -> Option<String> {
-    let output = client.log(&Log::new().id(id).tail(1)).ok()?.output;
-    Some(output.trim().to_owned()).filter(|line| !line.is_empty())
+    /// If the line cannot be read, the call's own wait meets the same error and reports it.
+    async fn last_line(&self) -> Option<String> {
+        let (client, id) = self.watched.lock().clone()?;
+        let read = tokio::task::spawn_blocking(move || client.log(&Log::new().id(id).tail(1)));
+        let Ok(Ok(outcome)) = read.await else { return None };
+        let line = outcome.output.trim();
+        (!line.is_empty()).then(|| line.to_owned())
+    }
 }

@@ -4,6 +4,7 @@ use rmcp::ErrorData;
 use rmcp::model::{
     GetPromptRequestParams, GetPromptResult, ListPromptsResult, Prompt, PromptArgument, PromptMessage, Role,
 };
+use serde_json::Value;
 
 use crate::skills::{FOR_MCP, Skill};
 
@@ -16,10 +17,16 @@ pub fn list() -> ListPromptsResult {
 }
 
 pub fn get(params: &GetPromptRequestParams) -> Result<GetPromptResult, ErrorData> {
-    let unknown = || ErrorData::invalid_params(format!("there is no prompt {:?}; see prompts/list", params.name), None);
-    let skill = FOR_MCP.iter().find(|skill| skill.name == params.name).ok_or_else(unknown)?;
-    let task = params.arguments.as_ref().and_then(|arguments| arguments.get(TASK)?.as_str());
-    let texts = [skill.body()].into_iter().chain(task.filter(|task| !task.is_empty()));
-    let messages = texts.map(|text| PromptMessage::new_text(Role::User, text)).collect();
+    let Some(skill) = FOR_MCP.iter().find(|skill| skill.name == params.name) else {
+        let message = format!("there is no prompt {:?}; see prompts/list", params.name);
+        return Err(ErrorData::invalid_params(message, None));
+    };
+    let mut messages = vec![PromptMessage::new_text(Role::User, skill.body())];
+    if let Some(arguments) = &params.arguments
+        && let Some(Value::String(task)) = arguments.get(TASK)
+        && !task.is_empty()
+    {
+        messages.push(PromptMessage::new_text(Role::User, task));
+    }
     Ok(GetPromptResult::new(messages).with_description(skill.description()))
 }

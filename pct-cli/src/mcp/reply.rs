@@ -1,39 +1,92 @@
 //! Results as a model reads them: the output, how things stand, and what to call next.
 
-use pct_pty::{Error, ErrorCode, Outcome, State, Summary};
+use pct_pty::gate::{Mask, Refusal};
+use pct_pty::permissions::{Basis, Typing};
+use pct_pty::{Error, ErrorCode, Outcome, Remedy, State, Summary};
 use rmcp::model::{CallToolResult, ContentBlock};
-use serde_json::{Value, json};
+use serde::Serialize;
 
-use crate::guard::mask::Mask;
-use crate::print;
+use crate::render::error::{ErrorJson, WordedError, names_verbs};
+use crate::render::text;
 
-pub fn success(text: impl Into<String>, structured: Value) -> CallToolResult {
-    let mut result = CallToolResult::success(vec![ContentBlock::text(text)]);
-    result.structured_content = Some(structured);
-    result
+const WAIT_OR_STOP: &str = "call wait_for or stop_command, or use another session";
+const RUN_OR_READ: &str = "execute_command starts a command, and read_output shows the last";
+const LIST_OR_START: &str = "list_sessions shows them, and execute_command starts one";
+const USE_KNOWN_ID: &str = "use the session and id of a result of execute_command";
+
+/// A result, as text and as structured content.
+pub fn success(text: impl Into<String>, structured: &impl Serialize) -> CallToolResult {
+    match serde_json::to_value(structured) {
+        Ok(structured) => {
+            let mut result = CallToolResult::success(vec![ContentBlock::text(text)]);
+            result.structured_content = Some(structured);
+            result
+        }
+        Err(cause) => CallToolResult::error(vec![ContentBlock::text(format!("cannot encode the result: {cause}"))]),
+    }
 }
 
-pub fn refusal(mut error: Error, mask: &Mask) -> CallToolResult {
-    mask.apply(&mut error.message);
-    mask.apply(&mut error.hint);
-    error.remedy = None;
-    // The library's hints name verbs of the command line, which a model has no use for.
-    if error.hint.contains("`pct ") {
-        match error.code {
-            ErrorCode::Busy => error.hint = "call wait_for or stop_command, or use another session".into(),
-            ErrorCode::Idle => error.hint = "execute_command starts a command, and read_output shows the last".into(),
-            ErrorCode::NoSession => error.hint = "list_sessions shows them, and execute_command starts one".into(),
-            ErrorCode::NoCommand => error.hint = "use the session and id of a result of execute_command".into(),
-            _ => {}
-        }
-    }
-    let mut result = success(error.to_string(), json!({ "error": error }));
+pub fn refusal(error: Error, mask: &Mask) -> CallToolResult {
+    let hint = hint_with_tools(&error).unwrap_or(&error.hint);
+    let error = WordedError::new(error.code, mask.masked(&error.message), mask.masked(hint));
+    let mut result = success(error.to_string(), &ErrorJson { error: &error });
     result.is_error = Some(true);
     result
 }
 
-/// A command's result, which is an error if the command failed.
-pub fn outcome(outcome: Outcome, notes: &[String], mask: &Mask) -> CallToolResult {
+/// The next step in terms of tools, since a model has no use for verbs of the command line. Where no tool helps, the
+/// library's hint stays, for the model to pass on to the user.
+fn hint_with_tools(error: &Error) -> Option<&'static str> {
+    let Some(remedy) = error.remedy else {
+        return if names_verbs(&error.hint) { hint_for_code(error.code) } else { None };
+    };
+    match remedy {
+        Remedy::WaitStopOrFork
+        | Remedy::LookQueueOrFork
+        | Remedy::QueueOrFork
+        | Remedy::LookAnswerOrFork
+        | Remedy::LookOrStop
+        | Remedy::RetryOrStop
+        | Remedy::KillSession
+        | Remedy::KillAnyway => Some(WAIT_OR_STOP),
+        Remedy::ReadResult { .. } | Remedy::RunOrReadLast => Some(RUN_OR_READ),
+        Remedy::ListOrStartSession | Remedy::StartAgain | Remedy::StartAgainOrReadLog => Some(LIST_OR_START),
+        Remedy::ListCommands | Remedy::RunFirstCommand => Some(USE_KNOWN_ID),
+        _ => hint_for_code(error.code),
+    }
+}
+
+fn hint_for_code(code: ErrorCode) -> Option<&'static str> {
+    match code {
+        ErrorCode::Busy => Some(WAIT_OR_STOP),
+        ErrorCode::Idle => Some(RUN_OR_READ),
+        ErrorCode::NoSession => Some(LIST_OR_START),
+        ErrorCode::NoCommand => Some(USE_KNOWN_ID),
+        _ => None,
+    }
+}
+
+/// The gate's refusal, with a next step in terms of tools where there is one.
+pub fn word_refusal(refusal: Refusal) -> Error {
+    let hint = match &refusal {
+        Refusal::Denied(verdict) if verdict.basis != Basis::Blocked => {
+            "use a command from get_permission_status, or ask for mode ask with set_permission_mode"
+        }
+        Refusal::Directory { .. } => {
+            "get_permission_status lists the allowed directories, and change_directory goes to one"
+        }
+        Refusal::Input(typing) if *typing != Typing::Paging => "stop_command ends it",
+        Refusal::ForeignCommand { session, id } => {
+            let message = format!("command {id} of {session} was not started through MCP");
+            return Error::new(refusal.code(), message, "leave it to the user; execute_command runs beside it");
+        }
+        _ => return refusal.into(),
+    };
+    Error::new(refusal.code(), refusal.to_string(), hint)
+}
+
+/// A command's result, which is an error if the command failed. `notes` are shown before the command's own.
+pub fn outcome(outcome: Outcome, notes: Vec<String>, mask: &Mask) -> CallToolResult {
     let has_failed = outcome.state == State::Lost || outcome.exit_code.is_some_and(|code| code != 0);
     let mut result = output(outcome, notes, mask);
     result.is_error = Some(has_failed);
@@ -41,46 +94,80 @@ pub fn outcome(outcome: Outcome, notes: &[String], mask: &Mask) -> CallToolResul
 }
 
 /// A command's output, for a call that succeeded whatever the command's code.
-pub fn output(mut outcome: Outcome, notes: &[String], mask: &Mask) -> CallToolResult {
-    let texts = [&mut outcome.output, &mut outcome.summary.command].into_iter().chain(&mut outcome.summary.prompt);
-    let texts = texts.chain(&mut outcome.summary.notes);
-    texts.for_each(|text| mask.apply(text));
-    let mut text = outcome.output.clone();
-    if !text.is_empty() && !text.ends_with('\n') {
-        text.push('\n');
+pub fn output(mut outcome: Outcome, mut notes: Vec<String>, mask: &Mask) -> CallToolResult {
+    mask_outcome(&mut outcome, mask);
+    let address = format!("session={:?} id={}", outcome.session.as_str(), outcome.id);
+    notes.append(&mut outcome.summary.notes);
+    if outcome.omitted_lines > 0 {
+        notes.push(format!("for the omitted lines, call read_output with {address} and lines or grep"));
     }
-    let Summary { session, id, .. } = &outcome.summary;
-    let which = format!("session={:?} id={id}", session.as_str());
-    let warnings = [
-        (outcome.omitted_lines > 0, format!("for the omitted lines, call read_output with {which} and lines or grep")),
-        (outcome.output_missing, "some output is no longer stored".into()),
-        (outcome.shell_restarted, "the shell restarted, and kept only its directory and exported variables".into()),
-    ];
-    let warnings = warnings.into_iter().filter_map(|(applies, warning)| applies.then_some(warning));
-    let mut notes: Vec<_> =
-        notes.iter().chain(&outcome.notes).cloned().chain(warnings).chain([standing(&outcome, &which)]).collect();
-    text += &notes.iter().map(|note| format!("[{note}]")).collect::<Vec<_>>().join("\n");
-    // Some clients show a model only the structured content, which says all that there is to say of an exit.
-    notes.pop_if(|_| outcome.exit_code.is_some());
-    let mut structured = json!(outcome);
-    structured["notes"] = notes.into();
-    success(text, structured)
+    if outcome.output_missing {
+        notes.push("some output is no longer stored".into());
+    }
+    if outcome.shell_restarted {
+        notes.push("the shell restarted, and kept only its directory and exported variables".into());
+    }
+    let state = describe_state(&outcome, &address);
+
+    let mut text = outcome.output.clone();
+    text::end_line(&mut text);
+    for note in &notes {
+        text += &format!("[{note}]\n");
+    }
+    text += &format!("[{state}]");
+
+    // Some clients show a model only the structured content. Its keys describe an exit, but not what to call next.
+    if outcome.exit_code.is_none() {
+        notes.push(state);
+    }
+    outcome.summary.notes = notes;
+    success(text, &outcome)
 }
 
-fn standing(summary: &Summary, which: &str) -> String {
-    let (time, cursor) = (print::duration(summary.duration_ms), summary.cursor);
-    match (summary.state, summary.exit_code) {
-        (_, Some(code)) => format!("exit code {code} after {time}; {which}; directory {}", summary.cwd),
-        (State::WaitingInput, _) => {
+fn mask_outcome(outcome: &mut Outcome, mask: &Mask) {
+    mask.apply(&mut outcome.output);
+    mask.apply(&mut outcome.summary.command);
+    if let Some(prompt) = &mut outcome.summary.prompt {
+        mask.apply(prompt);
+    }
+    for note in &mut outcome.summary.notes {
+        mask.apply(note);
+    }
+}
+
+/// `address` has the arguments with which a tool reaches the command.
+fn describe_state(summary: &Summary, address: &str) -> String {
+    let time = text::duration(summary.duration_ms);
+    if let Some(code) = summary.exit_code {
+        return format!("exit code {code} after {time}; {address}; directory {}", summary.cwd);
+    }
+    match summary.state {
+        State::WaitingInput => {
             let prompt = summary.prompt.as_deref().unwrap_or_default();
-            format!("waiting for input at {prompt:?}; {which}; call send_input, view_screen or stop_command")
+            format!("waiting for input at {prompt:?}; {address}; call send_input, view_screen or stop_command")
         }
-        (State::Lost, _) => format!("lost: {}; {which}", summary.note.as_deref().unwrap_or("its session ended")),
+        State::Lost => format!("lost: {}; {address}", summary.note.as_deref().unwrap_or("its session ended")),
         _ => {
             let matched = if summary.matched { "matched, and " } else { "" };
-            format!(
-                "{matched}still running after {time}; {which}; call wait_for with since=\"{cursor}\", or stop_command"
-            )
+            let next = format!("call wait_for with since=\"{}\", or stop_command", summary.cursor);
+            format!("{matched}still running after {time}; {address}; {next}")
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn a_refusal_names_tools_with_or_without_a_remedy() {
+        let typed = Error::with_remedy(ErrorCode::Busy, "api is busy", Remedy::WaitStopOrFork);
+        let from_old_server = Error::new(typed.code, &typed.message, &typed.hint);
+        for error in [typed, from_old_server] {
+            let expected = json!({ "error": { "code": "busy", "message": "api is busy", "hint": WAIT_OR_STOP } });
+            assert_eq!(refusal(error, &Mask::of_this_process()).structured_content, Some(expected));
         }
     }
 }

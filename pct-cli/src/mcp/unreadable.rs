@@ -17,13 +17,13 @@ use tokio::sync::mpsc;
 /// The reply to `message`, if it is a request of which only the id can be read.
 pub fn refusal(message: &[u8]) -> Option<ServerJsonRpcMessage> {
     #[derive(Deserialize)]
-    struct Request {
+    struct Envelope {
         id: RequestId,
         #[serde(rename = "method")]
         _method: IgnoredAny,
     }
     let cause = serde_json::from_slice::<serde_json::Value>(message).err()?;
-    let Request { id, .. } = serde_json::from_slice(message).ok()?;
+    let Envelope { id, .. } = serde_json::from_slice(message).ok()?;
     let text = format!("the request cannot be read ({cause}); its strings must be whole Unicode characters");
     Some(ServerJsonRpcMessage::error(ErrorData::parse_error(text, None), Some(id)))
 }
@@ -39,11 +39,18 @@ impl<W: AsyncWrite + Send + Unpin + 'static> Streams<W> {
         let (passed_on, readable) = tokio::io::duplex(64 << 10);
         let (sender, refusals) = mpsc::channel(1);
         // When the input ends or fails, the transport sees the end of its own.
-        tokio::spawn(sort_lines(input, passed_on, sender));
+        tokio::spawn(log_failure("read the requests", sort_lines(input, passed_on, sender)));
         Self { transport: AsyncRwTransport::new_server(readable, output).with_max_line_length(FRAME), refusals }
     }
 }
 
+async fn log_failure(action: &str, work: impl Future<Output = io::Result<()>>) {
+    if let Err(cause) = work.await {
+        tracing::debug!("cannot {action}: {cause}");
+    }
+}
+
+/// Passes each line on to the transport, unless it is an unreadable request.
 async fn sort_lines(
     input: impl AsyncRead + Unpin,
     mut passed_on: DuplexStream,
@@ -79,7 +86,9 @@ impl<W: AsyncWrite + Send + Unpin + 'static> Transport<RoleServer> for Streams<W
             tokio::select! {
                 biased;
                 // This call may be dropped at any moment, so a task of its own sends the reply.
-                Some(reply) = self.refusals.recv() => drop(tokio::spawn(self.transport.send(reply))),
+                Some(reply) = self.refusals.recv() => {
+                    tokio::spawn(log_failure("send a refusal", self.transport.send(reply)));
+                }
                 message = self.transport.receive() => return message,
             }
         }

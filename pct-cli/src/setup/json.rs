@@ -3,32 +3,30 @@
 use jsonc_parser::ParseOptions;
 use jsonc_parser::cst::{CstInputValue, CstObject, CstRootNode};
 
-use super::Entry;
+use super::ServerEntry;
 
-/// Whether the client takes comments, bare keys and the like.
-#[derive(Clone, Copy)]
-pub struct Dialect {
-    is_loose: bool,
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum JsonSyntax {
+    Strict,
+    /// With comments, bare keys and the like.
+    Json5,
 }
 
-pub const STRICT: Dialect = Dialect { is_loose: false };
-pub const JSON5: Dialect = Dialect { is_loose: true };
-
 /// `keys` lead from the top to the entry.
-pub fn merge(text: &str, dialect: Dialect, keys: &[&str], entry: &Entry) -> Result<String, String> {
+pub fn merge(text: &str, syntax: JsonSyntax, keys: &[&str], entry: &ServerEntry) -> Result<String, String> {
     let text = if text.trim().is_empty() { "{}\n" } else { text };
-    // A file that the client cannot read would swallow the entry in silence.
-    if !dialect.is_loose {
+    // In a file that the client cannot read, the entry would have no effect, and nobody would be told.
+    if syntax == JsonSyntax::Strict {
         serde_json::from_str::<serde::de::IgnoredAny>(text).map_err(|cause| format!("it is not JSON: {cause}"))?;
     }
     let options = ParseOptions { allow_missing_commas: false, ..ParseOptions::default() };
     let root = CstRootNode::parse(text, &options).map_err(|cause| format!("it is not JSON5: {cause}"))?;
-    let top = root.object_value_or_create().ok_or("it does not hold an object")?;
-    let server = keys.iter().try_fold(top, |parent, key| child(&parent, key))?;
+    let mut server = root.object_value_or_create().ok_or("it does not hold an object")?;
+    for key in keys {
+        server = child(&server, key)?;
+    }
     set(&server, "command", entry.program.as_str().into());
-    let first =
-        server.array_value("args").and_then(|args| args.elements().first()?.as_string_lit()?.decoded_value().ok());
-    if !entry.flags.is_empty() || first.as_deref() != Some("mcp") {
+    if entry.replaces_arguments(first_argument(&server).as_deref()) {
         set(&server, "args", CstInputValue::Array(entry.arguments().map(Into::into).collect()));
     }
     if let Some(dir) = &entry.pct_home {
@@ -37,21 +35,28 @@ pub fn merge(text: &str, dialect: Dialect, keys: &[&str], entry: &Entry) -> Resu
     Ok(root.to_string())
 }
 
+fn first_argument(server: &CstObject) -> Option<String> {
+    let arguments = server.array_value("args")?.elements();
+    arguments.first()?.as_string_lit()?.decoded_value().ok()
+}
+
+/// The object under `key`, which is made if it is missing or null.
 fn child(parent: &CstObject, key: &str) -> Result<CstObject, String> {
-    let is_named = |name: Option<String>| name.as_deref() == Some(key);
-    let names = parent.properties().into_iter().map(|property| property.name()?.decoded_value().ok());
-    if names.filter(|name| is_named(name.clone())).count() > 1 {
+    let names = parent.properties().into_iter().filter_map(|property| property.name()?.decoded_value().ok());
+    if names.filter(|name| name == key).count() > 1 {
         return Err(format!("it has the key {key:?} twice"));
     }
-    if parent.get(key).and_then(|property| property.value()).is_some_and(|value| value.as_null_keyword().is_some()) {
+    let value = parent.get(key).and_then(|property| property.value());
+    if value.is_some_and(|value| value.as_null_keyword().is_some()) {
         return Ok(parent.object_value_or_set(key));
     }
     parent.object_value_or_create(key).ok_or_else(|| format!("{key:?} is not an object"))
 }
 
 fn set(object: &CstObject, key: &str, value: CstInputValue) {
-    match object.get(key) {
-        Some(property) => property.set_value(value),
-        None => drop(object.append(key, value)),
+    if let Some(property) = object.get(key) {
+        property.set_value(value);
+    } else {
+        object.append(key, value);
     }
 }

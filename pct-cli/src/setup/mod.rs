@@ -3,19 +3,23 @@
 mod json;
 mod toml;
 
-use std::io::{self, Write};
+use std::io;
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
+use pct_pty::system::AtomicWrite;
 use pct_pty::{Error, ErrorCode};
 
-use crate::skills;
+use self::json::JsonSyntax;
+use crate::render::print;
+use crate::skills::{self, Skill};
 
 /// The name of pct's entry among a client's servers.
 const NAME: &str = "pct";
+const BYTE_ORDER_MARK: char = '\u{feff}';
 
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
-pub enum Client {
+pub enum McpClient {
     ClaudeDesktop,
     ClaudeCode,
     Codex,
@@ -23,20 +27,25 @@ pub enum Client {
 }
 
 /// How a client is to start the server.
-pub struct Entry {
+pub struct ServerEntry {
     pub program: String,
-    /// With none, an entry that exists keeps its own.
+    /// The flags of `pct mcp`. If there are none, an entry that exists keeps its own.
     pub flags: Vec<String>,
     pub pct_home: Option<String>,
 }
 
-impl Entry {
+impl ServerEntry {
     fn arguments(&self) -> impl Iterator<Item = &str> {
         ["mcp"].into_iter().chain(self.flags.iter().map(String::as_str))
     }
+
+    /// Whether its arguments take the place of those in a config, of which `first_present` is the first.
+    fn replaces_arguments(&self, first_present: Option<&str>) -> bool {
+        !self.flags.is_empty() || first_present != Some("mcp")
+    }
 }
 
-impl Client {
+impl McpClient {
     pub fn config_file(self, home: &Path) -> PathBuf {
         match self {
             Self::ClaudeDesktop => {
@@ -65,93 +74,94 @@ impl Client {
     }
 
     /// The text of the client's config with the entry in it, or what is wrong with `text`.
-    pub fn merge(self, text: &str, entry: &Entry) -> Result<String, String> {
+    pub fn merge(self, text: &str, entry: &ServerEntry) -> Result<String, String> {
         match self {
-            Self::ClaudeDesktop | Self::ClaudeCode => json::merge(text, json::STRICT, &["mcpServers", NAME], entry),
-            Self::Openclaw => json::merge(text, json::JSON5, &["mcp", "servers", NAME], entry),
+            Self::ClaudeDesktop | Self::ClaudeCode => {
+                json::merge(text, JsonSyntax::Strict, &["mcpServers", NAME], entry)
+            }
+            Self::Openclaw => json::merge(text, JsonSyntax::Json5, &["mcp", "servers", NAME], entry),
             Self::Codex => toml::merge(text, entry),
         }
     }
 }
 
+/// The path in an environment variable, or `usual` if it has none.
 fn place(variable: &str, usual: PathBuf) -> PathBuf {
-    env::var_os(variable).filter(|path| !path.is_empty()).map_or(usual, Into::into)
+    match env::var_os(variable) {
+        Some(path) if !path.is_empty() => path.into(),
+        _ => usual,
+    }
 }
 
 fn openclaw_folder(home: &Path) -> PathBuf {
     place("OPENCLAW_STATE_DIR", home.join(".openclaw"))
 }
 
-/// A package manager's link in `PATH` outlives the versioned file that it leads to, so that is preferred.
-pub fn lasting_path(program: PathBuf) -> PathBuf {
-    let (real, name) = (program.canonicalize().ok(), program.file_name().unwrap_or_default());
-    let search_path = env::var_os("PATH").unwrap_or_default();
-    let mut candidates = env::split_paths(&search_path).filter(|dir| dir.is_absolute()).map(|dir| dir.join(name));
-    candidates.find(|path| real.is_some() && path.canonicalize().ok() == real).unwrap_or_else(|| program.clone())
-}
-
 /// Merges the entry into the file. Returns whether that changed anything.
-pub fn write_entry(client: Client, file: &Path, entry: &Entry) -> Result<bool, Error> {
+pub fn write_entry(client: McpClient, file: &Path, entry: &ServerEntry) -> Result<bool, Error> {
     let refuse = |problem: String| {
         let hint = "it was left as it is; correct it, or leave out --write and add the entry yourself";
         Error::new(ErrorCode::Config, format!("{}: {problem}", file.display()), hint)
     };
-    let content = match fs::read(file) {
-        Err(cause) if cause.kind() == io::ErrorKind::NotFound && !file.is_symlink() => Vec::new(),
-        read => read.map_err(|cause| refuse(cause.to_string()))?,
-    };
-    let old = String::from_utf8(content).ok().filter(|text| !text.contains('\0'));
-    let old = old.ok_or_else(|| refuse("it is not saved as UTF-8".into()))?;
-    let (mark, text) = old.split_at(old.len() - old.trim_start_matches('\u{feff}').len());
+    let old = read_config(file).map_err(refuse)?;
+    let text = old.trim_start_matches(BYTE_ORDER_MARK);
+    let mark = &old[..old.len() - text.len()];
     let new = mark.to_owned() + &client.merge(text, entry).map_err(refuse)?;
-    if new != old {
-        replace(file, &new).map_err(|cause| refuse(cause.to_string()))?;
+    let is_changed = new != old;
+    if is_changed {
+        write_file(file, &new).map_err(|cause| refuse(cause.to_string()))?;
     }
     if old.contains("host-terminal-mcp") {
-        crate::print::note(
-            "host-terminal-mcp is in this file too; remove its entry, since the tools have the same names",
-        );
+        print::note("host-terminal-mcp is in this file too; remove its entry, since the tools have the same names");
     }
-    Ok(new != old)
+    Ok(is_changed)
+}
+
+/// The file's text, which is empty if it is missing; or what is wrong with it.
+fn read_config(file: &Path) -> Result<String, String> {
+    let content = match fs::read(file) {
+        Ok(content) => content,
+        Err(cause) if cause.kind() == io::ErrorKind::NotFound && !file.is_symlink() => Vec::new(),
+        Err(cause) => return Err(cause.to_string()),
+    };
+    match String::from_utf8(content) {
+        // ASCII in UTF-16 is valid UTF-8 too, with a NUL beside each character.
+        Ok(text) if !text.contains('\0') => Ok(text),
+        _ => Err("it is not saved as UTF-8".into()),
+    }
 }
 
 /// Returns the files of the skills.
-pub fn install_skills(client: Client, home: &Path) -> Result<Vec<PathBuf>, Error> {
+pub fn install_skills(client: McpClient, home: &Path) -> Result<Vec<PathBuf>, Error> {
     let Some(folder) = client.skills_folder(home) else { return Ok(Vec::new()) };
-    let install = |skill: &skills::Skill| {
+    let mut paths = Vec::new();
+    for skill in skills::FOR_MCP.iter().chain([&skills::FOR_SHELLS]) {
         let path = folder.join(skill.name).join("SKILL.md");
-        let failed = |cause| {
-            Error::new(
-                ErrorCode::Storage,
-                format!("cannot write {}: {cause}", path.display()),
-                "fix that and try again",
-            )
-        };
-        // It may be one that the user has edited, or another of the same name.
-        if let Some(other) = fs::read(&path).ok().filter(|old| old != skill.text.as_bytes()) {
-            let kept = path.with_extension("md.bak");
-            fs::write(&kept, other).map_err(failed)?;
-            crate::print::note(format!("the skill that was there is now {}", kept.display()));
+        if let Err(cause) = install_skill(skill, &path) {
+            let message = format!("cannot write {}: {cause}", path.display());
+            return Err(Error::new(ErrorCode::Storage, message, "fix that and try again"));
         }
-        replace(&path, skill.text).map_err(failed)?;
-        Ok(path)
-    };
-    skills::FOR_MCP.iter().chain([&skills::FOR_SHELLS]).map(install).collect()
+        paths.push(path);
+    }
+    Ok(paths)
 }
 
-/// Replaces a file in one step, and keeps its permissions and any link that leads to it. A new one is private.
-fn replace(path: &Path, text: &str) -> io::Result<()> {
-    let target = path.canonicalize().or_else(|_| std::path::absolute(path))?;
-    let folder = target.parent().unwrap_or(&target);
-    fs::create_dir_all(folder)?;
-    let mut draft = tempfile::NamedTempFile::new_in(folder)?;
-    draft.write_all(text.as_bytes())?;
-    if let Ok(old) = target.metadata() {
-        if old.permissions().readonly() {
-            return Err(io::Error::other("it is read-only"));
-        }
-        draft.as_file().set_permissions(old.permissions())?;
+fn install_skill(skill: &Skill, path: &Path) -> io::Result<()> {
+    // It may be one that the user has edited, or another of the same name.
+    if let Ok(present) = fs::read(path)
+        && present != skill.text.as_bytes()
+    {
+        let backup = path.with_extension("md.bak");
+        fs::write(&backup, present)?;
+        print::note(format!("the skill that was there is now {}", backup.display()));
     }
-    draft.as_file().sync_all()?;
-    Ok(draft.persist(&target).map(drop)?)
+    write_file(path, skill.text)
+}
+
+fn write_file(path: &Path, text: &str) -> io::Result<()> {
+    let path = std::path::absolute(path)?;
+    if let Some(folder) = path.parent() {
+        fs::create_dir_all(folder)?;
+    }
+    AtomicWrite::users_file().write(&path, text.as_bytes())
 }

@@ -2,20 +2,21 @@
 
 use toml_edit::{Array, DocumentMut, Item, Table, TableLike, Value, value};
 
-use super::{Entry, NAME};
+use super::{NAME, ServerEntry};
 
-pub fn merge(text: &str, entry: &Entry) -> Result<String, String> {
+pub fn merge(text: &str, entry: &ServerEntry) -> Result<String, String> {
     let mut document: DocumentMut = text.parse().map_err(|cause: toml_edit::TomlError| {
         let before = cause.span().and_then(|span| text.get(..span.start)).unwrap_or_default();
         format!("it is not TOML: {} at line {}", cause.message().trim(), before.split('\n').count())
     })?;
     let server = child(child(document.as_table_mut(), "mcp_servers")?, NAME)?;
     set(server, "command", entry.program.as_str().into());
-    let first = server.get("args").and_then(|args| args.as_array()?.get(0)?.as_str());
-    if !entry.flags.is_empty() || first != Some("mcp") {
+    let first_argument = server.get("args").and_then(|args| args.as_array()?.get(0)?.as_str());
+    if entry.replaces_arguments(first_argument) {
         set(server, "args", entry.arguments().collect::<Array>().into());
     }
-    // Without these, `codex exec` starts before the server is up, and cancels every call. pct does the judging.
+    // Without these, `codex exec` starts before the server is up, and cancels every call.
+    // Codex need not ask about calls, because pct judges each command itself.
     server.entry("required").or_insert(value(true));
     server.entry("default_tools_approval_mode").or_insert(value("approve"));
     if let Some(dir) = &entry.pct_home {
@@ -25,6 +26,7 @@ pub fn merge(text: &str, entry: &Entry) -> Result<String, String> {
     Ok(if text.contains("\r\n") { merged.replace("\r\n", "\n").replace('\n', "\r\n") } else { merged })
 }
 
+/// The table under `key`, which is made if it is missing.
 fn child<'a>(parent: &'a mut dyn TableLike, key: &str) -> Result<&'a mut dyn TableLike, String> {
     if !parent.contains_key(key) {
         let mut table = Table::new();
@@ -34,13 +36,12 @@ fn child<'a>(parent: &'a mut dyn TableLike, key: &str) -> Result<&'a mut dyn Tab
     parent.get_mut(key).and_then(Item::as_table_like_mut).ok_or_else(|| format!("{key:?} is not a table"))
 }
 
-/// Keeps the comment behind the old value.
+/// Sets a value, and keeps any comment behind the old one.
 fn set(table: &mut dyn TableLike, key: &str, mut new: Value) {
-    match table.get_mut(key).and_then(Item::as_value_mut) {
-        Some(old) => {
-            *new.decor_mut() = old.decor().clone();
-            *old = new;
-        }
-        None => drop(table.insert(key, Item::Value(new))),
+    if let Some(old) = table.get_mut(key).and_then(Item::as_value_mut) {
+        *new.decor_mut() = old.decor().clone();
+        *old = new;
+    } else {
+        table.insert(key, Item::Value(new));
     }
 }

@@ -1,16 +1,15 @@
 //! `pct auto`.
 
 use anyhow::Result;
-use pct_pty::{Client, Error, ErrorCode, Event, Wait};
+use pct_pty::{Client, CommandId, Cursor, Event, Wait};
 
-use super::start::ShellFlags;
+use super::Context;
+use super::flags::{AgentFlags, ShellFlags, read_instruction};
 use crate::agent::driver::Driver;
-use crate::agent::plan::{Plan, RunFlags};
-use crate::agent::profile::read_instruction;
-use crate::agent::report::{Outcome, Report};
-use crate::context::Context;
+use crate::agent::plan::Plan;
+use crate::agent::report::{RunOutcome, RunReport};
 use crate::exit::Exit;
-use crate::print;
+use crate::render::print;
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
@@ -30,86 +29,106 @@ pub struct Args {
     #[arg(long, value_name = "TEXT", value_parser = clap::builder::NonEmptyStringValueParser::new())]
     message: Option<String>,
     #[command(flatten)]
-    flags: RunFlags,
+    flags: AgentFlags,
     #[command(flatten)]
     shell: ShellFlags,
 }
 
 impl Args {
-    pub fn execute(self, context: &Context<'_>) -> Result<Exit> {
+    pub fn execute(self, context: &Context) -> Result<Exit> {
+        let mut plan = self.plan(context)?;
+        if self.flags.dry_run {
+            if context.flags.json {
+                print::sorted_json(&plan.to_json())?;
+            } else {
+                print::text(&plan.describe())?;
+            }
+            return Ok(Exit::SUCCESS);
+        }
+
+        let client = self.shell.start(context)?;
+        plan.assign_to(&client)?;
+        let mut driver = Driver::start(vec![plan], 1)?;
+        if !context.flags.json {
+            print_steps(&mut driver, &client, context)?;
+        }
+        let report = driver.finish().remove(0);
+        if report.attempts == 0
+            && let Some(refusal) = report.error
+        {
+            return Err(refusal.into());
+        }
+        if context.flags.json {
+            print::json(&report)?;
+        } else {
+            print::text(&report.describe())?;
+        }
+        Ok(match report.outcome {
+            RunOutcome::Succeeded => Exit::SUCCESS,
+            RunOutcome::TimedOut => Exit::TIMED_OUT,
+            _ => Exit::FAILURE,
+        })
+    }
+
+    fn plan(&self, context: &Context) -> Result<Plan> {
         let config = context.config()?;
         let target = context.sessions.resolve(&context.selector)?;
-        let mut plan = Plan {
+        Ok(Plan {
             session: target.name,
             dir: target.project_dir.to_string_lossy().into_owned(),
             instruction: read_instruction(&self.instruction)?,
             commit: self.commit || self.push,
             push: self.push,
-            message: self.message,
-            method: self.flags.method(&config.default_agent, &config)?,
-        };
-        if self.flags.dry_run {
-            if context.common.json { print::json(&plan.to_json()) } else { print::text(&plan.describe()) }?;
-            return Ok(Exit::SUCCESS);
-        }
-        let client = self.shell.start(context)?;
-        aim_at(&mut plan, &client)?;
-        let report = watch(Driver::start(vec![plan], 1)?, &client, context)?;
-        if let Some(refusal) = report.error.clone().filter(|_| report.attempts == 0) {
-            return Err(refusal.into());
-        }
-        if context.common.json { print::json(&report) } else { print::text(&report.describe()) }?;
-        Ok(match report.outcome {
-            Outcome::Succeeded => Exit::SUCCESS,
-            Outcome::TimedOut => Exit::TIMED_OUT,
-            _ => Exit::FAILURE,
+            message: self.message.clone(),
+            settings: self.flags.settings(&config.default_agent, &config)?,
         })
     }
 }
 
-/// Gives `plan` the session that was in fact reached, and its project.
-pub fn aim_at(plan: &mut Plan, client: &Client) -> Result<(), Error> {
-    let status = client.status()?;
-    if client.is_own_session() && status.running().is_some() {
-        let message = format!("this call itself keeps {} busy, so no agent can run there", client.name());
-        return Err(Error::new(ErrorCode::Busy, message, "call it from outside the session, or add -s NAME"));
-    }
-    (plan.session, plan.dir) = (status.session, status.project_dir);
-    Ok(())
-}
-
-/// Follows the run to its end. Without `--json`, each step's output is printed as it comes.
-fn watch(mut driver: Driver, client: &Client, context: &Context<'_>) -> Result<Report> {
-    for (_, report) in &driver.news {
-        let is_new_step = report.id != driver.reports[0].id && report.outcome == Outcome::Running;
-        if is_new_step && !context.common.json {
-            let advice = context.common.aim("; it goes on if you leave, `pct attach` joins it, and `pct stop` ends it");
-            print::note(format!("{}{}", report.headline(), if driver.reports[0].id.is_none() { &advice } else { "" }));
-            print_step(&report, client, context)?;
+/// Follows the driver's only run to its end, and prints each step's output as it comes.
+fn print_steps(driver: &mut Driver, client: &Client, context: &Context) -> Result<()> {
+    for update in &driver.updates {
+        let previous_step = driver.reports[0].id;
+        let report = update.report;
+        if report.id != previous_step && report.outcome == RunOutcome::Running {
+            announce_step(&report, previous_step.is_none(), context);
+            print_step(report.id, client, context)?;
         }
         driver.reports[0] = report;
     }
-    Ok(driver.finish().swap_remove(0))
+    Ok(())
 }
 
-fn print_step(report: &Report, client: &Client, context: &Context<'_>) -> Result<()> {
-    let (mut wait, mut is_line_open) = (Some(Wait::new()), false);
-    while let Some(current) = wait.take() {
-        // A session that is gone is for the report to tell.
-        for event in client.follow(report.id, &current).into_iter().flatten().map_while(Result::ok) {
-            match event {
-                Event::Output(text) => {
-                    print::text(&text)?;
-                    is_line_open = !text.ends_with('\n');
-                }
-                Event::Finished(summary) if summary.prompt.is_some() => {
-                    print::text(if std::mem::take(&mut is_line_open) { "\n" } else { "" })?;
-                    print::note(context.common.aim("it waits for input; answer with `pct type TEXT` or `pct attach`"));
-                    wait = Some(Wait::new().since(summary.cursor).questions(false));
-                }
-                _ => {}
-            }
+fn announce_step(report: &RunReport, is_first: bool, context: &Context) {
+    let mut note = report.headline();
+    if is_first {
+        let pct = context.flags.invocation();
+        note += &format!("; it goes on if you leave, `{pct} attach` joins it, and `{pct} stop` ends it");
+    }
+    print::note(note);
+}
+
+fn print_step(id: Option<CommandId>, client: &Client, context: &Context) -> Result<()> {
+    if let Some(cursor) = print_output(id, client, &Wait::new())? {
+        let pct = context.flags.invocation();
+        print::note(format!("it waits for input; answer with `{pct} type TEXT` or `{pct} attach`"));
+        print_output(id, client, &Wait::new().since(cursor).questions(false))?;
+    }
+    Ok(())
+}
+
+/// Prints a command's output until the wait ends. If that is because of a question, it says where to go on reading.
+fn print_output(id: Option<CommandId>, client: &Client, wait: &Wait) -> Result<Option<Cursor>> {
+    // If the session is gone, the run's report says so.
+    let Ok(follow) = client.follow(id, wait) else { return Ok(None) };
+    let mut resume_at = None;
+    for event in follow.map_while(Result::ok) {
+        match event {
+            Event::Output(text) => print::text(&text)?,
+            Event::Finished(summary) if summary.prompt.is_some() => resume_at = Some(summary.cursor),
+            _ => {}
         }
     }
-    Ok(print::text(if is_line_open { "\n" } else { "" })?)
+    print::end_line()?;
+    Ok(resume_at)
 }

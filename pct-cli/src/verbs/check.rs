@@ -5,13 +5,14 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use pct_core::output::printable;
 use pct_pty::config::Mode;
-use pct_pty::permissions::{self, Decision, Policy};
-use serde_json::json;
+use pct_pty::gate::Caller;
+use pct_pty::permissions::{Decision, Listed, Policy};
+use serde::Serialize;
 
-use crate::command_text::CommandArg;
-use crate::context::Context;
+use super::Context;
+use super::flags::CommandArg;
 use crate::exit::Exit;
-use crate::print;
+use crate::render::print;
 
 #[derive(clap::Args)]
 #[command(
@@ -35,15 +36,23 @@ pub struct Args {
     command: CommandArg,
 }
 
+#[derive(Serialize)]
+struct PolicyJson {
+    mode: Mode,
+    allowed: Vec<Listed>,
+    blocked: Vec<Listed>,
+}
+
 impl Args {
-    pub fn execute(self, context: &Context<'_>) -> Result<Exit> {
-        let policy = self.policy(context)?;
+    pub fn execute(self, context: &Context) -> Result<Exit> {
+        let gate = context.gate(self.config.as_deref()).mode(self.mode);
+        let policy = gate.rules(&Caller::new("check"))?.policy;
         if self.list {
-            return list(&policy, context.common.json);
+            return print_lists(&policy, context.flags.json);
         }
         let dir = std::path::absolute(self.cwd.as_deref().unwrap_or(Path::new(".")))?;
         let verdict = policy.judge(&self.command.read()?.in_bash(), &dir);
-        if context.common.json {
+        if context.flags.json {
             print::json(&verdict)?;
         } else {
             print::line(printable(&format!("{}: {}", verdict.decision, verdict.reason)))?;
@@ -51,28 +60,20 @@ impl Args {
                 print::note(format!("`pct mcp` runs nothing there: {refused}"));
             }
         }
-        Ok(if verdict.decision == Decision::Allow { Exit::SUCCESS } else { Exit::FAILURE })
-    }
-
-    fn policy(&self, context: &Context<'_>) -> Result<Policy, pct_pty::Error> {
-        let usual = context.config_file();
-        let file = self.config.as_ref().map_or_else(|| usual.clone(), |path| usual.clone().named(path));
-        let mut config = file.load()?;
-        config.permission_mode = self.mode.unwrap_or(config.permission_mode);
-        let own = [usual.path(), context.sessions.places().state_dir()];
-        Ok(permissions::policy(&config, &file, &own, &std::env::home_dir().unwrap_or_default()))
+        Ok(Exit::success_if(verdict.decision == Decision::Allow))
     }
 }
 
-fn list(policy: &Policy, as_json: bool) -> Result<Exit> {
-    let (allowed, blocked) = (policy.allowed(), policy.blocked());
+fn print_lists(policy: &Policy, as_json: bool) -> Result<Exit> {
+    let lists = PolicyJson { mode: policy.mode(), allowed: policy.allowed(), blocked: policy.blocked() };
     if as_json {
-        print::json(&json!({ "mode": policy.mode(), "allowed": allowed, "blocked": blocked }))?;
+        print::sorted_json(&lists)?;
         return Ok(Exit::SUCCESS);
     }
-    for (decision, entries) in [("allow", allowed), ("block", blocked)] {
+    for (decision, entries) in [("allow", lists.allowed), ("block", lists.blocked)] {
         for entry in entries {
-            print::line(printable(format!("{decision}  {:24}  {}", entry.pattern, entry.description).trim_end()))?;
+            let line = format!("{decision}  {:24}  {}", entry.pattern, entry.description);
+            print::line(printable(line.trim_end()))?;
         }
     }
     Ok(Exit::SUCCESS)

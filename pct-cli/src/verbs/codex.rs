@@ -3,12 +3,11 @@
 use anyhow::Result;
 use pct_pty::{Dialect, Error, Run};
 
-use super::run;
+use super::flags::{ShellFlags, read_instruction};
 use super::send::SendFlags;
-use super::start::ShellFlags;
+use super::{Context, run};
 use crate::agent::launch;
-use crate::agent::profile::{Profile, read_instruction};
-use crate::context::Context;
+use crate::agent::profile::{Profile, flag_name};
 use crate::exit::Exit;
 
 const OWN_FLAGS: [&str; 6] = ["--timeout", "--dry-run", "--allow", "--project", "--session", "--no-startup-files"];
@@ -28,38 +27,40 @@ pub struct Args {
 }
 
 impl Args {
-    pub fn execute(mut self, context: &Context<'_>) -> Result<Exit> {
+    pub fn execute(mut self, context: &Context) -> Result<Exit> {
         let instruction = self.words.pop().unwrap_or_default();
         check_order(&self.words, &instruction)?;
         // Callers of the old script may still pass `--full-auto`, which Codex has dropped and the defaults replace.
         self.words.retain(|flag| flag != "--full-auto" && flag != "--");
-        let (profile, instruction) = (Profile::codex(&self.words), read_instruction(&instruction)?);
+        let profile = Profile::codex(&self.words);
+        let instruction = read_instruction(&instruction)?;
         if self.flags.dry_run {
             let dir = context.sessions.resolve(&context.selector)?.project_dir;
-            return run::dry_run(&Dialect::Bash.join(&profile.words(&instruction, &dir.to_string_lossy())), context);
+            let words = profile.words(&instruction, &dir.to_string_lossy());
+            return run::print_dry_run(&Dialect::Bash.join(&words), context);
         }
         let config = context.config()?;
         let client = self.shell.start(context)?;
         let dir = client.status()?.project_dir;
-        let allow = self.flags.allow.under(config.git_guard);
-        let command = launch::command(&profile.words(&instruction, &dir), &allow, &[], &client)?;
-        self.flags.send(Run::new(command).cwd(dir).phase("codex").state_file(config.state_file), &client, context)
+        let allow = self.flags.allow.unless_unguarded(config.git_guard);
+        let command = launch::command(&profile.words(&instruction, &dir), &allow, None, &client)?;
+        let run = Run::new(command).cwd(dir).phase("codex").state_file(config.state_file);
+        self.flags.send(run, &client, context)
     }
 }
 
 /// A misplaced `--dry-run` must not start the agent, least of all as its instruction.
 fn check_order(flags: &[String], instruction: &str) -> Result<(), Error> {
-    let mut names = flags.iter().map(String::as_str).chain([instruction]).filter_map(|word| word.split('=').next());
+    let mut names = flags.iter().map(String::as_str).chain([instruction]).map(flag_name);
     if let Some(own) = names.find(|name| OWN_FLAGS.contains(name)) {
-        return Err(Error::usage(
-            format!("{own} is an option of pct's"),
-            "put it before Codex's flags and the instruction",
-        ));
+        let hint = "put it before Codex's flags and the instruction";
+        return Err(Error::usage(format!("{own} is an option of pct's"), hint));
     }
-    match flags.first() {
-        Some(first) if !first.starts_with('-') && first != "resume" => {
-            Err(Error::usage("the instruction is more than one argument", "put it in quotes, after all flags"))
-        }
-        _ => Ok(()),
+    if let Some(first) = flags.first()
+        && !first.starts_with('-')
+        && first != "resume"
+    {
+        return Err(Error::usage("the instruction is more than one argument", "put it in quotes, after all flags"));
     }
+    Ok(())
 }

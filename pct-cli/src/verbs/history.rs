@@ -4,9 +4,9 @@ use anyhow::Result;
 use pct_core::output::printable;
 use pct_pty::{Origin, Summary};
 
-use crate::context::Context;
+use super::Context;
 use crate::exit::Exit;
-use crate::print;
+use crate::render::{print, text};
 
 /// A longer command is cut in the table; JSON has all of it.
 const SHOWN_CHARACTERS: usize = 200;
@@ -23,16 +23,15 @@ pub struct Args {
 }
 
 impl Args {
-    pub fn execute(self, context: &Context<'_>) -> Result<Exit> {
+    pub fn execute(self, context: &Context) -> Result<Exit> {
         let history = context.open()?.history(!self.no_redact)?;
         if history.damaged > 0 {
-            print::note(format!(
-                "damaged lines in the session's records: {}; the other commands are intact",
-                history.damaged
-            ));
+            let count = history.damaged;
+            print::note(format!("damaged lines in the session's records: {count}; the other commands are intact"));
         }
-        let commands = &history.commands[self.tail.map_or(0, |tail| history.commands.len().saturating_sub(tail))..];
-        if context.common.json {
+        let skipped = self.tail.map_or(0, |tail| history.commands.len().saturating_sub(tail));
+        let commands = &history.commands[skipped..];
+        if context.flags.json {
             print::json(&commands)?;
         } else {
             print::text(&commands.iter().map(row).collect::<String>())?;
@@ -42,14 +41,12 @@ impl Args {
 }
 
 fn row(command: &Summary) -> String {
-    let result = command.exit_code.map_or_else(|| command.state.to_string(), |code| format!("exit {code}"));
-    let text: String = command.command.chars().take(SHOWN_CHARACTERS).collect();
-    let cut = if text.len() < command.command.len() { "..." } else { "" };
-    let who = if command.origin == Origin::Person { "(typed) " } else { "" };
-    format!(
-        "{:>4}  {result:<8} {:>7}  {who}{}{cut}\n",
-        command.id,
-        print::duration(command.duration_ms),
-        printable(&text)
-    )
+    let result = match command.exit_code {
+        Some(code) => format!("exit {code}"),
+        None => command.state.to_string(),
+    };
+    let time = text::duration(command.duration_ms);
+    let origin = if command.origin == Origin::Person { "(typed) " } else { "" };
+    let text = text::truncated(&command.command, SHOWN_CHARACTERS, "...");
+    format!("{:>4}  {result:<8} {time:>7}  {origin}{}\n", command.id, printable(&text))
 }

@@ -4,10 +4,9 @@ use anyhow::Result;
 use pct_core::limits;
 use pct_pty::{CommandId, Input, Key};
 
-use crate::command_text::read_stdin;
-use crate::context::Context;
+use super::Context;
+use super::flags::{WaitFlags, WaitPurpose, read_stdin};
 use crate::exit::Exit;
-use crate::results::{Purpose, WaitFlags};
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  pct type yes\n  pct type - < password.txt")]
@@ -42,26 +41,35 @@ struct Delivery {
 }
 
 impl TypeArgs {
-    pub fn execute(self, context: &Context<'_>) -> Result<Exit> {
+    pub fn execute(self, context: &Context) -> Result<Exit> {
         let mut text = self.text;
         if text == "-" {
-            text = read_stdin("the input", limits::INPUT, "give the command a file instead")?;
-            let kept = text.strip_suffix('\n').map(|line| line.strip_suffix('\r').unwrap_or(line).len());
-            text.truncate(kept.unwrap_or(text.len()));
+            let piped = read_stdin("the input", limits::INPUT, "give the command a file instead")?;
+            text = without_final_newline(&piped).to_owned();
         }
-        self.delivery.send(if self.no_enter { Input::new().text(text) } else { Input::line(text) }, context)
+        let input = if self.no_enter { Input::new().text(text) } else { Input::line(text) };
+        self.delivery.send(input, context)
     }
 }
 
+fn without_final_newline(text: &str) -> &str {
+    text.strip_suffix("\r\n").or(text.strip_suffix('\n')).unwrap_or(text)
+}
+
 impl KeyArgs {
-    pub fn execute(self, context: &Context<'_>) -> Result<Exit> {
-        self.delivery.send(self.keys.into_iter().fold(Input::new(), Input::key), context)
+    pub fn execute(self, context: &Context) -> Result<Exit> {
+        let mut input = Input::new();
+        for key in self.keys {
+            input = input.key(key);
+        }
+        self.delivery.send(input, context)
     }
 }
 
 impl Delivery {
-    fn send(&self, input: Input, context: &Context<'_>) -> Result<Exit> {
+    fn send(&self, input: Input, context: &Context) -> Result<Exit> {
         let client = context.open()?;
-        self.wait.conclude(Purpose::Input, context, |wait| client.stream_input(&input.only_into(self.id), &wait))
+        let input = input.only_into(self.id);
+        self.wait.print_result(WaitPurpose::Input, context, |wait| client.stream_input(&input, &wait))
     }
 }

@@ -5,11 +5,11 @@ use std::ops::RangeInclusive;
 use anyhow::Result;
 use pct_pty::{CommandId, Cursor, Error, Log};
 
-use crate::cli::parse;
-use crate::context::Context;
+use super::Context;
+use super::flags::{OutputFlags, note_losses};
 use crate::exit::Exit;
-use crate::raw;
-use crate::results::{OutputFlags, point_out_losses};
+use crate::render::raw;
+use crate::values::{line_range, parse};
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  pct log --tail 20\n  pct log 7 --grep 'error|warning'\n  pct log --all --follow")]
@@ -45,29 +45,36 @@ pub struct Args {
 }
 
 impl Args {
-    pub fn execute(self, context: &Context<'_>) -> Result<Exit> {
-        let log = Log::new().id(self.id).whole_session(self.all).since(self.since).head(self.head).tail(self.tail);
-        let log = log.follow(self.follow).max_output(self.output.max_output()).redact(!self.output.no_redact);
-        let log = self.grep.into_iter().fold(self.lines.into_iter().fold(log, Log::lines), Log::grep);
-        if !self.raw {
-            self.output.deliver(context.open()?.stream_log(&log)?, context)?;
-        } else if context.common.json {
+    pub fn execute(self, context: &Context) -> Result<Exit> {
+        if self.raw && context.flags.json {
             return Err(Error::usage("raw bytes cannot be given in JSON", "leave out --json or --raw").into());
+        }
+        let follow = context.open()?.stream_log(&self.request())?;
+        if self.raw {
+            let summary = raw::print(follow)?;
+            note_losses(&summary, context);
         } else {
-            point_out_losses(&raw::print(context.open()?.stream_log(&log)?)?, context);
+            self.output.print(follow, context)?;
         }
         Ok(Exit::SUCCESS)
     }
-}
 
-pub fn line_range(text: &str) -> Result<RangeInclusive<u64>, Error> {
-    let (first, last) = text.split_once(':').unwrap_or((text, text));
-    let number = |text: &str, default| if text.is_empty() { Some(default) } else { text.parse().ok() };
-    match (number(first, 1), number(last, u64::MAX)) {
-        (Some(first @ 1..), Some(last)) if first <= last => Ok(first..=last),
-        _ => Err(Error::usage(
-            format!("{text:?} is not a range of lines"),
-            "write A:B with 1 <= A <= B, such as 100:150",
-        )),
+    fn request(&self) -> Log {
+        let mut log = Log::new()
+            .id(self.id)
+            .whole_session(self.all)
+            .since(self.since)
+            .head(self.head)
+            .tail(self.tail)
+            .follow(self.follow)
+            .max_output(self.output.max_output())
+            .redact(!self.output.no_redact);
+        if let Some(lines) = &self.lines {
+            log = log.lines(lines.clone());
+        }
+        if let Some(pattern) = &self.grep {
+            log = log.grep(pattern);
+        }
+        log
     }
 }

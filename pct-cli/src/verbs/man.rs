@@ -1,11 +1,16 @@
 //! `pct man`: one page for all verbs, from the definitions that make `--help`.
 
-use anyhow::Result;
-use clap::{Arg, Command, CommandFactory};
+use std::io::{self, Write};
 
-use crate::cli::Cli;
+use anyhow::Result;
+use clap::{Command, CommandFactory};
+use clap_mangen::Man;
+use clap_mangen::roff::{Roff, bold, roman};
+
+use super::call::Cli;
+use super::help;
 use crate::exit::Exit;
-use crate::{help, print};
+use crate::render::print;
 
 const STATUSES: [(&str, &str); 5] = [
     ("the command's own", "It has ended."),
@@ -24,77 +29,106 @@ const VARIABLES: [(&str, &str); 3] = [
 #[command(after_help = "Examples:\n  pct man | man -l -\n  pct man > ~/.local/share/man/man1/pct.1")]
 pub struct Args {}
 
+/// One of [`Man`]'s methods, each of which writes a section.
+type Section = fn(&Man, &mut dyn Write) -> io::Result<()>;
+
 impl Args {
     pub fn execute(self) -> Result<Exit> {
-        let mut pct = Cli::command();
-        pct.build();
-        let mut page = format!(".TH PCT 1 \"\" \"pct {}\"\n.nh\n.ad l\n.SH NAME\n", env!("CARGO_PKG_VERSION"));
-        page += &format!("pct \\- {}\n.SH SYNOPSIS\n{}\n.SH OPTIONS\n", about(&pct), synopsis(&pct));
-        page.extend(pct.get_arguments().map(argument));
-        page += &notes(help::EXAMPLES);
-        for (heading, verbs) in help::groups(&pct) {
-            page += &format!(".SH \"{}\"\n", heading.to_uppercase());
-            page.extend(verbs.into_iter().map(verb));
-        }
-        for (heading, items) in [("EXIT STATUS", &STATUSES[..]), ("ENVIRONMENT", &VARIABLES)] {
-            page += &format!(".SH \"{heading}\"\n");
-            page.extend(items.iter().map(|(term, meaning)| item(term, meaning)));
-        }
-        print::text(&page)?;
+        print::text(&with_literal_characters(&page()?))?;
         Ok(Exit::SUCCESS)
     }
 }
 
-fn verb(verb: &Command) -> String {
-    let mut text = format!(".SS {}\n{}\n.PP\n{}.\n", verb.get_name(), synopsis(verb), about(verb));
-    let is_own = |it: &&Arg| !it.is_global_set() && !it.is_hide_set() && it.get_id() != "help";
-    text.extend(verb.get_arguments().filter(is_own).map(argument));
-    text + &notes(&verb.get_after_help().map(ToString::to_string).unwrap_or_default())
-}
-
-fn about(command: &Command) -> String {
-    escape(&command.get_about().map(ToString::to_string).unwrap_or_default())
-}
-
-fn synopsis(command: &Command) -> String {
-    format!("\\fB{}\\fR", escape(command.clone().render_usage().to_string().trim_start_matches("Usage: ")))
-}
-
-fn argument(argument: &Arg) -> String {
-    let short = argument.get_short().map(|short| format!("-{short}, ")).unwrap_or_default();
-    let mut meaning = argument.get_help().map(ToString::to_string).unwrap_or_default();
-    let values: Vec<String> = argument.get_possible_values().iter().map(|value| value.get_name().into()).collect();
-    if !values.is_empty() {
-        meaning += &format!(" ({})", values.join(", "));
+fn page() -> Result<String> {
+    let mut pct = Cli::command();
+    pct.build();
+    // roff drops an empty argument, and the version would then be taken for the date.
+    let man = manual_of(pct.clone()).title("PCT").date(" ");
+    let mut page = render(&man, Man::render_title)?;
+    // Without hyphenation and justification, a flag stays in one piece.
+    page += &Roff::new().control("nh", []).control("ad", ["l"]).render();
+    page += &render(&man, Man::render_name_section)?;
+    page += &render(&man, Man::render_synopsis_section)?;
+    page += &render(&man, Man::render_options_section)?;
+    page += &paragraphs(help::EXAMPLES);
+    for (heading, verbs) in help::groups(&pct) {
+        page += &Roff::new().control("SH", [heading.to_uppercase().as_str()]).render();
+        for verb in verbs {
+            page += &subsection(verb)?;
+        }
     }
-    item(&format!("{short}{argument}"), &meaning)
+    page += &glossary("EXIT STATUS", &STATUSES);
+    page += &glossary("ENVIRONMENT", &VARIABLES);
+    Ok(page)
 }
 
-fn item(term: &str, meaning: &str) -> String {
-    format!(".TP\n\\fB{}\\fR\n{}\n", escape(term), escape(meaning))
+/// clap_mangen would give each verb a page of its own. Here that page's sections become one subsection.
+fn subsection(verb: &Command) -> Result<String> {
+    let with_own_options = verb.clone().mut_args(|option| {
+        let is_hidden = option.is_hide_set() || option.is_global_set() || option.get_id() == "help";
+        option.hide(is_hidden)
+    });
+    let man = manual_of(with_own_options);
+    let mut text = Roff::new().control("SS", [verb.get_name()]).render();
+    for section in [Man::render_synopsis_section, Man::render_description_section, Man::render_options_section] {
+        for line in render(&man, section)?.lines() {
+            text += if line.starts_with(".SH") { ".PP" } else { line };
+            text.push('\n');
+        }
+    }
+    if let Some(examples) = verb.get_after_help() {
+        text += &paragraphs(&examples.to_string());
+    }
+    Ok(text)
 }
 
-/// Paragraphs, in which indented lines are shown as they are.
-fn notes(text: &str) -> String {
-    let line = |line: &str| match line {
-        "" => ".PP\n".into(),
-        _ if line.starts_with(' ') => format!(".nf\n{}\n.fi\n", escape(line)),
-        _ => format!("{}\n", escape(line)),
-    };
-    format!(".PP\n{}", text.lines().map(line).collect::<String>())
+/// The synopsis is that of `--help`, because clap_mangen's own lists options without their values.
+fn manual_of(mut command: Command) -> Man {
+    let usage = command.render_usage().to_string();
+    Man::new(command.override_usage(usage.trim_start_matches("Usage: ").to_owned()))
 }
 
-/// Keeps roff from obeying the text or curling its quotes, so that an example can be pasted.
-fn escape(text: &str) -> String {
-    let character = |character: char| match character {
-        '\\' => "\\e".into(),
-        '-' => "\\-".into(),
-        '\'' => "\\(aq".into(),
-        '`' => "\\(ga".into(),
-        '~' => "\\(ti".into(),
-        '\n' => "\n\\&".into(),
-        _ if character.is_ascii() => character.to_string(),
-        _ => format!("\\[u{:04X}]", u32::from(character)),
-    };
-    format!("\\&{}", text.chars().map(character).collect::<String>())
+fn render(man: &Man, section: Section) -> Result<String> {
+    let mut bytes = Vec::new();
+    section(man, &mut bytes)?;
+    Ok(String::from_utf8(bytes)?)
+}
+
+/// Text in which indented lines are examples, which are never wrapped.
+fn paragraphs(text: &str) -> String {
+    let mut roff = Roff::new();
+    roff.control("PP", []);
+    for line in text.lines() {
+        if line.is_empty() {
+            roff.control("PP", []);
+        } else if line.starts_with(' ') {
+            roff.control("nf", []).text([roman(line)]).control("fi", []);
+        } else {
+            roff.text([roman(line)]);
+        }
+    }
+    roff.render()
+}
+
+fn glossary(heading: &str, entries: &[(&str, &str)]) -> String {
+    let mut roff = Roff::new();
+    roff.control("SH", [heading]);
+    for &(term, meaning) in entries {
+        roff.control("TP", []).text([bold(term)]).text([roman(meaning)]);
+    }
+    roff.render()
+}
+
+/// Names the characters that roff would replace with look-alikes or misread, so that an example can be pasted.
+fn with_literal_characters(page: &str) -> String {
+    let mut literal = String::with_capacity(page.len());
+    for character in page.chars() {
+        match character {
+            '`' => literal += "\\(ga",
+            '~' => literal += "\\(ti",
+            _ if character.is_ascii() => literal.push(character),
+            _ => literal += &format!("\\[u{:04X}]", u32::from(character)),
+        }
+    }
+    literal
 }

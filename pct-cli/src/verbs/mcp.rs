@@ -6,14 +6,16 @@ use std::sync::Arc;
 
 use anyhow::Result;
 use pct_pty::Error;
-use pct_pty::config::{ConfigFile, Mode};
-use serde_json::json;
+use pct_pty::config::Mode;
+use pct_pty::gate::{Caller, Gate};
+use serde::Serialize;
 
-use crate::context::Context;
+use super::Context;
 use crate::exit::Exit;
-use crate::guard::{Grants, Guard, Overrides};
-use crate::mcp::Server;
-use crate::{http, print};
+use crate::http;
+use crate::mcp::{McpServer, Service};
+use crate::render::print;
+use crate::values::ip_address;
 
 #[derive(clap::Args)]
 #[command(after_help = "Speaks MCP on stdin and stdout; `pct setup` tells a client how to start it.\n\n\
@@ -35,7 +37,7 @@ pub struct Args {
     #[arg(long)]
     http: bool,
     /// The address to listen on
-    #[arg(long, value_name = "ADDR", default_value = "127.0.0.1", value_parser = address, requires = "http")]
+    #[arg(long, value_name = "ADDR", default_value = "127.0.0.1", value_parser = ip_address, requires = "http")]
     bind: IpAddr,
     /// The port of --http; 0 takes any free one
     #[arg(long, default_value_t = 8099)]
@@ -45,54 +47,86 @@ pub struct Args {
     print_token: bool,
 }
 
+#[derive(Serialize)]
+struct TokenJson {
+    token: String,
+}
+
+#[derive(Serialize)]
+struct InitConfigJson {
+    path: String,
+    created: bool,
+}
+
 impl Args {
-    pub fn execute(self, context: &Context<'_>) -> Result<Exit> {
-        let file = self.config.iter().fold(context.config_file(), |file, path| file.named(path));
+    pub fn execute(self, context: &Context) -> Result<Exit> {
         if self.init_config {
-            return init_config(&file, context.common.json);
+            self.init_config(context)
+        } else if self.print_token {
+            print_token(context)
+        } else {
+            self.serve(context)
         }
-        if self.print_token {
-            let token = http::token(context.sessions.places())?;
-            if context.common.json { print::json(&json!({ "token": token })) } else { print::line(token) }?;
-            return Ok(Exit::SUCCESS);
-        }
-        // The policy counts relative paths from the home directory, and a person counts flags from here.
-        let absolute = |dir: PathBuf| if dir.starts_with("~") { Ok(dir) } else { std::path::absolute(dir) };
-        let directories = self.allow_dir.into_iter().map(|dir| Ok(absolute(dir)?.to_string_lossy().into_owned()));
-        let overrides = Overrides { mode: self.mode, directories: directories.collect::<Result<_>>()? };
-        let guard = Arc::new(Guard::new(context, file, overrides));
-        let wanted = match &context.common.project {
-            Some(project) => std::path::absolute(project)?,
-            None => std::env::current_dir().ok().filter(|_| !self.http).unwrap_or_else(|| guard.home.clone()),
-        };
-        let start_dir = guard.rules(&Grants::default())?.start_dir(&wanted)?;
+    }
+
+    fn serve(&self, context: &Context) -> Result<Exit> {
+        let gate = self.gate(context)?;
+        let wanted_dir = self.wanted_start_dir(context)?;
+        let start_dir = gate.rules(&Caller::new("mcp"))?.start_dir(&wanted_dir)?;
+        let service = Arc::new(Service::new(gate, context.sessions.clone(), start_dir));
+
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
-        let served = match self.http {
-            true => runtime.block_on(http::serve(guard, start_dir, SocketAddr::new(self.bind, self.port))),
-            false => runtime.block_on(Server::serve_stdio(guard, start_dir)).map(|()| Exit::SUCCESS),
+        let served = if self.http {
+            runtime.block_on(http::serve(service, SocketAddr::new(self.bind, self.port)))
+        } else {
+            runtime.block_on(McpServer::serve_stdio(service)).map(|()| Exit::SUCCESS)
         };
         // Calls that still wait have nobody to answer, and their commands go on without them.
         runtime.shutdown_background();
         served
     }
+
+    fn gate(&self, context: &Context) -> Result<Gate> {
+        let mut gate = context.gate(self.config.as_deref()).mode(self.mode);
+        for dir in &self.allow_dir {
+            // The gate counts relative paths from the home directory, and a person counts flags from here.
+            let dir = if dir.starts_with("~") { dir.clone() } else { std::path::absolute(dir)? };
+            gate = gate.allow_directory(&dir);
+        }
+        Ok(gate)
+    }
+
+    fn wanted_start_dir(&self, context: &Context) -> Result<PathBuf> {
+        if let Some(project) = &context.flags.project {
+            return Ok(std::path::absolute(project)?);
+        }
+        match std::env::current_dir() {
+            Ok(dir) if !self.http => Ok(dir),
+            _ => Ok(context.home()),
+        }
+    }
+
+    fn init_config(&self, context: &Context) -> Result<Exit> {
+        let file = context.config_file(self.config.as_deref());
+        let created = file.init().map_err(Error::from)?;
+        let path = file.path().display().to_string();
+        if context.flags.json {
+            print::sorted_json(&InitConfigJson { path, created })?;
+        } else if created {
+            print::line(format!("wrote {path}"))?;
+        } else {
+            print::line(format!("{path} exists, and was left as it is"))?;
+        }
+        Ok(Exit::SUCCESS)
+    }
 }
 
-fn init_config(file: &ConfigFile, as_json: bool) -> Result<Exit> {
-    let (is_new, path) = (file.init().map_err(Error::from)?, file.path().display());
-    match (as_json, is_new) {
-        (true, _) => print::json(&json!({ "path": path.to_string(), "created": is_new }))?,
-        (false, true) => print::line(format!("wrote {path}"))?,
-        (false, false) => print::line(format!("{path} exists, and was left as it is"))?,
+fn print_token(context: &Context) -> Result<Exit> {
+    let token = http::token(context.sessions.places())?;
+    if context.flags.json {
+        print::json(&TokenJson { token })?;
+    } else {
+        print::line(token)?;
     }
     Ok(Exit::SUCCESS)
-}
-
-fn address(text: &str) -> Result<IpAddr, Error> {
-    let ip = if text == "localhost" { "127.0.0.1" } else { text.trim_matches(['[', ']']) };
-    ip.parse().map_err(|_| {
-        Error::usage(
-            format!("{text:?} is not an IP address"),
-            "write one such as 127.0.0.1, ::1 or 0.0.0.0, with no port",
-        )
-    })
 }

@@ -1,20 +1,28 @@
-//! The verbs, a file each.
+//! The command line. Each verb has a file with its options and an `execute` method, and a variant of [`Verb`].
+//!
+//! [`call`](mod@call) parses the arguments and reports refusals, [`context`] finds the session, and [`flags`] has the
+//! options that several verbs share.
 
 mod approve;
 mod attach;
 mod auto;
+mod call;
 mod check;
 mod codex;
 mod completions;
+mod context;
 mod doctor;
-pub mod gc;
+mod flags;
+mod gc;
+mod help;
 mod history;
 mod input;
 mod kill;
-pub mod list;
-pub mod log;
+mod list;
+mod log;
 mod man;
 mod mcp;
+mod parallel;
 mod read;
 mod route;
 mod run;
@@ -29,15 +37,16 @@ mod wait;
 
 use anyhow::Result;
 
+pub use self::call::call;
+use self::context::Context;
 use crate::agent::{driver, launch};
-use crate::context::Context;
 use crate::exit::Exit;
 
 #[derive(clap::Subcommand)]
 // Only the verb that is called has its options built, which is much of a call's start-up. A doc comment on a struct of
 // options would then replace the verb's own description, so those structs have plain comments.
 #[command(defer = true)]
-pub enum Verb {
+enum Verb {
     /// Run a command in the project's shell, print its output, and exit with its code
     Run(run::Args),
     /// Wait until a command ends, asks for input or matches
@@ -101,7 +110,16 @@ pub enum Verb {
 }
 
 impl Verb {
-    pub fn execute(self, context: &Context<'_>) -> Result<Exit> {
+    /// For a verb that attaches: the flags with which `switch` joins the session in the same way.
+    fn reattach_flags(&self) -> Option<Vec<String>> {
+        match self {
+            Self::Attach(args) => Some(args.view.reattach_flags()),
+            Self::Switch(args) => Some(args.view.reattach_flags()),
+            _ => None,
+        }
+    }
+
+    fn execute(self, context: &Context) -> Result<Exit> {
         match self {
             Self::Run(args) => args.execute(context),
             Self::Wait(args) => args.execute(context),
@@ -127,8 +145,8 @@ impl Verb {
             Self::Codex(args) => args.execute(context),
             Self::Auto(args) => args.execute(context),
             Self::Route(args) => args.execute(context),
-            Self::Launch(args) => args.execute(context),
-            Self::Drive => driver::serve(context),
+            Self::Launch(args) => args.execute(context.sessions.places()),
+            Self::Drive => driver::serve(&context.sessions).map(|()| Exit::SUCCESS),
             Self::Check(args) => args.execute(context),
             Self::Mcp(args) => args.execute(context),
             Self::Approve(args) => args.execute(context),

@@ -3,10 +3,10 @@
 use anyhow::Result;
 use pct_pty::{Client, CommandId, State};
 
-use crate::context::Context;
+use super::Context;
 use crate::exit::Exit;
-use crate::print;
-use crate::recent::Recent;
+use crate::render::print;
+use crate::render::recent::Recent;
 
 const LINES: u64 = 2000;
 
@@ -15,21 +15,23 @@ const LINES: u64 = 2000;
 pub struct Args {}
 
 impl Args {
-    pub fn execute(self, context: &Context<'_>) -> Result<Exit> {
+    pub fn execute(self, context: &Context) -> Result<Exit> {
         show(&context.open()?, None, context)?;
         Ok(Exit::SUCCESS)
     }
 }
 
 /// Prints the last lines of a command, by default the latest. Returns the state that they showed.
-pub fn show(client: &Client, id: Option<CommandId>, context: &Context<'_>) -> Result<Option<State>> {
+pub fn show(client: &Client, id: Option<CommandId>, context: &Context) -> Result<Option<State>> {
     let recent = Recent::read(client, id, LINES)?;
-    if context.common.json {
+    if context.flags.json {
         print::json(&recent)?;
     } else {
         print::text(&recent.whole_lines())?;
-        recent.state.last_exit_code.iter().try_for_each(|code| print::line(format!("__PCT_EXIT_CODE__{code}")))?;
-        recent.explain(context);
+        if let Some(code) = recent.project.last_exit_code {
+            print::line(format!("__PCT_EXIT_CODE__{code}"))?;
+        }
+        recent.explain(&context.flags.invocation());
     }
-    Ok(recent.command_state)
+    Ok(recent.state)
 }

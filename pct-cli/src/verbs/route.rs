@@ -1,26 +1,25 @@
 //! `pct route`.
 
-use std::io::IsTerminal;
+use std::io::{self, IsTerminal};
 use std::path::Path;
 
 use anyhow::Result;
 use pct_core::output::printable;
 use pct_core::route::{self, Intent};
-use pct_pty::{Error, Selector, system};
-use serde_json::json;
+use pct_pty::{Error, ErrorCode, Options, Selector, system};
+use serde::Serialize;
 
-use super::auto::aim_at;
-use super::start::StartupFlag;
+use super::Context;
+use super::flags::{AgentFlags, StartupFlag, read_instruction};
 use crate::agent::driver::Driver;
-use crate::agent::plan::{Method, Plan, RunFlags, masked};
-use crate::agent::profile::read_instruction;
-use crate::agent::report::Report;
-use crate::agent::tasks::{self, Task};
-use crate::agent::{board, routing};
-use crate::context::Context;
+use crate::agent::plan::{Plan, PlanJson, masked};
+use crate::agent::report::RunReport;
+use crate::agent::tasks::{self, Planned, ProjectTask};
+use crate::agent::{board, profile, routing};
 use crate::exit::Exit;
 use crate::git::Git;
-use crate::print;
+use crate::render::error::WordedError;
+use crate::render::print;
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
@@ -40,7 +39,7 @@ pub struct Args {
     #[arg(long, value_name = "N", default_value_t = 4, value_parser = clap::value_parser!(u16).range(1..))]
     jobs: u16,
     #[command(flatten)]
-    flags: RunFlags,
+    flags: AgentFlags,
     #[command(flatten)]
     startup: StartupFlag,
     /// The chat message, or - to read it from stdin
@@ -49,136 +48,232 @@ pub struct Args {
 }
 
 /// Why a message is not run.
-struct Stop {
-    status: i32,
+struct Rejection {
+    exit: Exit,
     reason: &'static str,
     message: String,
 }
 
+/// How a message was read, for the routing log and `--debug`.
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct LogLineJson {
+    ts: String,
+    detected_intent: bool,
+    trigger_reason: String,
+    working_dir_is_git_repo: bool,
+    detected_multi_project: bool,
+    tasks_count: usize,
+    parsed_projects: String,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct ParsedJson<'a> {
+    detected_multi_project: bool,
+    tasks: &'a [ProjectTask],
+}
+
+#[derive(Serialize)]
+struct RejectionJson<'a> {
+    success: bool,
+    routed: bool,
+    reason: &'a str,
+    message: &'a str,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct RouteJson<'a> {
+    success: bool,
+    routed: bool,
+    detected_multi_project: bool,
+    tasks: Vec<TaskJson<'a>>,
+}
+
+#[derive(Serialize)]
+#[serde(untagged)]
+enum TaskJson<'a> {
+    Plan(PlanJson<'a>),
+    Report(&'a RunReport),
+}
+
 impl Args {
-    pub fn execute(self, context: &Context<'_>) -> Result<Exit> {
-        if context.common.session.is_some() {
-            return Err(Error::usage(
-                "route uses each project's own session",
-                "leave out --session, or use `pct auto`",
-            )
-            .into());
+    pub fn execute(self, context: &Context) -> Result<Exit> {
+        if context.flags.session.is_some() {
+            let hint = format!("leave out --session, or use `{} auto`", context.flags.invocation());
+            return Err(WordedError::new(ErrorCode::Usage, "route uses each project's own session", hint).into());
         }
-        let (message, config) = (read_instruction(&self.message.join(" "))?, context.config()?);
+        let message = read_instruction(&self.message.join(" "))?;
+        let config = context.config()?;
         let dir = context.sessions.resolve(&context.selector)?.dir;
-        let (intent, tasks) = (route::intent(&message), tasks::read(&message, &dir, context));
-        let usual_agent = if matches!(intent, Intent::Addressed(_)) { "codex" } else { &config.default_agent };
-        let method = self.flags.method(usual_agent, &config)?;
+        let intent = route::intent(&message);
+        let tasks = tasks::read(&message, &dir, &context.sessions);
+        let default_agent = if matches!(intent, Intent::Addressed(_)) { profile::CODEX } else { &config.default_agent };
+        let settings = self.flags.settings(default_agent, &config)?;
+
         let is_on = routing::is_on(&config, &dir);
-        let stop = check(is_on, intent, &tasks, &dir, &method);
-        let is_multi = tasks.iter().any(|task| task.project != tasks[0].project);
-        let entry = json!({
-            "ts": format!("{:.0}", jiff::Timestamp::now()),
-            "detectedIntent": matches!(intent, Intent::Addressed(_) | Intent::Action(_)),
-            "triggerReason": stop.as_ref().map_or_else(|| trigger(intent), |stop| stop.reason.into()),
-            "workingDirIsGitRepo": Git::discover(&dir).is_some(),
-            "detectedMultiProject": is_multi,
-            "tasksCount": tasks.len(),
-            "parsedProjects": masked(&tasks.iter().map(|task| task.project.as_str()).collect::<Vec<_>>().join(",")),
-        });
+        let rejection = find_rejection(is_on, intent, &tasks, &dir, settings.agent.program());
+        let log_line = log_line(intent, rejection.as_ref(), &tasks, &dir)?;
         if is_on {
-            routing::log(&dir, &entry);
+            routing::log(&dir, &log_line);
         }
         if self.debug {
-            print::note(&entry);
+            print::note(&log_line);
         }
-        match (self.parse_only, stop, context.common.json) {
-            (true, _, true) => print::json(&json!({ "detectedMultiProject": is_multi, "tasks": tasks }))?,
-            (true, _, false) => tasks.iter().try_for_each(|task| {
-                let mark = if task.valid { "" } else { " (not valid)" };
-                print::line(printable(&format!("{}{mark}: {}", task.project, task.instruction)))
-            })?,
-            (false, Some(Stop { status, reason, message }), is_json) => {
-                match is_json {
-                    true => print::json(
-                        &json!({ "success": false, "routed": false, "reason": reason, "message": message }),
-                    )?,
-                    false => print::note(message),
-                }
-                return Ok(Exit(status));
-            }
-            (false, None, _) => return self.run(tasks::plans(&tasks, &method, context), is_multi, context),
-        }
-        Ok(Exit::SUCCESS)
-    }
 
-    fn run(&self, plans: Vec<Result<Plan, Box<Report>>>, is_multi: bool, context: &Context<'_>) -> Result<Exit> {
-        let (success, text, tasks): (bool, String, Vec<_>) = if self.flags.dry_run {
-            let text = plans.iter().map(|plan| plan.as_ref().map_or_else(|report| report.describe(), Plan::describe));
-            let tasks = plans.iter().map(|plan| plan.as_ref().map_or_else(|report| json!(report), Plan::to_json));
-            (plans.iter().all(Result::is_ok), text.collect(), tasks.collect())
-        } else {
-            let reports = self.drive(plans, context)?;
-            let succeeded = reports.iter().filter(|report| report.success).count();
-            let total = (reports.len() > 1).then(|| format!("{succeeded} of {} tasks succeeded\n", reports.len()));
-            let text = reports.iter().map(Report::describe).chain(total).collect();
-            (succeeded == reports.len(), text, reports.iter().map(|report| json!(report)).collect())
-        };
-        if context.common.json {
-            let routed = !self.flags.dry_run;
-            print::json(
-                &json!({ "success": success, "routed": routed, "detectedMultiProject": is_multi, "tasks": tasks }),
-            )?;
-        } else {
-            print::text(&text)?;
+        if self.parse_only {
+            return print_tasks(&tasks, context);
         }
-        Ok(if success { Exit::SUCCESS } else { Exit::FAILURE })
+        if let Some(rejection) = rejection {
+            return print_rejection(&rejection, context);
+        }
+        let plans = tasks::plans(&tasks, &settings, &context.sessions);
+        if self.flags.dry_run {
+            return print_plans(&plans, is_multi_project(&tasks), context);
+        }
+        let reports = self.carry_out(plans, context)?;
+        print_reports(&reports, is_multi_project(&tasks), context)
     }
 
     /// The reports, in the message's order.
-    fn drive(&self, mut plans: Vec<Result<Plan, Box<Report>>>, context: &Context<'_>) -> Result<Vec<Report>> {
+    fn carry_out(&self, mut plans: Vec<Planned>, context: &Context) -> Result<Vec<RunReport>> {
         let options = self.startup.apply(context.options()?);
-        for slot in &mut plans {
-            let Ok(plan) = slot else { continue };
-            let client = context.sessions.start(&Selector::here().project(&plan.dir), &options);
-            if let Err(error) = client.and_then(|client| {
-                client.lend_ssh_agent();
-                aim_at(plan, &client)
-            }) {
-                *slot = Err(Report::refused(plan.project(), error).into());
+        for planned in &mut plans {
+            if let Ok(plan) = planned
+                && let Err(error) = start_session(plan, &options, context)
+            {
+                *planned = Err(RunReport::refused(plan.project(), error).into());
             }
         }
+
         let mut driver = Driver::start(plans.iter().flatten().cloned().collect(), self.jobs.into())?;
-        if std::io::stderr().is_terminal() && std::env::var_os("TERM").is_none_or(|term| term != "dumb") {
+        if io::stderr().is_terminal() && !print::is_dumb_terminal() {
             board::show(&mut driver);
-        } else {
-            driver.news.iter().for_each(|(at, report)| driver.reports[at] = report);
         }
-        let mut ran = driver.finish().into_iter();
-        Ok(plans.into_iter().filter_map(|plan| plan.map_or_else(|refused| Some(*refused), |_| ran.next())).collect())
+        let mut driven = driver.finish().into_iter();
+        let mut reports = Vec::new();
+        for planned in plans {
+            match planned {
+                Ok(_) => reports.extend(driven.next()),
+                Err(refused) => reports.push(*refused),
+            }
+        }
+        Ok(reports)
     }
 }
 
-fn check(is_on: bool, intent: Intent, tasks: &[Task], dir: &Path, method: &Method) -> Option<Stop> {
-    // A folder that only holds projects is a fine place to name them from.
-    let has_repository =
-        tasks.iter().flat_map(|task| task.dir.as_deref()).chain([dir]).any(|dir| Git::discover(dir).is_some());
-    let program = method.agent.program();
-    let (status, reason, message) = match intent {
-        _ if !is_on => (2, "routing_off", "routing is off; `auto_code_routing: true` in the config turns it on".into()),
-        Intent::Forbidden(words) => (3, "told_not_to_execute", format!("the message says {words:?}, so nothing runs")),
-        Intent::Question(word) => {
-            (6, "question", format!("the message is a question ({word}); start it with `codex ` to run it"))
-        }
-        _ if tasks.is_empty() || intent == Intent::Chat => {
-            (4, "no_action_verb", "the message has no action verb; start it with `codex ` to run it".into())
-        }
-        _ if !has_repository => {
-            (5, "not_a_git_repository", format!("{} is not a git repository; name a project that is", dir.display()))
-        }
-        _ if system::find_program(program).is_none() => {
-            (7, "agent_not_installed", format!("{program} is not in PATH; install it, or choose another with --agent"))
-        }
-        _ => return None,
-    };
-    Some(Stop { status, reason, message })
+fn start_session(plan: &mut Plan, options: &Options, context: &Context) -> Result<(), Error> {
+    let client = context.sessions.start(&Selector::here().project(&plan.dir), options)?;
+    client.lend_ssh_agent();
+    plan.assign_to(&client)
 }
 
-fn trigger(intent: Intent) -> String {
-    if let Intent::Action(verb) = intent { format!("action_verb:{verb}") } else { "codex_prefix".into() }
+fn is_multi_project(tasks: &[ProjectTask]) -> bool {
+    tasks.iter().any(|task| task.project != tasks[0].project)
+}
+
+fn find_rejection(is_on: bool, intent: Intent, tasks: &[ProjectTask], dir: &Path, program: &str) -> Option<Rejection> {
+    let reject = |status, reason, message: String| Some(Rejection { exit: Exit(status), reason, message });
+    if !is_on {
+        return reject(2, "routing_off", "routing is off; `auto_code_routing: true` in the config turns it on".into());
+    }
+    if let Intent::Forbidden(words) = intent {
+        return reject(3, "told_not_to_execute", format!("the message says {words:?}, so nothing runs"));
+    }
+    if let Intent::Question(word) = intent {
+        return reject(6, "question", format!("the message is a question ({word}); start it with `codex ` to run it"));
+    }
+    if tasks.is_empty() || intent == Intent::Chat {
+        return reject(4, "no_action_verb", "the message has no action verb; start it with `codex ` to run it".into());
+    }
+    // `dir` need not be a repository itself, if the message names one.
+    let mut dirs = tasks.iter().filter_map(|task| task.dir.as_deref()).chain([dir]);
+    if dirs.all(|dir| Git::discover(dir).is_none()) {
+        let message = format!("{} is not a git repository; name a project that is", dir.display());
+        return reject(5, "not_a_git_repository", message);
+    }
+    if system::find_program(program).is_none() {
+        let message = format!("{program} is not in PATH; install it, or choose another with --agent");
+        return reject(7, "agent_not_installed", message);
+    }
+    None
+}
+
+fn log_line(intent: Intent, rejection: Option<&Rejection>, tasks: &[ProjectTask], dir: &Path) -> Result<String> {
+    let trigger_reason = match (rejection, intent) {
+        (Some(rejection), _) => rejection.reason.into(),
+        (None, Intent::Action(verb)) => format!("action_verb:{verb}"),
+        (None, _) => "codex_prefix".into(),
+    };
+    let projects: Vec<_> = tasks.iter().map(|task| task.project.as_str()).collect();
+    let line = LogLineJson {
+        ts: format!("{:.0}", jiff::Timestamp::now()),
+        detected_intent: matches!(intent, Intent::Addressed(_) | Intent::Action(_)),
+        trigger_reason,
+        working_dir_is_git_repo: Git::discover(dir).is_some(),
+        detected_multi_project: is_multi_project(tasks),
+        tasks_count: tasks.len(),
+        parsed_projects: masked(&projects.join(",")),
+    };
+    // Going through a value puts the keys in alphabetical order, as they were released.
+    Ok(serde_json::to_value(line)?.to_string())
+}
+
+fn print_tasks(tasks: &[ProjectTask], context: &Context) -> Result<Exit> {
+    if context.flags.json {
+        print::sorted_json(&ParsedJson { detected_multi_project: is_multi_project(tasks), tasks })?;
+    } else {
+        for task in tasks {
+            let mark = if task.valid { "" } else { " (not valid)" };
+            print::line(printable(&format!("{}{mark}: {}", task.project, task.instruction)))?;
+        }
+    }
+    Ok(Exit::SUCCESS)
+}
+
+fn print_rejection(rejection: &Rejection, context: &Context) -> Result<Exit> {
+    let Rejection { exit, reason, message } = rejection;
+    if context.flags.json {
+        print::sorted_json(&RejectionJson { success: false, routed: false, reason, message })?;
+    } else {
+        print::note(message);
+    }
+    Ok(*exit)
+}
+
+fn print_plans(plans: &[Planned], detected_multi_project: bool, context: &Context) -> Result<Exit> {
+    let success = plans.iter().all(Result::is_ok);
+    if context.flags.json {
+        let tasks = plans.iter().map(|planned| match planned {
+            Ok(plan) => TaskJson::Plan(plan.to_json()),
+            Err(refused) => TaskJson::Report(refused),
+        });
+        print::sorted_json(&RouteJson { success, routed: false, detected_multi_project, tasks: tasks.collect() })?;
+    } else {
+        for planned in plans {
+            match planned {
+                Ok(plan) => print::text(&plan.describe())?,
+                Err(refused) => print::text(&refused.describe())?,
+            }
+        }
+    }
+    Ok(Exit::success_if(success))
+}
+
+fn print_reports(reports: &[RunReport], detected_multi_project: bool, context: &Context) -> Result<Exit> {
+    let succeeded = reports.iter().filter(|report| report.success).count();
+    let success = succeeded == reports.len();
+    if context.flags.json {
+        let tasks = reports.iter().map(TaskJson::Report).collect();
+        print::sorted_json(&RouteJson { success, routed: true, detected_multi_project, tasks })?;
+    } else {
+        for report in reports {
+            print::text(&report.describe())?;
+        }
+        if reports.len() > 1 {
+            print::line(format!("{succeeded} of {} tasks succeeded", reports.len()))?;
+        }
+    }
+    Ok(Exit::success_if(success))
 }

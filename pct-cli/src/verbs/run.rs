@@ -3,21 +3,21 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-use pct_pty::{Client, Dialect, Error, ErrorCode, Follow, Run, Wait};
-use serde_json::json;
+use pct_core::output::printable;
+use pct_core::redact::{Secrets, redact};
+use pct_pty::{Client, Dialect, Error, ErrorCode, Follow, Run, SessionName, Wait};
+use serde::Serialize;
 
-use super::start::ShellFlags;
-use crate::command_text::CommandArg;
-use crate::context::Context;
+use super::Context;
+use super::flags::{CommandArg, ShellFlags, WaitFlags};
 use crate::exit::Exit;
-use crate::git::guard::Allow;
-use crate::print;
-use crate::results::WaitFlags;
+use crate::git::guard::AllowedPushes;
+use crate::render::print;
 
 /// Words that are quoted for fish mean the same to a POSIX shell.
 const ANY_SHELL: Dialect = Dialect::Fish;
 
-#[derive(clap::Args)]
+#[derive(Debug, Default, clap::Args)]
 #[command(after_help = "Examples:
   pct run 'cargo test'
   pct run --until 'listening on' 'npm run dev'
@@ -48,70 +48,91 @@ pub struct Args {
     #[arg(long, group = "when_busy", conflicts_with = "cwd")]
     inside: bool,
     #[command(flatten)]
-    allow: Allow,
+    allow: AllowedPushes,
     #[command(flatten)]
     shell: ShellFlags,
     #[command(flatten)]
     command: CommandArg,
 }
 
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct DryRunJson<'a> {
+    dry_run: bool,
+    session: &'a SessionName,
+    command: &'a str,
+}
+
 impl Args {
-    pub fn execute(self, context: &Context<'_>) -> Result<Exit> {
+    /// `pct run COMMAND`, with no options.
+    pub fn bare(command: &str) -> Self {
+        Self { command: CommandArg::script(command), ..Self::default() }
+    }
+
+    pub fn execute(self, context: &Context) -> Result<Exit> {
         let command = self.command.read()?;
-        self.run(String::new()).check()?;
+        // A mistake in the options is found before a session is started for nothing.
+        self.request(String::new()).check()?;
         self.wait.wait().check()?;
         if self.dry_run {
-            return dry_run(&command.in_bash(), context);
+            return print_dry_run(&command.in_bash(), context);
         }
         let client = self.shell.start(context)?;
         let text = command.text(|| if self.inside { Ok(ANY_SHELL) } else { client.dialect() })?;
-        self.allow.check(&text, self.cwd.as_deref(), &client, context)?;
-        let run = self.run(text);
-        self.wait.attend(&client, context, |wait| self.begin(&client, run, &wait, context))
+        context.check_pushes(&self.allow, &text, self.cwd.as_deref(), &client)?;
+        let run = self.request(text);
+        self.wait.attend(&client, context, |wait| self.submit(&client, run, &wait, context))
     }
 
-    fn run(&self, text: String) -> Run {
-        let run = Run::new(text).queue(self.queue).inside(self.inside).subshell(self.subshell);
-        let run = self.cwd.iter().fold(run, Run::cwd);
-        self.phase.iter().fold(run, Run::phase)
+    fn request(&self, text: String) -> Run {
+        let mut run = Run::new(text).queue(self.queue).inside(self.inside).subshell(self.subshell);
+        if let Some(dir) = &self.cwd {
+            run = run.cwd(dir);
+        }
+        if let Some(phase) = &self.phase {
+            run = run.phase(phase);
+        }
+        run
     }
 
-    fn begin(&self, client: &Client, run: Run, wait: &Wait, context: &Context<'_>) -> Result<Follow, Error> {
-        let is_plain = !context.common.json;
+    fn submit(&self, client: &Client, run: Run, wait: &Wait, context: &Context) -> Result<Follow, Error> {
         let follow = match client.stream(run.clone(), wait) {
             Err(error) if self.fork && error.code == ErrorCode::Busy => {
                 let fork = client.fork(&context.options()?)?;
-                if is_plain {
+                if !context.flags.json {
                     print::note(format!("{} is busy, so this runs in the new session {}", client.name(), fork.name()));
                 }
                 fork.stream(run, wait)?
             }
-            other => other?,
+            result => result?,
         };
-        if is_plain && !self.inside && self.cwd.is_none() && context.common.project.is_none() {
-            point_out_directory(client, &follow.summary().cwd);
+        let has_chosen_place = self.inside || self.cwd.is_some() || context.flags.project.is_some();
+        if !context.flags.json && !has_chosen_place {
+            note_other_directory(client, &follow.summary().cwd);
         }
         Ok(follow)
     }
 }
 
 /// Prints the command that would run, and the session that it would run in.
-pub fn dry_run(command: &str, context: &Context<'_>) -> Result<Exit> {
+pub fn print_dry_run(command: &str, context: &Context) -> Result<Exit> {
     let session = context.sessions.resolve(&context.selector)?.name;
-    let mut secrets = pct_core::redact::Secrets::default();
+    let mut secrets = Secrets::default();
     secrets.learn_command(command);
-    let command = pct_core::redact::redact(command, &secrets);
-    if context.common.json {
-        print::json(&json!({ "dryRun": true, "session": session, "command": command }))?;
+    let command = redact(command, &secrets);
+    if context.flags.json {
+        print::sorted_json(&DryRunJson { dry_run: true, session: &session, command: &command })?;
     } else {
         print::line(format!("would run in {session}:"))?;
-        command.lines().try_for_each(|line| print::line(pct_core::output::printable(line)))?;
+        for line in command.lines() {
+            print::line(printable(line))?;
+        }
     }
     Ok(Exit::SUCCESS)
 }
 
 /// A caller who has changed directory since the session started may expect the shell to have followed.
-fn point_out_directory(client: &Client, shell_dir: &str) {
+fn note_other_directory(client: &Client, shell_dir: &str) {
     let Ok(here) = std::env::current_dir() else { return };
     let is_here = |dir: &str| Path::new(dir) == here || Path::new(dir).canonicalize().ok() == here.canonicalize().ok();
     if !is_here(shell_dir) && client.status().is_ok_and(|status| !is_here(&status.start_dir)) {

@@ -3,12 +3,12 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-use pct_pty::Error;
-use serde_json::json;
+use pct_pty::{Error, SessionName, Snapshot};
+use serde::Serialize;
 
-use crate::context::Context;
+use super::Context;
 use crate::exit::Exit;
-use crate::{picture, print};
+use crate::render::{picture, print};
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  pct screen\n  pct screen --svg screen.svg\n  pct screen --png screen.png")]
@@ -24,8 +24,15 @@ pub struct Args {
     no_redact: bool,
 }
 
+#[derive(Serialize)]
+struct ScreenJson<'a> {
+    session: &'a SessionName,
+    text: String,
+    screen: &'a Snapshot,
+}
+
 impl Args {
-    pub fn execute(self, context: &Context<'_>) -> Result<Exit> {
+    pub fn execute(self, context: &Context) -> Result<Exit> {
         let client = context.open()?;
         let screen = if self.no_redact { client.unredacted_screen()? } else { client.screen()? };
         if let Some(path) = &self.svg {
@@ -34,8 +41,8 @@ impl Args {
         if let Some(path) = &self.png {
             save(path, &picture::png(&screen)?)?;
         }
-        if context.common.json {
-            print::json(&json!({ "session": client.name(), "text": screen.text(), "screen": screen }))?;
+        if context.flags.json {
+            print::sorted_json(&ScreenJson { session: client.name(), text: screen.text(), screen: &screen })?;
         } else if self.svg.is_none() && self.png.is_none() {
             print::text(&screen.text())?;
         }

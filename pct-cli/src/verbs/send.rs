@@ -5,14 +5,12 @@ use std::time::Duration;
 use anyhow::Result;
 use pct_pty::{Client, Run, State, Wait};
 
-use super::start::ShellFlags;
-use super::{read, run};
-use crate::command_text::CommandArg;
-use crate::context::Context;
+use super::flags::{CommandArg, ShellFlags};
+use super::{Context, read, run};
 use crate::exit::Exit;
-use crate::git::guard::Allow;
-use crate::print;
-use crate::results::seconds;
+use crate::git::guard::AllowedPushes;
+use crate::render::print;
+use crate::values::seconds;
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  pct send 'npm run build'\n  pct send --phase test --timeout 60 'cargo test'")]
@@ -38,31 +36,36 @@ pub struct SendFlags {
     #[arg(long)]
     pub dry_run: bool,
     #[command(flatten)]
-    pub allow: Allow,
+    pub allow: AllowedPushes,
 }
 
 impl Args {
-    pub fn execute(self, context: &Context<'_>) -> Result<Exit> {
+    pub fn execute(self, context: &Context) -> Result<Exit> {
         let command = self.command.read()?;
         if self.flags.dry_run {
-            return run::dry_run(&command.in_bash(), context);
+            return run::print_dry_run(&command.in_bash(), context);
         }
         let state_file = context.config()?.state_file;
         let client = self.shell.start(context)?;
         let text = command.text(|| client.dialect())?;
-        self.flags.allow.check(&text, None, &client, context)?;
-        self.flags.send(self.phase.iter().fold(Run::new(text).state_file(state_file), Run::phase), &client, context)
+        context.check_pushes(&self.flags.allow, &text, None, &client)?;
+        let mut run = Run::new(text).state_file(state_file);
+        if let Some(phase) = self.phase {
+            run = run.phase(phase);
+        }
+        self.flags.send(run, &client, context)
     }
 }
 
 impl SendFlags {
-    pub fn send(&self, run: Run, client: &Client, context: &Context<'_>) -> Result<Exit> {
+    pub fn send(&self, run: Run, client: &Client, context: &Context) -> Result<Exit> {
         let id = client.send(run)?;
         let Some(timeout) = self.timeout else {
-            if context.common.json {
+            if context.flags.json {
                 read::show(client, Some(id), context)?;
             } else {
-                let next = context.common.aim("`pct read` shows its output, and `pct wait` waits for it");
+                let pct = context.flags.invocation();
+                let next = format!("`{pct} read` shows its output, and `{pct} wait` waits for it");
                 print::note(format!("command {id} was sent to {}; {next}", client.name()));
             }
             return Ok(Exit::SUCCESS);

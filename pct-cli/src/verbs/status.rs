@@ -6,13 +6,14 @@ use anyhow::Result;
 use pct_pty::{CommandId, ProjectState, State};
 use serde::Serialize;
 
+use super::Context;
 use crate::agent::RunFiles;
-use crate::agent::report::Report;
-use crate::context::Context;
+use crate::agent::report::RunReport;
 use crate::exit::Exit;
 use crate::git::Git;
-use crate::print;
-use crate::recent::{describe, fact};
+use crate::render::print;
+use crate::render::sessions::describe;
+use crate::render::text::field;
 
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  pct status --json")]
@@ -20,7 +21,7 @@ pub struct Args {}
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
-struct Overview<'a> {
+struct StatusJson<'a> {
     #[serde(flatten)]
     project: ProjectState,
     id: Option<CommandId>,
@@ -32,16 +33,16 @@ struct Overview<'a> {
     git: Option<&'static str>,
     branch: Option<String>,
     /// The latest run of `auto` or `route`.
-    auto: Option<Report>,
+    auto: Option<RunReport>,
 }
 
 impl Args {
-    pub fn execute(self, context: &Context<'_>) -> Result<Exit> {
+    pub fn execute(self, context: &Context) -> Result<Exit> {
         let client = context.open()?;
         let status = client.status()?;
         let git = Git::discover(Path::new(&status.project_dir));
-        let changes = git.as_ref().and_then(|git| git.ask(&["status", "--porcelain", "--untracked-files=normal"]));
-        let overview = Overview {
+        let changes = git.as_ref().and_then(|git| git.query(&["status", "--porcelain", "--untracked-files=normal"]));
+        let overview = StatusJson {
             project: status.project_state(),
             id: status.latest.as_ref().map(|latest| latest.id),
             state: status.latest.as_ref().map(|latest| latest.state),
@@ -52,7 +53,7 @@ impl Args {
             branch: git.as_ref().and_then(Git::branch),
             auto: RunFiles::of(&client).report(),
         };
-        if context.common.json {
+        if context.flags.json {
             print::json(&overview)?;
             return Ok(Exit::SUCCESS);
         }
@@ -62,8 +63,11 @@ impl Args {
             (None, _) if git.is_some() => "unknown; `git status` fails".into(),
             (None, _) => "not a repository".into(),
         };
-        let auto = overview.auto.map(|report| fact("auto", &report.headline())).unwrap_or_default();
-        print::text(&format!("{}{}{auto}", describe(&status), fact("git", &repository)))?;
+        let mut text = describe(&status) + &field("git", &repository);
+        if let Some(report) = overview.auto {
+            text += &field("auto", &report.headline());
+        }
+        print::text(&text)?;
         Ok(Exit::SUCCESS)
     }
 }

@@ -6,10 +6,11 @@ use anyhow::Result;
 use pct_pty::{Client, CommandId, Error, Event, Log};
 use serde::Serialize;
 
-use crate::context::Context;
+use super::Context;
 use crate::exit::Exit;
-use crate::print;
-use crate::recent::{Recent, describe};
+use crate::render::print;
+use crate::render::recent::Recent;
+use crate::render::sessions::describe;
 
 /// Of more error lines, the first and the last half of this number are kept.
 const MAX_ERROR_LINES: usize = 200;
@@ -25,55 +26,70 @@ pub struct Args {
 
 #[derive(Default, Serialize)]
 #[serde(rename_all = "camelCase")]
-struct Errors {
+struct ErrorLines {
     error_lines: VecDeque<String>,
     omitted_error_lines: u64,
 }
 
 #[derive(Serialize)]
-struct Report {
+struct SummaryJson {
     #[serde(flatten)]
     recent: Recent,
     #[serde(flatten)]
-    errors: Errors,
+    errors: ErrorLines,
 }
 
 impl Args {
-    pub fn execute(self, context: &Context<'_>) -> Result<Exit> {
+    pub fn execute(self, context: &Context) -> Result<Exit> {
         let client = context.open()?;
         let recent = Recent::read(&client, None, self.lines)?;
-        let errors = recent.id.map(|id| Errors::of(&client, id)).transpose()?.unwrap_or_default();
-        if context.common.json {
-            print::json(&Report { recent, errors })?;
+        let errors = match recent.id {
+            Some(id) => ErrorLines::read(&client, id)?,
+            None => ErrorLines::default(),
+        };
+        if context.flags.json {
+            print::json(&SummaryJson { recent, errors })?;
             return Ok(Exit::SUCCESS);
         }
-        print::text(&format!("{}\n--- last lines ---\n{}", describe(&recent.status), recent.whole_lines()))?;
-        print::line(match (errors.error_lines.len(), errors.omitted_error_lines) {
-            (0, _) => "\n--- no error lines ---".into(),
-            (_, 0) => "\n--- error lines ---".into(),
-            (_, omitted) => format!("\n--- error lines, less {omitted} from their middle ---"),
-        })?;
-        errors.error_lines.iter().try_for_each(print::line)?;
-        recent.explain(context);
+        print::text(&describe(&recent.status))?;
+        print::text(&format!("\n--- last lines ---\n{}", recent.whole_lines()))?;
+        print::line(format!("\n--- {} ---", errors.heading()))?;
+        for line in &errors.error_lines {
+            print::line(line)?;
+        }
+        recent.explain(&context.flags.invocation());
         Ok(Exit::SUCCESS)
     }
 }
 
-impl Errors {
+impl ErrorLines {
     /// From all of a command's output, since the cause of a failure is often far from its end.
-    fn of(client: &Client, id: CommandId) -> Result<Self, Error> {
+    fn read(client: &Client, id: CommandId) -> Result<Self, Error> {
         let mut errors = Self::default();
         for event in client.stream_log(&Log::new().id(id).grep("(?i)error|fail|fatal|panic|exception"))? {
             let Event::Output(text) = event? else { continue };
             for line in text.lines() {
-                let kept = &line[..line.floor_char_boundary(MAX_LINE_BYTES)];
-                errors.error_lines.push_back(if kept == line { line.into() } else { format!("{kept}…") });
-                if errors.error_lines.len() > MAX_ERROR_LINES {
-                    errors.error_lines.remove(MAX_ERROR_LINES / 2);
-                    errors.omitted_error_lines += 1;
-                }
+                errors.push(line);
             }
         }
         Ok(errors)
+    }
+
+    fn push(&mut self, line: &str) {
+        let kept = &line[..line.floor_char_boundary(MAX_LINE_BYTES)];
+        let ellipsis = if kept.len() < line.len() { "…" } else { "" };
+        self.error_lines.push_back(format!("{kept}{ellipsis}"));
+        if self.error_lines.len() > MAX_ERROR_LINES {
+            self.error_lines.remove(MAX_ERROR_LINES / 2);
+            self.omitted_error_lines += 1;
+        }
+    }
+
+    fn heading(&self) -> String {
+        match self.omitted_error_lines {
+            0 if self.error_lines.is_empty() => "no error lines".into(),
+            0 => "error lines".into(),
+            omitted => format!("error lines, less {omitted} from their middle"),
+        }
     }
 }

@@ -3,10 +3,10 @@
 use anyhow::Result;
 use pct_pty::{CommandId, Cursor};
 
-use crate::cli::parse;
-use crate::context::Context;
+use super::Context;
+use super::flags::WaitFlags;
 use crate::exit::Exit;
-use crate::results::WaitFlags;
+use crate::values::parse;
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  pct wait --timeout 60\n  pct wait --until 'Compiled|error'")]
@@ -21,7 +21,7 @@ pub struct Args {
 }
 
 impl Args {
-    pub fn execute(self, context: &Context<'_>) -> Result<Exit> {
+    pub fn execute(self, context: &Context) -> Result<Exit> {
         self.wait.wait().check()?;
         let client = context.open()?;
         self.wait.attend(&client, context, |wait| client.follow(self.id, &wait.since(self.since)))

@@ -53,6 +53,10 @@ pub enum Remedy {
     ReplaceServer,
     /// Sockets may be forbidden: use the MCP tools, whose server runs outside the sandbox.
     UseMcp,
+    /// An agent's run found its session busy: wait for the command, stop it, or use another session.
+    WaitStopOrChooseSession,
+    /// An agent is already at work in the session: see how far it is, or stop it.
+    CheckOrStopAgent,
     /// The disk is full: free some space.
     FreeSpace,
 }
@@ -94,6 +98,10 @@ impl Remedy {
             Self::UseMcp => {
                 format!("if a sandbox forbids sockets, use pct's MCP tools instead (`{pct} setup` adds them)")
             }
+            Self::WaitStopOrChooseSession => {
+                format!("`{pct} wait` waits for it, `{pct} stop` ends it, and `-s NAME` gives the run another session")
+            }
+            Self::CheckOrStopAgent => format!("`{pct} status` shows how far it is, and `{pct} stop` ends it"),
             Self::FreeSpace => format!("free some space, for example with `{pct} gc`"),
         }
     }

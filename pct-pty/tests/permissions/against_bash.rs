@@ -15,7 +15,8 @@ const CASES: usize = 1500;
 
 /// Distinct texts that the engine puts on the allow list, each `start` and then random pieces.
 fn listed_texts(home: &Home, start: &str, pieces: &'static [&'static str]) -> Vec<String> {
-    let (policy, mut runner) = (home.policy(), TestRunner::deterministic());
+    let policy = home.policy();
+    let mut runner = TestRunner::deterministic();
     let texts = prop::collection::vec(select(pieces), 1..10).prop_map(|pieces| format!("{start}{}", pieces.concat()));
     let mut listed = BTreeSet::new();
     for _ in 0..CASES * 100 {

@@ -1,8 +1,10 @@
-//! The config file and the permission engine on real files, and the engine's reading of bash against bash's own.
+//! The config file, the permission engine and the gate on real files, and the engine's reading of bash against bash's
+//! own.
 #![cfg(all(feature = "policy", unix))]
 
 mod against_bash;
 mod config_file;
+mod gate;
 
 use std::fs;
 use std::os::unix::fs::symlink;

@@ -1,134 +1,108 @@
-//! The tools. Each is a blocking function; `catalog.json` has what a model is told about them.
+//! The tools. Each is a struct of its arguments that implements [`Tool`], and has a line in [`TOOLS`].
 
+mod directory;
 mod execute;
 mod input;
 mod permissions;
 mod reading;
+mod schema;
+mod start;
 
-use std::sync::Arc;
-use std::time::Duration;
+use std::fmt::Display;
+use std::str::FromStr;
 
-use pct_pty::config::Config;
-use pct_pty::{Error, ErrorCode, Follow, Outcome, Wait};
-use rmcp::model::CallToolResult;
+use pct_pty::Error;
+use rmcp::model::{CallToolResult, Tool as Definition, ToolAnnotations};
+use schemars::JsonSchema;
+use serde::de::DeserializeOwned;
 use serde::{Deserialize, Deserializer};
-use serde_json::{Value, json};
+use serde_json::Value;
 
-use super::connection::Connection;
-use super::elicitation::Asked;
-use super::progress::Progress;
-use crate::guard::audit::Approver;
-use crate::guard::question::{Answer, Question};
-use crate::guard::{Guard, Rules};
+use super::call::{ToolCall, ToolError};
 
-pub const CATALOG: &str = include_str!("catalog.json");
-/// Most clients give up on a call after a minute.
-const DEFAULT_TIMEOUT: Duration = Duration::from_secs(50);
+/// In the order in which a model is shown them.
+const TOOLS: [Registration; 11] = [
+    Registration::of::<execute::ExecuteCommand>(),
+    Registration::of::<directory::ChangeDirectory>(),
+    Registration::of::<directory::GetCurrentDirectory>(),
+    Registration::of::<permissions::GetPermissionStatus>(),
+    Registration::of::<permissions::SetPermissionMode>(),
+    Registration::of::<reading::WaitFor>(),
+    Registration::of::<reading::ReadOutput>(),
+    Registration::of::<reading::ViewScreen>(),
+    Registration::of::<input::SendInput>(),
+    Registration::of::<reading::ListSessions>(),
+    Registration::of::<input::StopCommand>(),
+];
 
-pub type Tool = fn(&Call, &Value) -> Reply;
-type Reply = Result<CallToolResult, Halt>;
+type ToolResult = Result<CallToolResult, ToolError>;
 
-/// Why a tool gave no result.
-pub enum Halt {
-    Refused(Error),
-    /// It did nothing, and is to be called again with a person's answer.
-    Ask(Question),
+/// Runs a tool with the arguments that a client sent. It blocks.
+pub type Handler = fn(&ToolCall, &Value) -> ToolResult;
+
+/// A tool, as the struct of its arguments. A model reads each field's doc comment, and pays for every word of it.
+trait Tool: DeserializeOwned + JsonSchema {
+    const NAME: &str;
+    const TITLE: &str;
+    const DESCRIPTION: &str;
+    const EFFECT: Effect;
+
+    fn run(self, call: &ToolCall) -> ToolResult;
 }
 
-impl From<Error> for Halt {
-    fn from(error: Error) -> Self {
-        Self::Refused(error)
-    }
+/// What a tool does to the user's machine, from which a client decides whether to ask first.
+enum Effect {
+    ReadOnly,
+    Changes { is_destructive: bool, is_idempotent: bool, is_open_world: bool },
 }
 
-pub fn named(name: &str) -> Option<Tool> {
-    Some(match name {
-        "execute_command" => execute::execute_command,
-        "change_directory" => execute::change_directory,
-        "get_current_directory" => execute::get_current_directory,
-        "get_permission_status" => permissions::get_permission_status,
-        "set_permission_mode" => permissions::set_permission_mode,
-        "wait_for" => reading::wait_for,
-        "read_output" => reading::read_output,
-        "view_screen" => reading::view_screen,
-        "list_sessions" => reading::list_sessions,
-        "send_input" => input::send_input,
-        "stop_command" => input::stop_command,
-        _ => return None,
-    })
+struct Registration {
+    name: &'static str,
+    define: fn() -> Definition,
+    handler: Handler,
 }
 
-/// One call of a tool.
-pub struct Call {
-    pub guard: Arc<Guard>,
-    pub connection: Arc<Connection>,
-    /// The keys that tell the audit log who calls.
-    pub caller: Value,
-    /// Whether the client can show a person a form.
-    pub can_ask: bool,
-    pub asked: Option<Asked>,
-    pub progress: Progress,
-}
-
-impl Call {
-    fn rules(&self) -> Result<Rules, Error> {
-        self.guard.rules(&self.connection.grants.lock())
-    }
-
-    /// Output stays readable, and commands can be stopped, while the config has a mistake in it.
-    fn max_output(&self) -> usize {
-        self.guard.config().map_or_else(|_| Config::default().max_output_size, |config| config.max_output_size)
-    }
-
-    fn wait(&self, timeout: Option<f64>, until: Option<&str>) -> Result<Wait, Error> {
-        let timeout = timeout.map_or(Ok(DEFAULT_TIMEOUT), Duration::try_from_secs_f64);
-        let timeout = timeout.map_err(|_| Error::usage("timeout is not a number of seconds", "give 0 or more"))?;
-        let wait = Wait::new().timeout(timeout).max_output(self.max_output()).cancel(&self.progress.cancel);
-        let wait = until.into_iter().fold(wait, Wait::until);
-        wait.check().map(|()| wait)
-    }
-
-    fn finish(&self, client: &pct_pty::Client, follow: Follow) -> Result<Outcome, Error> {
-        self.progress.watch(client, follow.summary().id);
-        follow.outcome()
-    }
-
-    fn audit(&self, event: &str, parts: impl IntoIterator<Item = Value>) {
-        self.guard.audit.record(event, parts.into_iter().chain([self.caller.clone()]));
-    }
-
-    /// A person's approval of exactly this question. `subject` describes it to the audit log if there is none.
-    fn approval(&self, question: &Question, subject: &Value) -> Result<(Approver, Answer), Halt> {
-        let (pending, config) = (&self.guard.pending, self.guard.file.path());
-        let asked = self.asked.as_ref().filter(|asked| asked.question == *question);
-        let (event, message, hint) = match asked.and_then(|asked| asked.answer) {
-            Some(Answer::No) => ("declined", "the user did not approve it", "do not retry; ask them what they want"),
-            Some(answer) => return Ok((Approver::Elicitation, answer)),
-            None if pending.take_permit(question, config)? => return Ok((Approver::Terminal, Answer::Yes)),
-            None if self.can_ask && asked.is_none() => return Err(Halt::Ask(question.clone())),
-            None => {
-                pending.add(question, config)?;
-                let hint = "ask the user to run `pct approve` in a terminal of their own, then repeat this exact call";
-                ("pending", "it needs the user's approval, and none could be had through this client", hint)
-            }
-        };
-        self.audit(event, [subject.clone(), json!({ "approvedBy": null })]);
-        Err(Error::new(ErrorCode::Denied, message, hint).into())
+impl Registration {
+    const fn of<T: Tool>() -> Self {
+        Self { name: T::NAME, define: define::<T>, handler: handle::<T> }
     }
 }
 
-fn parse<'a, T: Deserialize<'a>>(arguments: &'a Value) -> Result<T, Error> {
-    T::deserialize(arguments).map_err(|cause| Error::usage(format!("bad arguments: {cause}"), "see the tool's schema"))
+/// What `tools/list` gives.
+pub fn definitions() -> Vec<Definition> {
+    TOOLS.iter().map(|tool| (tool.define)()).collect()
 }
 
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
-struct NoArguments {}
+pub fn handler(name: &str) -> Option<Handler> {
+    TOOLS.iter().find(|tool| tool.name == name).map(|tool| tool.handler)
+}
 
-/// For optional text, where models often write an empty string to mean none.
-fn optional<'de, D: Deserializer<'de>, T: std::str::FromStr<Err: std::fmt::Display>>(
-    from: D,
-) -> Result<Option<T>, D::Error> {
-    let text = Option::<String>::deserialize(from)?.filter(|text| !text.is_empty());
-    text.map(|text| text.parse().map_err(serde::de::Error::custom)).transpose()
+fn define<T: Tool>() -> Definition {
+    let annotations = match T::EFFECT {
+        Effect::ReadOnly => ToolAnnotations::new().read_only(true).open_world(false),
+        Effect::Changes { is_destructive, is_idempotent, is_open_world } => ToolAnnotations::new()
+            .read_only(false)
+            .destructive(is_destructive)
+            .idempotent(is_idempotent)
+            .open_world(is_open_world),
+    };
+    Definition::new(T::NAME, T::DESCRIPTION, schema::of::<T>()).with_title(T::TITLE).with_annotations(annotations)
+}
+
+fn handle<T: Tool>(call: &ToolCall, arguments: &Value) -> ToolResult {
+    let tool = T::deserialize(arguments)
+        .map_err(|cause| Error::usage(format!("bad arguments: {cause}"), "see the tool's schema"))?;
+    tool.run(call)
+}
+
+/// Reads an optional argument from text. Models often write an empty string to mean none.
+fn optional_text<'de, D, T>(deserializer: D) -> Result<Option<T>, D::Error>
+where
+    D: Deserializer<'de>,
+    T: FromStr<Err: Display>,
+{
+    match Option::<String>::deserialize(deserializer)? {
+        Some(text) if !text.is_empty() => text.parse().map(Some).map_err(serde::de::Error::custom),
+        _ => Ok(None),
+    }
 }

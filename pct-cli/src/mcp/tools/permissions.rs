@@ -1,84 +1,134 @@
 //! The tools that show and change the permission mode.
 
-use pct_pty::Error;
-use pct_pty::config::{Edit, Mode};
-use pct_pty::permissions::Listed;
-use serde::Deserialize;
-use serde_json::{Value, json};
+use std::borrow::Cow;
 
-use super::{Call, Reply, parse};
-use crate::guard::Rules;
-use crate::guard::question::Question;
+use pct_pty::config::Mode;
+use pct_pty::gate::{ConnectionState, Mask};
+use pct_pty::permissions::Listed;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::{Effect, Tool, ToolResult};
+use crate::mcp::call::ToolCall;
 use crate::mcp::reply;
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-struct GetStatus {
+pub struct GetPermissionStatus {
+    /// List every allowed and blocked pattern
     show_all_allowed: Option<bool>,
 }
 
-pub fn get_permission_status(call: &Call, arguments: &Value) -> Reply {
-    let (GetStatus { show_all_allowed }, Rules { config, policy }) = (parse(arguments)?, call.rules()?);
-    let (mode, mut allowed, mut blocked) = (policy.mode(), policy.allowed(), policy.blocked());
-    let texts = allowed.iter_mut().chain(&mut blocked).flat_map(|entry| [&mut entry.pattern, &mut entry.description]);
-    texts.for_each(|text| call.guard.mask.apply(text));
-    let directories: Vec<_> = policy.allowed_directories().iter().map(|dir| dir.to_string_lossy()).collect();
-    let (for_now, for_good) = (call.connection.grants.lock().commands.len(), config.approved_commands.len());
-    let others = match mode {
-        Mode::Allowlist => "are refused",
-        Mode::Ask => "need the user's approval",
-        Mode::AllowAll => "run, unless they are blocked",
-    };
-    let mut text = format!(
-        "Mode: {mode}. Commands that are not on the allow list {others}.\nAllowed directories: {}\n\
-         Approved: {for_now} for this connection, {for_good} for good.\n",
-        directories.join(", ")
-    );
-    let mut status = json!({
-        "mode": mode, "allowedDirectories": directories, "numAllowed": allowed.len(), "numBlocked": blocked.len(),
-        "numApprovedForConnection": for_now, "numApprovedForGood": for_good,
-    });
-    if show_all_allowed.unwrap_or(false) {
-        let patterns = |list: &[Listed]| list.iter().map(|entry| &*entry.pattern).collect::<Vec<_>>().join(", ");
-        text += &format!("Allowed, in their read-only use: {}\nBlocked: {}", patterns(&allowed), patterns(&blocked));
-        (status["allowed"], status["blocked"]) = (json!(allowed), json!(blocked));
-    } else {
-        text +=
-            &format!("{} allowed and {} blocked patterns; show_all_allowed lists them.", allowed.len(), blocked.len());
-    }
-    Ok(reply::success(text, status))
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct PermissionStatusJson<'a> {
+    mode: Mode,
+    allowed_directories: Vec<Cow<'a, str>>,
+    num_allowed: usize,
+    num_blocked: usize,
+    num_approved_for_connection: usize,
+    num_approved_for_good: usize,
+    #[serde(flatten)]
+    patterns: Option<PatternsJson>,
 }
 
-#[derive(Deserialize)]
+#[derive(Serialize)]
+struct PatternsJson {
+    allowed: Vec<Listed>,
+    blocked: Vec<Listed>,
+}
+
+impl Tool for GetPermissionStatus {
+    const NAME: &str = "get_permission_status";
+    const TITLE: &str = "Permissions";
+    const DESCRIPTION: &str = "Show the permission mode, the allowed directories and what may run without approval.";
+    const EFFECT: Effect = Effect::ReadOnly;
+
+    fn run(self, call: &ToolCall) -> ToolResult {
+        let rules = call.rules()?;
+        let allowed = masked(rules.policy.allowed(), call.mask());
+        let blocked = masked(rules.policy.blocked(), call.mask());
+        let status = PermissionStatusJson {
+            mode: rules.policy.mode(),
+            allowed_directories: rules.policy.allowed_directories().iter().map(|dir| dir.to_string_lossy()).collect(),
+            num_allowed: allowed.len(),
+            num_blocked: blocked.len(),
+            num_approved_for_connection: call.client.connection.as_ref().map_or(0, ConnectionState::approved_commands),
+            num_approved_for_good: rules.config.approved_commands.len(),
+            patterns: self.show_all_allowed.unwrap_or(false).then_some(PatternsJson { allowed, blocked }),
+        };
+        Ok(reply::success(status.describe(), &status))
+    }
+}
+
+impl PermissionStatusJson<'_> {
+    fn describe(&self) -> String {
+        let consequence = match self.mode {
+            Mode::Allowlist => "are refused",
+            Mode::Ask => "need the user's approval",
+            Mode::AllowAll => "run, unless they are blocked",
+        };
+        let mut text = format!("Mode: {}. Commands that are not on the allow list {consequence}.\n", self.mode);
+        text += &format!("Allowed directories: {}\n", self.allowed_directories.join(", "));
+        text += &format!(
+            "Approved: {} for this connection, {} for good.\n",
+            self.num_approved_for_connection, self.num_approved_for_good
+        );
+        text += &match &self.patterns {
+            Some(PatternsJson { allowed, blocked }) => {
+                format!("Allowed, in their read-only use: {}\nBlocked: {}", join(allowed), join(blocked))
+            }
+            None => {
+                format!(
+                    "{} allowed and {} blocked patterns; show_all_allowed lists them.",
+                    self.num_allowed, self.num_blocked
+                )
+            }
+        };
+        text
+    }
+}
+
+fn masked(mut entries: Vec<Listed>, mask: &Mask) -> Vec<Listed> {
+    for entry in &mut entries {
+        mask.apply(&mut entry.pattern);
+        mask.apply(&mut entry.description);
+    }
+    entries
+}
+
+fn join(entries: &[Listed]) -> String {
+    let patterns: Vec<_> = entries.iter().map(|entry| entry.pattern.as_str()).collect();
+    patterns.join(", ")
+}
+
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-struct SetMode {
+pub struct SetPermissionMode {
+    #[schemars(with = "String", extend("enum" = [Mode::Allowlist, Mode::Ask, Mode::AllowAll]))]
     mode: Mode,
+    /// Save it in the config file
     persist: Option<bool>,
 }
 
-pub fn set_permission_mode(call: &Call, arguments: &Value) -> Reply {
-    let (SetMode { mode, persist }, Rules { config, policy }) = (parse(arguments)?, call.rules()?);
-    let (previous, persist) = (policy.mode(), persist.unwrap_or(false));
-    if call.connection.is_one_request && !persist {
-        let message = "a stateless request belongs to no connection that could keep a mode";
-        return Err(Error::usage(message, "add persist, which saves it for every client").into());
+impl Tool for SetPermissionMode {
+    const NAME: &str = "set_permission_mode";
+    const TITLE: &str = "Set the permission mode";
+    const DESCRIPTION: &str = "Choose what happens to commands that are not on the allow list: allowlist refuses \
+        them, ask asks the user, allow_all runs them. Loosening needs the user's approval.";
+    const EFFECT: Effect = Effect::Changes { is_destructive: true, is_idempotent: true, is_open_world: false };
+
+    fn run(self, call: &ToolCall) -> ToolResult {
+        let mode = self.mode;
+        let change = call.gate().change_mode(&call.caller, mode, self.persist.unwrap_or(false))?;
+        let current = call.rules()?.policy.mode();
+        let text = if current != mode {
+            format!("The mode {mode} is saved in the config, but this server's --mode keeps it at {current}.")
+        } else if change.persist {
+            format!("The mode is now {mode} and is saved in the config.")
+        } else {
+            format!("The mode is now {mode} for this connection.")
+        };
+        Ok(reply::success(text, &change))
     }
-    let change = json!({ "mode": mode, "previous": previous, "persist": persist });
-    // `--mode` may be looser than the file, and writing that to the file loosens every other client.
-    let is_looser = mode > previous || (persist && mode > config.permission_mode);
-    let approval = is_looser.then(|| call.approval(&Question::Loosen { mode, persist }, &change)).transpose()?;
-    if persist {
-        call.guard.file.edit(Edit::SetMode(mode)).map_err(Error::from)?;
-    }
-    if !call.connection.is_one_request {
-        call.connection.grants.lock().mode = Some(mode);
-    }
-    call.audit("mode", [change.clone(), json!({ "approvedBy": approval.map(|(approver, _)| approver) })]);
-    let current = call.rules()?.policy.mode();
-    if current != mode {
-        let text = format!("The mode {mode} is saved in the config, but this server's --mode keeps it at {current}.");
-        return Ok(reply::success(text, change));
-    }
-    let scope = if persist { "and is saved in the config" } else { "for this connection" };
-    Ok(reply::success(format!("The mode is now {mode} {scope}."), change))
 }

@@ -1,115 +1,212 @@
 //! The tools that only look.
 
-use pct_pty::{CommandId, Cursor, Error, Log, SessionName};
-use serde::Deserialize;
-use serde_json::{Value, json};
+use pct_pty::{CommandId, Cursor, Error, Log, SessionName, Status};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
 
-use super::{Call, NoArguments, Reply, optional, parse};
+use super::{Effect, Tool, ToolResult, optional_text};
+use crate::mcp::call::ToolCall;
 use crate::mcp::reply;
-use crate::mcp::shells::Shell;
-use crate::verbs::{list, log};
+use crate::mcp::sessions::McpSession;
+use crate::render::sessions::SessionJson;
+use crate::render::text::truncated;
+use crate::values;
 
-#[derive(Deserialize)]
+const MAX_LISTED_COMMAND_CHARACTERS: usize = 100;
+
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-struct WaitFor {
-    #[serde(default, deserialize_with = "optional")]
+pub struct WaitFor {
+    /// The session named in an earlier result
+    #[serde(default, deserialize_with = "optional_text")]
+    #[schemars(with = "Option<String>")]
     session: Option<SessionName>,
+    /// Command id (default: the latest)
+    #[schemars(with = "Option<u64>")]
     id: Option<CommandId>,
+    /// Seconds to wait (default 50); never kills
+    #[schemars(range(min = 0))]
     timeout: Option<f64>,
-    #[serde(default, deserialize_with = "optional")]
+    /// Regex; return once the output matches
+    #[serde(default, deserialize_with = "optional_text")]
     until: Option<String>,
-    #[serde(default, deserialize_with = "optional")]
+    /// Cursor from an earlier result; only later output
+    #[serde(default, deserialize_with = "optional_text")]
+    #[schemars(with = "Option<String>")]
     since: Option<Cursor>,
 }
 
-pub fn wait_for(call: &Call, arguments: &Value) -> Reply {
-    let WaitFor { session, id, timeout, until, since } = parse(arguments)?;
-    let wait = call.wait(timeout, until.as_deref())?.since(since);
-    let client = match (id, since) {
-        (None, None) => active(call, session.as_ref())?.client,
-        _ => unmistakable(call, session.as_ref())?.client,
-    };
-    Ok(reply::outcome(call.finish(&client, client.follow(id, &wait)?)?, &[], &call.guard.mask))
+impl Tool for WaitFor {
+    const NAME: &str = "wait_for";
+    const TITLE: &str = "Wait for a command";
+    const DESCRIPTION: &str =
+        "Wait until a running command ends, asks for input or prints a match. Use this in place of sleep or polling.";
+    const EFFECT: Effect = Effect::ReadOnly;
+
+    fn run(self, call: &ToolCall) -> ToolResult {
+        let wait = call.wait(self.timeout, self.until.as_deref())?.since(self.since);
+        let session = if self.id.is_some() || self.since.is_some() {
+            unambiguous_session(call, self.session.as_ref())?
+        } else {
+            active_session(call, self.session.as_ref())?
+        };
+        let follow = session.client.follow(self.id, &wait)?;
+        Ok(reply::outcome(call.await_outcome(&session.client, follow)?, Vec::new(), call.mask()))
+    }
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-struct ReadOutput {
-    #[serde(default, deserialize_with = "optional")]
+pub struct ReadOutput {
+    /// The session named in an earlier result
+    #[serde(default, deserialize_with = "optional_text")]
+    #[schemars(with = "Option<String>")]
     session: Option<SessionName>,
+    /// Command id (default: the latest)
+    #[schemars(with = "Option<u64>")]
     id: Option<CommandId>,
+    /// First N lines
     head: Option<u64>,
+    /// Last N lines
     tail: Option<u64>,
-    #[serde(default, deserialize_with = "optional")]
+    /// Range A:B, from 1
+    #[serde(default, deserialize_with = "optional_text")]
     lines: Option<String>,
-    #[serde(default, deserialize_with = "optional")]
+    /// Regex; only matching lines
+    #[serde(default, deserialize_with = "optional_text")]
     grep: Option<String>,
-    #[serde(default, deserialize_with = "optional")]
+    /// Cursor from an earlier result; only later output
+    #[serde(default, deserialize_with = "optional_text")]
+    #[schemars(with = "Option<String>")]
     since: Option<Cursor>,
+    /// The whole session, with background jobs' output
     all: Option<bool>,
 }
 
-pub fn read_output(call: &Call, arguments: &Value) -> Reply {
-    let ReadOutput { session, id, head, tail, lines, grep, since, all } = parse(arguments)?;
-    let lines = lines.as_deref().map(log::line_range).transpose()?;
-    let log = Log::new().id(id).whole_session(all.unwrap_or(false)).since(since).head(head).tail(tail);
-    let log = grep.into_iter().fold(lines.into_iter().fold(log, Log::lines), Log::grep);
-    let shell = match (id, since) {
-        (None, None) => call.open(session.as_ref())?,
-        _ => unmistakable(call, session.as_ref())?,
-    };
-    let outcome = shell.client.log(&log.max_output(call.max_output()).cancel(&call.progress.cancel))?;
-    Ok(reply::output(outcome, &[], &call.guard.mask))
+impl Tool for ReadOutput {
+    const NAME: &str = "read_output";
+    const TITLE: &str = "Read stored output";
+    const DESCRIPTION: &str = "Read or search a command's full stored output, without running it again.";
+    const EFFECT: Effect = Effect::ReadOnly;
+
+    fn run(self, call: &ToolCall) -> ToolResult {
+        let mut log = Log::new()
+            .id(self.id)
+            .whole_session(self.all.unwrap_or(false))
+            .since(self.since)
+            .head(self.head)
+            .tail(self.tail)
+            .max_output(call.max_output())
+            .cancel(&call.progress.cancel);
+        if let Some(lines) = &self.lines {
+            log = log.lines(values::line_range(lines)?);
+        }
+        if let Some(pattern) = self.grep {
+            log = log.grep(pattern);
+        }
+        let session = if self.id.is_some() || self.since.is_some() {
+            unambiguous_session(call, self.session.as_ref())?
+        } else {
+            call.open_session(self.session.as_ref())?
+        };
+        Ok(reply::output(session.client.log(&log)?, Vec::new(), call.mask()))
+    }
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-struct ViewScreen {
-    #[serde(default, deserialize_with = "optional")]
+pub struct ViewScreen {
+    /// The session named in an earlier result
+    #[serde(default, deserialize_with = "optional_text")]
+    #[schemars(with = "Option<String>")]
     session: Option<SessionName>,
 }
 
-pub fn view_screen(call: &Call, arguments: &Value) -> Reply {
-    let ViewScreen { session } = parse(arguments)?;
-    let client = active(call, session.as_ref())?.client;
-    let text = call.guard.mask.over(&client.screen()?.text());
-    // The cells and their colours would cost a model many times the text.
-    Ok(reply::success(&text, json!({ "session": client.name(), "text": text })))
+/// The cells and their colours are left out, because they would cost a model many times as much as the text.
+#[derive(Serialize)]
+struct ScreenTextJson<'a> {
+    session: &'a SessionName,
+    text: &'a str,
 }
 
-pub fn list_sessions(call: &Call, arguments: &Value) -> Reply {
-    const LONGEST_COMMAND: usize = 100;
-    let NoArguments {} = parse(arguments)?;
-    let (mut all, default) = (call.all()?, call.open(None).ok().map(|shell| shell.status.session));
-    all.iter_mut().flat_map(|shell| &mut shell.status.latest).for_each(|last| call.guard.mask.apply(&mut last.command));
-    let line = |Shell { status, .. }: &Shell| {
-        let mark = if default.as_ref() == Some(&status.session) { " (default)" } else { "" };
-        let doing = status.running().map_or("idle".into(), |running| {
-            let command: String = running.command.chars().take(LONGEST_COMMAND).collect();
+impl Tool for ViewScreen {
+    const NAME: &str = "view_screen";
+    const TITLE: &str = "View the screen";
+    const DESCRIPTION: &str = "Show the terminal's screen as text. For editors, menus and other full-screen programs.";
+    const EFFECT: Effect = Effect::ReadOnly;
+
+    fn run(self, call: &ToolCall) -> ToolResult {
+        let client = active_session(call, self.session.as_ref())?.client;
+        let text = call.mask().masked(&client.screen()?.text());
+        Ok(reply::success(&text, &ScreenTextJson { session: client.name(), text: &text }))
+    }
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct ListSessions {}
+
+#[derive(Serialize)]
+struct SessionListJson<'a> {
+    sessions: Vec<SessionJson<'a>>,
+    default: Option<SessionName>,
+}
+
+impl Tool for ListSessions {
+    const NAME: &str = "list_sessions";
+    const TITLE: &str = "List sessions";
+    const DESCRIPTION: &str = "List the shells, with their directories and running commands.";
+    const EFFECT: Effect = Effect::ReadOnly;
+
+    fn run(self, call: &ToolCall) -> ToolResult {
+        let mut statuses: Vec<Status> = call.live_sessions()?.into_iter().map(|session| session.status).collect();
+        for status in &mut statuses {
+            if let Some(latest) = &mut status.latest {
+                call.mask().apply(&mut latest.command);
+            }
+        }
+        let default = call.open_session(None).ok().map(|session| session.status.session);
+        let lines: Vec<_> = statuses.iter().map(|status| describe_session(status, default.as_ref())).collect();
+        let text = if lines.is_empty() {
+            "There are no sessions; execute_command starts one.".into()
+        } else {
+            lines.join("\n")
+        };
+        let sessions = statuses.iter().map(SessionJson::of).collect();
+        Ok(reply::success(text, &SessionListJson { sessions, default }))
+    }
+}
+
+fn describe_session(status: &Status, default: Option<&SessionName>) -> String {
+    let mark = if default == Some(&status.session) { " (default)" } else { "" };
+    let activity = match status.running() {
+        Some(running) => {
+            let command = truncated(&running.command, MAX_LISTED_COMMAND_CHARACTERS, "");
             format!("{} id={} {command:?}", running.state, running.id)
-        });
-        format!("{}{mark} in {}: {doing}", status.session, status.cwd)
+        }
+        None => "idle".into(),
     };
-    let text = match &all[..] {
-        [] => "There are no sessions; execute_command starts one.".into(),
-        _ => all.iter().map(line).collect::<Vec<_>>().join("\n"),
-    };
-    let sessions: Vec<_> = all.iter().map(|shell| list::entry(&shell.status)).collect();
-    Ok(reply::success(text, json!({ "sessions": sessions, "default": default })))
+    format!("{}{mark} in {}: {activity}", status.session, status.cwd)
 }
 
-/// The named session, else the one with this connection's only running command, else the default.
-fn active(call: &Call, name: Option<&SessionName>) -> Result<Shell, Error> {
-    let mut busy = if name.is_none() { call.busy() } else { Vec::new() };
-    busy.pop().filter(|_| busy.is_empty()).map_or_else(|| call.open(name), Ok)
+/// The named session, else the one with this client's only running command, else the default.
+fn active_session(call: &ToolCall, name: Option<&SessionName>) -> Result<McpSession, Error> {
+    if name.is_none() {
+        let mut busy = call.busy_sessions();
+        if busy.len() == 1 {
+            return Ok(busy.remove(0));
+        }
+    }
+    call.open_session(name)
 }
 
-/// Ids and cursors count within one session, so a guess could give another command's result.
-fn unmistakable(call: &Call, name: Option<&SessionName>) -> Result<Shell, Error> {
-    let used = call.connection.used.lock().clone();
+/// The named session, else the only one that this client has used. Ids and cursors count within one session, so a
+/// guess could give another command's result.
+fn unambiguous_session(call: &ToolCall, name: Option<&SessionName>) -> Result<McpSession, Error> {
+    let used = call.client.used_sessions.lock().clone();
     if name.is_none() && used.len() > 1 {
         let hint = "add the session of the result that it came from";
         return Err(Error::usage("id and since belong to one session, and several were used", hint));
     }
-    call.open(name.or(used.first()))
+    call.open_session(name.or(used.first()))
 }

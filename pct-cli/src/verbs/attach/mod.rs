@@ -8,10 +8,15 @@ use std::io::{self, IsTerminal};
 use anyhow::Result;
 use pct_pty::{Attach, Client, Console, Error, ErrorCode, Parting};
 
-use super::start::ShellFlags;
-use crate::context::Context;
+use super::Context;
+use super::flags::ShellFlags;
 use crate::exit::Exit;
-use crate::{host, print};
+use crate::render::error::WordedError;
+use crate::render::print;
+use crate::ssh;
+
+/// Moves to a new line, and erases the screen from there on.
+const NEW_LINE_AND_ERASE_BELOW: &str = "\n\x1b[J";
 
 #[derive(clap::Args)]
 pub struct ViewFlags {
@@ -20,10 +25,10 @@ pub struct ViewFlags {
     live_name: Option<String>,
     /// Only watch: no key reaches the session, and its size stays
     #[arg(short, long)]
-    pub read_only: bool,
+    read_only: bool,
     /// Open it in a tmux session of the same name
     #[arg(long)]
-    pub tmux: bool,
+    tmux: bool,
 }
 
 #[derive(clap::Args)]
@@ -49,75 +54,102 @@ pub struct SwitchArgs {
 }
 
 impl AttachArgs {
-    pub fn execute(self, context: &Context<'_>) -> Result<Exit> {
+    pub fn execute(self, context: &Context) -> Result<Exit> {
         self.view.join(context, Some(&self.shell))
     }
 }
 
 impl SwitchArgs {
-    pub fn execute(self, context: &Context<'_>) -> Result<Exit> {
+    pub fn execute(self, context: &Context) -> Result<Exit> {
         self.view.join(context, None)
     }
 }
 
 impl ViewFlags {
-    /// With `new`, a missing session may be started.
-    fn join(&self, context: &Context<'_>, new: Option<&ShellFlags>) -> Result<Exit> {
-        let is_chosen = context.common.session.is_some() || context.common.project.is_some();
-        let live = match &self.live_name {
+    /// The flags that make `switch` show a session in the same way.
+    pub fn reattach_flags(&self) -> Vec<String> {
+        let mut flags = Vec::new();
+        if self.read_only {
+            flags.push("--read-only".into());
+        }
+        if self.tmux {
+            flags.push("--tmux".into());
+        }
+        flags
+    }
+
+    /// A missing session is only started if there are `shell` flags to start it with.
+    fn join(&self, context: &Context, shell: Option<&ShellFlags>) -> Result<Exit> {
+        let may_start = shell.is_some();
+        let may_offer_others = !context.flags.has_chosen_session();
+        let mut live = match &self.live_name {
             Some(name) => Some(choose::by_name(name, context)?),
             None => context.sessions.find_live(&context.selector)?,
         };
-        let missing = || {
-            let message = format!("there is no live session {}", context.sessions.resolve(&context.selector)?.name);
-            Err(Error::new(
-                ErrorCode::NoSession,
-                message,
-                "`pct list` shows the live ones, and `pct attach` starts one",
-            ))
-        };
-        live.as_ref().map_or(Ok(()), refuse_inside)?;
-        if live.is_none() && new.is_none() && (is_chosen || context.sessions.list()?.is_empty()) {
-            return Ok(missing()?);
-        } else if !Console::has_keyboard() || !io::stdout().is_terminal() {
-            let hint =
-                "over ssh, use `ssh -t`; without a terminal, `pct screen` and `pct log --follow` show the session";
-            return Err(Error::usage("attaching needs a terminal", hint).into());
+        if let Some(client) = &live {
+            check_not_inside(client)?;
+        } else if !may_start && (!may_offer_others || context.sessions.list()?.is_empty()) {
+            return Err(no_live_session(context)?.into());
         }
+        check_terminal(context)?;
         let options = Attach::new().read_only(self.read_only).prefix(context.config()?.detach_key);
         if self.tmux {
-            tmux::check()?;
+            tmux::check_installed()?;
         }
-        let chosen = if live.is_some() || is_chosen { live } else { choose::offer(context, new.is_some())? };
-        let client = match (chosen, new) {
+
+        if live.is_none() && may_offer_others {
+            live = choose::offer(context, may_start)?;
+        }
+        let client = match (live, shell) {
             (Some(client), _) => client,
             (None, Some(shell)) => shell.start(context)?,
-            (None, None) => return Ok(missing()?),
+            (None, None) => return Err(no_live_session(context)?.into()),
         };
         if !self.read_only {
             client.lend_ssh_agent();
         }
-        host::tell_session(client.name());
-        if self.tmux {
-            return tmux::open(client.name(), self.read_only);
-        }
-        let note = match client.attach(&options) {
-            Ok(Parting::Signalled(status)) => return Ok(Exit(status)),
-            Ok(Parting::Detached) => Ok(format!("detached from {}, which goes on", client.name())),
-            Ok(_) => Ok(format!("{} has ended", client.name())),
-            Err(error) => Err(error),
-        };
-        // The cursor is where the session left it, and a full screen's text may be below.
-        let _ = print::text("\n\x1b[J");
-        print::note(note?);
-        Ok(Exit::SUCCESS)
+        ssh::report_session(client.name());
+        if self.tmux { tmux::open(client.name(), self.read_only) } else { attach(&client, &options) }
     }
 }
 
-/// A session that showed itself would echo without end.
-fn refuse_inside(client: &Client) -> Result<(), Error> {
-    if !client.is_own_session() {
+fn attach(client: &Client, options: &Attach) -> Result<Exit> {
+    let parting = client.attach(options);
+    if let Ok(Parting::Signalled(status)) = parting {
+        return Ok(Exit(status));
+    }
+    // The cursor is where the session left it, and a full screen's text may be below.
+    if let Err(cause) = print::text(NEW_LINE_AND_ERASE_BELOW) {
+        tracing::debug!("the terminal has gone: {cause}");
+    }
+    match parting? {
+        Parting::Detached => print::note(format!("detached from {}, which goes on", client.name())),
+        _ => print::note(format!("{} has ended", client.name())),
+    }
+    Ok(Exit::SUCCESS)
+}
+
+fn no_live_session(context: &Context) -> Result<WordedError, Error> {
+    let name = context.sessions.resolve(&context.selector)?.name;
+    let pct = context.flags.invocation();
+    let hint = format!("`{pct} list` shows the live ones, and `{pct} attach` starts one");
+    Ok(WordedError::new(ErrorCode::NoSession, format!("there is no live session {name}"), hint))
+}
+
+fn check_terminal(context: &Context) -> Result<(), WordedError> {
+    if Console::has_keyboard() && io::stdout().is_terminal() {
         return Ok(());
     }
-    Err(Error::usage(format!("this is already inside {}", client.name()), "attach from another terminal"))
+    let pct = context.flags.invocation();
+    let hint =
+        format!("over ssh, use `ssh -t`; without a terminal, `{pct} screen` and `{pct} log --follow` show the session");
+    Err(WordedError::new(ErrorCode::Usage, "attaching needs a terminal", hint))
+}
+
+/// A session that showed itself would echo without end.
+fn check_not_inside(client: &Client) -> Result<(), Error> {
+    if client.is_own_session() {
+        return Err(Error::usage(format!("this is already inside {}", client.name()), "attach from another terminal"));
+    }
+    Ok(())
 }

@@ -5,11 +5,10 @@ mod checks;
 use anyhow::Result;
 use pct_core::output::printable;
 use serde::Serialize;
-use serde_json::json;
 
-use crate::context::Context;
+use super::Context;
 use crate::exit::Exit;
-use crate::print;
+use crate::render::print;
 
 #[derive(clap::Args)]
 #[command(after_help = "Exits 1 if a check fails. A warning is about something that only some verbs need.
@@ -34,25 +33,36 @@ struct Check {
     fix: Option<String>,
 }
 
+#[derive(Serialize)]
+struct DoctorJson {
+    ok: bool,
+    checks: Vec<Check>,
+}
+
 impl Args {
-    pub fn execute(self, context: &Context<'_>) -> Result<Exit> {
+    pub fn execute(self, context: &Context) -> Result<Exit> {
         let checks = checks::all(context);
-        let is_ok = checks.iter().all(|check| check.status != Health::Fail);
-        if context.common.json {
-            print::json(&json!({ "ok": is_ok, "checks": checks }))?;
+        let ok = checks.iter().all(|check| check.status != Health::Fail);
+        if context.flags.json {
+            print::sorted_json(&DoctorJson { ok, checks })?;
         } else {
-            checks.iter().try_for_each(show)?;
+            for check in &checks {
+                print_check(check)?;
+            }
         }
-        Ok(if is_ok { Exit::SUCCESS } else { Exit::FAILURE })
+        Ok(Exit::success_if(ok))
     }
 }
 
-fn show(check: &Check) -> std::io::Result<()> {
+fn print_check(check: &Check) -> Result<()> {
     let status = match check.status {
         Health::Ok => "ok",
         Health::Warn => "warn",
         Health::Fail => "FAIL",
     };
     print::line(printable(&format!("{status:4}  {:7} {}", check.name, check.detail)))?;
-    check.fix.iter().try_for_each(|fix| print::line(format!("      fix:    {}", printable(fix))))
+    if let Some(fix) = &check.fix {
+        print::line(format!("      fix:    {}", printable(fix)))?;
+    }
+    Ok(())
 }

@@ -1,0 +1,10 @@
+//! How things are shown: the two output streams, plain text, tables, pictures, and the JSON shapes that several front
+//! ends share.
+
+pub mod error;
+pub mod picture;
+pub mod print;
+pub mod raw;
+pub mod recent;
+pub mod sessions;
+pub mod text;

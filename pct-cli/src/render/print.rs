@@ -1,0 +1,73 @@
+//! Writing to the caller. Unlike `println!`, these do not panic when the reader has gone.
+
+use std::fmt::Display;
+use std::io::{self, Write};
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use pct_core::output::printable;
+use serde::Serialize;
+
+/// Whether standard output stands in the middle of a line, as it does after a prompt.
+static IS_MID_LINE: AtomicBool = AtomicBool::new(false);
+
+/// Text on standard output, at once.
+pub fn text(text: &str) -> io::Result<()> {
+    if !text.is_empty() {
+        IS_MID_LINE.store(!text.ends_with('\n'), Ordering::Relaxed);
+    }
+    let mut out = io::stdout().lock();
+    out.write_all(text.as_bytes())?;
+    out.flush()
+}
+
+pub fn line(line: impl Display) -> io::Result<()> {
+    text(&format!("{line}\n"))
+}
+
+/// Ends the line that standard output stands in, if it stands in one.
+pub fn end_line() -> io::Result<()> {
+    if IS_MID_LINE.load(Ordering::Relaxed) { text("\n") } else { Ok(()) }
+}
+
+/// A line of JSON, with the keys in the order of their fields.
+pub fn json(value: &impl Serialize) -> io::Result<()> {
+    let json = serde_json::to_string(value)?;
+    if !json.contains(char::is_control) {
+        return line(json);
+    }
+    // JSON lets DEL and the C1 controls stand for themselves, and a terminal would obey them.
+    let mut escaped = String::with_capacity(json.len());
+    for character in json.chars() {
+        if character.is_control() {
+            escaped += &format!("\\u{:04x}", u32::from(character));
+        } else {
+            escaped.push(character);
+        }
+    }
+    line(escaped)
+}
+
+/// A line of JSON, with the keys of every object in alphabetical order. Each verb keeps the order that it was
+/// released with.
+pub fn sorted_json(value: &impl Serialize) -> io::Result<()> {
+    json(&serde_json::to_value(value)?)
+}
+
+/// One line of pct's own on standard error. It may quote a user's text, so control characters are made visible.
+pub fn note(message: impl Display) {
+    // Many callers read both streams as one, and the note must not pass for part of the output.
+    let line_break = if IS_MID_LINE.swap(false, Ordering::Relaxed) { "\n" } else { "" };
+    to_stderr(format!("{line_break}pct: {}\n", printable(&message.to_string())).as_bytes());
+}
+
+/// Bytes on standard error. The work goes on if that is closed.
+pub fn to_stderr(bytes: &[u8]) {
+    if let Err(cause) = io::stderr().write_all(bytes) {
+        tracing::debug!("cannot write to standard error: {cause}");
+    }
+}
+
+/// Whether the terminal says that it understands no escape sequences.
+pub fn is_dumb_terminal() -> bool {
+    std::env::var_os("TERM").is_some_and(|term| term == "dumb")
+}

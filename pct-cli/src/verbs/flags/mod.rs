@@ -1,0 +1,17 @@
+//! The options that several verbs share, each group with the behaviour that it controls.
+//!
+//! Their structs have plain comments, because clap would show a doc comment in place of a verb's description.
+
+mod agent;
+mod command;
+mod global;
+mod output;
+mod shell;
+mod wait;
+
+pub use self::agent::{AgentFlags, read_instruction};
+pub use self::command::{CommandArg, read_stdin};
+pub use self::global::GlobalFlags;
+pub use self::output::{OutputFlags, note_losses};
+pub use self::shell::{ShellFlags, StartupFlag};
+pub use self::wait::{WaitFlags, WaitPurpose};

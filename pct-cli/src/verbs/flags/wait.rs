@@ -1,0 +1,134 @@
+//! The options of the verbs that wait for a command, and the exit status that the wait ends in.
+
+use std::io::{self, IsTerminal};
+use std::time::{Duration, Instant};
+
+use anyhow::Result;
+use pct_pty::{Attach, Client, Console, Error, Follow, Parting, State, Summary, Wait};
+
+use super::{OutputFlags, note_losses};
+use crate::exit::Exit;
+use crate::render::print;
+use crate::values::seconds;
+use crate::verbs::Context;
+
+#[derive(Debug, Default, clap::Args)]
+pub struct WaitFlags {
+    /// Return after this many seconds, with status 124; the command is never killed
+    #[arg(long, value_name = "SECONDS", value_parser = seconds, allow_negative_numbers = true)]
+    timeout: Option<Duration>,
+    /// Return once the output matches this regular expression
+    #[arg(long, value_name = "REGEX", allow_hyphen_values = true)]
+    until: Option<String>,
+    /// Go on waiting when the command asks for input
+    #[arg(long)]
+    ignore_questions: bool,
+    #[command(flatten)]
+    output: OutputFlags,
+}
+
+/// Why the caller waits, which decides whether a command that asks for input is a success.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum WaitPurpose {
+    /// For the command's result.
+    Result,
+    /// For its reaction to input.
+    Input,
+}
+
+impl WaitFlags {
+    pub fn wait(&self) -> Wait {
+        let wait = Wait::new()
+            .timeout(self.timeout)
+            .max_output(self.output.max_output())
+            .redact(!self.output.no_redact)
+            .questions(!self.ignore_questions);
+        match &self.until {
+            Some(pattern) => wait.until(pattern),
+            None => wait,
+        }
+    }
+
+    /// Prints the result of the wait that `begin` starts, and gives the exit status for it.
+    pub fn print_result(
+        &self,
+        purpose: WaitPurpose,
+        context: &Context,
+        begin: impl FnOnce(Wait) -> Result<Follow, Error>,
+    ) -> Result<Exit> {
+        let began = Instant::now();
+        let summary = self.output.print(begin(self.wait())?, context)?;
+        if !context.flags.json {
+            note_state(&summary, context);
+        }
+        Ok(self.exit_status(&summary, purpose, began))
+    }
+
+    /// As [`print_result`](Self::print_result), but a person at a terminal sees colours, and types to the command.
+    pub fn attend(
+        &self,
+        client: &Client,
+        context: &Context,
+        begin: impl FnOnce(Wait) -> Result<Follow, Error>,
+    ) -> Result<Exit> {
+        if context.flags.json || self.output.wants_excerpt() || !has_person() {
+            return self.print_result(WaitPurpose::Result, context, begin);
+        }
+        let began = Instant::now();
+        // A mistake in the config must not keep a person from running the command that corrects it.
+        let options = Attach::new().prefix(context.config().unwrap_or_default().detach_key);
+        match client.attend(&options, || begin(self.wait().questions(false)))? {
+            Parting::Finished(summary) => {
+                note_losses(&summary, context);
+                note_state(&summary, context);
+                Ok(self.exit_status(&summary, WaitPurpose::Result, began))
+            }
+            Parting::Signalled(status) => Ok(Exit(status)),
+            _ => {
+                print::text("\n")?;
+                print::note(format!("the command goes on; `{} wait` comes back to it", context.flags.invocation()));
+                Ok(Exit::TIMED_OUT)
+            }
+        }
+    }
+
+    fn exit_status(&self, summary: &Summary, purpose: WaitPurpose, began: Instant) -> Exit {
+        if summary.matched {
+            return Exit::SUCCESS;
+        }
+        if let Some(code) = summary.exit_code {
+            // The caller waited for a pattern that never came, so even a success of the command is not theirs.
+            return if code == 0 && self.until.is_some() { Exit::FAILURE } else { Exit(code) };
+        }
+        let has_timed_out = self.timeout.is_some_and(|timeout| began.elapsed() >= timeout);
+        match summary.state {
+            State::WaitingInput if purpose == WaitPurpose::Result => Exit::WAITING_INPUT,
+            State::Running if has_timed_out => Exit::TIMED_OUT,
+            State::WaitingInput | State::Running => Exit::SUCCESS,
+            _ => Exit::REFUSED,
+        }
+    }
+}
+
+fn has_person() -> bool {
+    io::stdout().is_terminal() && Console::has_keyboard() && !print::is_dumb_terminal()
+}
+
+/// Says on standard error what JSON has in `state` and `shellRestarted`.
+fn note_state(summary: &Summary, context: &Context) {
+    let state = match summary.state {
+        State::WaitingInput => {
+            let pct = context.flags.invocation();
+            format!("waits for input; answer with `{pct} type TEXT` or `{pct} key KEY`, or see `{pct} screen`")
+        }
+        State::Running if !summary.matched => {
+            let pct = context.flags.invocation();
+            format!("is still running; `{pct} wait` waits for it, and `{pct} stop` ends it")
+        }
+        State::Done if summary.shell_restarted => {
+            "is over, and the shell was restarted; only its directory and exported variables were kept".into()
+        }
+        _ => return,
+    };
+    print::note(format!("command {} {state}", summary.id));
+}
