@@ -120,4 +120,10 @@ pub fn output_through_a_lasting_pipe_stays_with_its_command(shell: TestShell) {
     assert_fields(fixture.run(&[], "seq 100000"), json!({ "lines": 100_000 }));
     fixture.assert_output("true", "", 0);
     assert!(!fixture.sh("cat log").contains("6973;"));
+
+    // The last reader is slow, and is neither the first one nor a descendant of it.
+    let fixture = shell.fixture();
+    let slow_copy = r#"sh -c 'while IFS= read -r line; do printf "%s\n" "$line"; done'"#;
+    fixture.run(&[], &format!("mkfifo pipe; cat pipe | {slow_copy} & exec >pipe"));
+    assert_fields(fixture.run(&[], "seq 3000"), json!({ "lines": 3000 }));
 }
