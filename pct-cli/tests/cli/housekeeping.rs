@@ -151,6 +151,17 @@ fn the_doctor_tries_things_and_leaves_nothing() {
 }
 
 #[test]
+fn the_doctor_points_to_the_servers_log() {
+    let fixture = Fixture::new();
+    let detail = || text(&finding(&fixture.json(&["doctor"]), "log")["detail"]).to_owned();
+    assert!(detail().ends_with(fixture.state.join("sessions").to_str().unwrap()), "{}", detail());
+    fixture.pct(&["start"]);
+    let detail = detail();
+    let (_, path) = detail.split_once(" logs to ").unwrap();
+    assert!(std::fs::read_to_string(path).unwrap().contains("serves the session"));
+}
+
+#[test]
 fn the_doctor_names_each_fault_and_its_fix() {
     let fixture = Fixture::new();
     fixture.write(fixture.home.join(".bashrc"), "read -rp 'Update now? '\n");

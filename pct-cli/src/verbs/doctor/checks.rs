@@ -26,6 +26,7 @@ pub(super) fn all(context: &Context) -> Vec<Check> {
         check("places", Health::Fail, places(context.sessions.places())),
         check("config", Health::Fail, config.clone().map(|_| config_path(context))),
         check("shell", Health::Fail, shell(context.sessions.places())),
+        check("log", Health::Warn, Ok(server_log(context))),
         check("path", Health::Warn, own_name()),
         check("git", Health::Warn, version("git", "--version", "install git; `auto` and `route` need it")),
         check("ssh", Health::Warn, version("ssh", "-V", "install OpenSSH; --host needs it")),
@@ -71,6 +72,17 @@ fn config_path(context: &Context) -> String {
     let path = context.sessions.places().config_file();
     let remark = if path.exists() { "" } else { " is absent, which is fine" };
     format!("{}{remark}", path.display())
+}
+
+/// Where the server of the chosen session logs its errors. A session that is missing or unreadable has no log to show.
+fn server_log(context: &Context) -> String {
+    match context.open().map(|client| client.server_log()) {
+        Ok(path) if path.exists() => format!("the session's server logs to {}", path.display()),
+        _ => format!(
+            "each server logs to server.log in its folder under {}",
+            context.sessions.places().state_dir().join("sessions").display()
+        ),
+    }
 }
 
 /// Runs a command in a real background session, which is kept apart from the user's.
