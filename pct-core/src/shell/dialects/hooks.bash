@@ -28,6 +28,7 @@
 #   __pct_open        A program's command was set up, and that is not undone yet.
 #   __pct_running     That command's own text is running.
 #   __pct_prepared    It needed more than the usual set-up.
+#   __pct_old_pager   If it did not: PAGER=VALUE as it was before, or nothing if that was not set.
 #   __pct_stopped     `pct stop` has interrupted it.
 #   __pct_nested      Something other than the prompt is evaluating PROMPT_COMMAND.
 #   __pct_piped       The shell's output goes to a pipe.
@@ -44,10 +45,9 @@ __pct_mark() {
 }
 
 # On Windows a mark is numbered text, and waits for its release. A person's mark is printed in a subshell, whose count
-# is lost, so the others count in twos and leave it the odd number.
+# is lost, so the others count in twos and leave it the odd number. There is no ready mark.
 if [[ -n $__pct_printed ]]; then
   __pct_mark() {
-    [[ $1 != R ]] || builtin return 0
     __pct_count=$((${__pct_count-0} + 2))
     [[ $1 != P ]] || __pct_count=$((__pct_count - 1))
     {
@@ -101,10 +101,11 @@ __pct_take() {
   __pct_script='' __pct_status=$1
   builtin . "$__pct_request" && [[ $__pct_id != "$__pct_last_id" ]] || builtin return 0
   __pct_last_id=$__pct_id __pct_open=1
-  if [[ ${PAGER+1}${GIT_PAGER+1}${MANPAGER+1}${SYSTEMD_PAGER+1}${AWS_PAGER+1}${GH_PAGER+1}${BAT_PAGER+1}${DELTA_PAGER+1}${PSQL_PAGER+1}${TMOUT-}$__pct_dir$__pct_piped ||
+  if [[ ${GIT_PAGER+1}${MANPAGER+1}${SYSTEMD_PAGER+1}${AWS_PAGER+1}${GH_PAGER+1}${BAT_PAGER+1}${DELTA_PAGER+1}${PSQL_PAGER+1}${TMOUT-}$__pct_dir$__pct_piped ||
     $__pct_text == *'wait -'* ]]; then
     __pct_prepare
   else
+    __pct_old_pager=${PAGER+PAGER=$PAGER}
     builtin export PAGER=cat GIT_PAGER=cat
   fi
   if [[ $__pct_code$__pct_options$__pct_printed$__pct_jobs == 0 ]]; then
@@ -210,8 +211,6 @@ __pct_pagers_back() {
       builtin unset "$__pct_name"
     fi
   done
-  # This is what a command without __pct_prepare has to undo.
-  __pct_pagers=(PAGER GIT_PAGER)
 }
 
 # `set -x` would show these functions, and `set -a` would export their variables.
@@ -287,29 +286,34 @@ __pct_finish() {
     -t 10 && -t 11 && ! -e /dev/fd/12 ]]; then
     __pct_running='' __pct_code=$1
     builtin unset PAGER GIT_PAGER
+    [[ -z $__pct_old_pager ]] || builtin export "${__pct_old_pager?}"
     __pct_open=''
   else
     __pct_clean_up "$1" || builtin return 0
   fi
   __pct_report
-  # The server answers with the code of the last command, which an empty line or a new shell would not know.
-  if [[ -z $__pct_printed$__pct_run_hooks$__pct_options && ${IFS-} != *[0-9]* && -p $__pct_release ]]; then
+  if [[ -z $__pct_printed && ${IFS-} != *[0-9]* && -p $__pct_release ]]; then
     builtin printf "${__pct_mark_start}E;$__pct_code\a" >|/dev/tty
     builtin read -r __pct_answer <"$__pct_release"
-    __pct_code=${__pct_answer:-$__pct_code} __pct_is_ready=1 __pct_after=''
+  else
+    __pct_end_with_care
+  fi
+  # The server answers with the code of the last command, which an empty line or a new shell would not know.
+  __pct_code=${__pct_answer:-$__pct_code}
+  if [[ -z $__pct_run_hooks$__pct_options$__pct_printed ]]; then
+    __pct_is_ready=1 __pct_after=''
     builtin printf "${__pct_mark_start}R\a" >|/dev/tty
   else
-    __pct_end_before_hooks
+    __pct_after=$__pct_run_hooks$'\n''{ __pct_ready; } >|/dev/null 2>&1'
   fi
 }
 
-# The same end in full, which leaves the ready mark to step 4.
-__pct_end_before_hooks() {
+# Prints the end mark and waits for the release where marks are text, the pipe is gone, or IFS would split a number.
+# Assigning to IFS makes bash build its environment again, which is why the usual way does without.
+__pct_end_with_care() {
   __pct_answer=''
   __pct_mark "E;$__pct_code"
   [[ -n $__pct_printed || ! -p $__pct_release ]] || IFS='' builtin read -r __pct_answer <"$__pct_release"
-  __pct_code=${__pct_answer:-$__pct_code}
-  __pct_after=$__pct_run_hooks$'\n''{ __pct_ready; } >|/dev/null 2>&1'
 }
 
 # Undoes whatever the last command or its set-up has changed, and finds its code. $1 is the code of __pct_script.
@@ -334,6 +338,7 @@ __pct_clean_up() {
 
 # Undoes what was set up for a program's command.
 __pct_close() {
+  [[ -n $__pct_prepared ]] || __pct_pagers=("${__pct_old_pager:-PAGER}" GIT_PAGER)
   __pct_pagers_back
   [[ -z ${__pct_old_dirs-} ]] || __pct_leave_dir
   [[ -z $__pct_int_trap ]] || builtin eval "builtin $__pct_int_trap"
@@ -345,10 +350,11 @@ __pct_close() {
 # The user's hooks may have changed PROMPT_COMMAND, or the environment, as direnv does.
 __pct_ready() {
   [[ $- != *[ax]* ]] || __pct_hide_options
-  __pct_check_prompt
+  [[ -z $__pct_hooks_changed && ${PROMPT_COMMAND[*]-} == "$__pct_installed" && ${PS0-} == *"$__pct_ps0" ]] ||
+    __pct_check_prompt
   __pct_report
   __pct_is_ready=1
-  __pct_mark R
+  [[ -n $__pct_printed ]] || builtin printf "${__pct_mark_start}R\a" >|/dev/tty
   [[ -z $__pct_options ]] || __pct_show_options
 }
 
@@ -405,9 +411,8 @@ __pct_write_prompt() {
   __pct_run_hooks=${__pct_hooks:+$__pct_with_plain_variable}
 }
 
-# Runs after the user's hooks, while PROMPT_COMMAND is still theirs, and takes in what they have made of it.
+# Runs after the user's hooks if they have changed PROMPT_COMMAND, while that is still theirs, and takes in the change.
 __pct_collect_hooks() {
-  [[ ${PROMPT_COMMAND[*]-} != "$__pct_hooks_plain" ]] || builtin return 0
   __pct_split_hooks
   __pct_join_hooks
   __pct_hooks_changed=1
@@ -531,7 +536,7 @@ __pct_has_windows_pipes=''
 [[ $__pct_report != '\\.\pipe'* ]] || __pct_has_windows_pipes=1
 if [[ -z ${__pct_open-} ]]; then
   __pct_open='' __pct_prepared='' __pct_stopped='' __pct_has_wait='' __pct_int_trap='' __pct_options=''
-  __pct_old_dirs=() __pct_pagers=(PAGER GIT_PAGER)
+  __pct_old_dirs=() __pct_old_pager='' __pct_pagers=(PAGER GIT_PAGER)
 fi
 __pct_id='' __pct_last_id='' __pct_code=0 __pct_running='' __pct_nested='' __pct_piped=''
 __pct_installed='' __pct_hooks='' __pct_run_hooks='' __pct_hooks_changed=''
@@ -549,7 +554,8 @@ __pct_job_watch='{ __pct_watch_jobs "$(\builtin trap -p DEBUG)"; } >|/dev/null 2
 __pct_job_trap='{ __pct_free_job_numbers "$_" || { \builtin trap - DEBUG; \builtin : "$__pct_last_word"; }; } >|/dev/null 2>&1'
 # The hooks see a PROMPT_COMMAND with nothing of pct's in it. It is a temporary variable, which Ctrl-C takes away too.
 __pct_with_plain_variable='__pct_in_hook=1 PROMPT_COMMAND=$__pct_hooks_plain \command eval -- "$__pct_hooks_then_collect"'
-__pct_hooks_then_collect='\builtin eval -- "$__pct_hooks"; { __pct_collect_hooks; } >|/dev/null 2>&1'
+__pct_hooks_then_collect='\builtin eval -- "$__pct_hooks"; '
+__pct_hooks_then_collect+='{ [[ ${PROMPT_COMMAND[*]-} == "$__pct_hooks_plain" ]] || __pct_collect_hooks; } >|/dev/null 2>&1'
 # PROMPT_COMMAND is one line, so that `set -v` has shown all of it before the start mark. The offset in the expansion of
 # __pct_script is 0, and assigning it to LINENO makes the command's first line number 1. With `&&` an ERR trap does not
 # fire again for `eval` itself; behind `builtin` it still applies to the command.
