@@ -8,7 +8,7 @@ mkdir -p /run/sshd
 
 hooks=pct-core/src/shell/dialects/hooks
 inside=pct-core/src/shell/nested/inside
-shellcheck "$hooks.bash" "$hooks.sh" "$inside.sh"
+shellcheck "$hooks.bash" "$hooks-setup.bash" "$hooks.sh" "$inside.sh"
 zsh -n "$hooks.zsh"
 for shell in dash zsh bash-4.4; do
   "$shell" -n "$inside.sh"

@@ -25,7 +25,7 @@ impl Facts for Bash {
             vec!["--norc".into(), "-i".into()]
         };
         Launch {
-            files: vec![("hooks.bash", preamble + include_str!("hooks.bash"))],
+            files: vec![("hooks.bash", preamble + include_str!("hooks.bash") + include_str!("hooks-setup.bash"))],
             adoption: format!(" \\builtin . {} adopt\r", self.quote(&script)),
             arguments,
             variables,
