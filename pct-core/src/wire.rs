@@ -192,7 +192,7 @@ pub enum Response {
     /// The screen.
     Screen(Snapshot),
     /// What a fork needs.
-    Heritage(Heritage),
+    Heritage(ForkState),
     /// A new viewer.
     Attached(ViewerId),
     /// What a viewer has to show.
@@ -263,7 +263,7 @@ pub struct Status {
 /// What a new shell needs to carry on from this one.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
-pub struct Heritage {
+pub struct ForkState {
     /// The shell's program.
     pub shell: OsString,
     /// Whether it reads the user's start-up files.
@@ -275,6 +275,10 @@ pub struct Heritage {
     /// The exported variables after the last finished command.
     pub variables: Vec<(OsString, OsString)>,
 }
+
+/// The former name of [`ForkState`].
+#[deprecated(note = "renamed to `ForkState`")]
+pub type Heritage = ForkState;
 
 /// A message as a line.
 pub fn encode(message: &impl Serialize) -> Vec<u8> {

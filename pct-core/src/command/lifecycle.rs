@@ -88,7 +88,7 @@ pub enum Busy {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-enum Phase {
+enum ShellPhase {
     /// There is no shell. The next command starts one.
     Down,
     /// The shell reads its start-up files.
@@ -106,7 +106,7 @@ enum Phase {
 /// Decides what to do with a shell. Give it each [`Event`], and carry out the actions that it returns.
 #[derive(Debug)]
 pub struct Lifecycle {
-    phase: Phase,
+    phase: ShellPhase,
     /// A program's command that was accepted and has not started.
     pending: Option<CommandId>,
     /// Whether a shell has already died under the pending command. A second death ends the command.
@@ -124,7 +124,7 @@ impl Default for Lifecycle {
     /// A session whose shell has been spawned.
     fn default() -> Self {
         Self {
-            phase: Phase::Starting,
+            phase: ShellPhase::Starting,
             pending: None,
             retried: false,
             withdrawn: false,
@@ -138,13 +138,13 @@ impl Default for Lifecycle {
 impl Lifecycle {
     /// A session whose whole process is one command, which has started.
     pub fn for_program(id: CommandId) -> Self {
-        Self { phase: Phase::Running(id), ..Self::default() }
+        Self { phase: ShellPhase::Running(id), ..Self::default() }
     }
 
     /// The command that the shell runs.
     pub fn running(&self) -> Option<CommandId> {
         match self.phase {
-            Phase::Running(id) => Some(id),
+            ShellPhase::Running(id) => Some(id),
             _ => None,
         }
     }
@@ -166,27 +166,27 @@ impl Lifecycle {
 
     /// Whether there is no shell.
     pub(crate) fn is_down(&self) -> bool {
-        self.phase == Phase::Down
+        self.phase == ShellPhase::Down
     }
 
     /// Whether the shell reads a line. What it writes then is its prompt and the echo of keys.
     pub fn at_prompt(&self) -> bool {
-        matches!(self.phase, Phase::Prompt | Phase::Triggered)
+        matches!(self.phase, ShellPhase::Prompt | ShellPhase::Triggered)
     }
 
     /// Whether the shell has not got to its first prompt with the hooks.
     pub fn is_starting(&self) -> bool {
-        self.phase == Phase::Starting
+        self.phase == ShellPhase::Starting
     }
 
     /// Whether the shell is between an end mark and its prompt, where it runs the user's hooks.
     pub fn is_settling(&self) -> bool {
-        self.phase == Phase::Settling
+        self.phase == ShellPhase::Settling
     }
 
     /// Whether a command is between its trigger and its start mark.
     pub fn is_triggered(&self) -> bool {
-        self.phase == Phase::Triggered
+        self.phase == ShellPhase::Triggered
     }
 
     /// Whether a read of the terminal now would be a question that the current command waits on.
@@ -199,7 +199,7 @@ impl Lifecycle {
         if let Some(id) = self.current() {
             return Some(Busy::Command(id));
         }
-        let is_typing = matches!(self.phase, Phase::Settling | Phase::Prompt) && self.line != Line::EMPTY;
+        let is_typing = matches!(self.phase, ShellPhase::Settling | ShellPhase::Prompt) && self.line != Line::EMPTY;
         is_typing.then_some(Busy::Person)
     }
 
@@ -215,10 +215,10 @@ impl Lifecycle {
             }
             Event::Mark(mark) => self.mark(mark, &mut actions),
             Event::PersonBegan(id) => {
-                self.phase = Phase::Running(id);
+                self.phase = ShellPhase::Running(id);
                 actions.push(Action::Begin(id));
             }
-            Event::Keys(_) if self.phase == Phase::Down => self.spawn(&mut actions),
+            Event::Keys(_) if self.phase == ShellPhase::Down => self.spawn(&mut actions),
             Event::Keys(keys) => self.line.press(keys),
             Event::TypedAhead => self.line = Line::Unknown,
             Event::Replaced => self.adopt(Verdict::ShellReplaced, &mut actions),
@@ -238,7 +238,7 @@ impl Lifecycle {
                 self.finish_pending(Verdict::Undelivered, &mut actions);
                 if self.is_triggered() {
                     actions.push(Action::Retract);
-                    self.phase = Phase::Prompt;
+                    self.phase = ShellPhase::Prompt;
                 }
             }
             Event::Exited(code) => self.exited(code, &mut actions),
@@ -252,10 +252,10 @@ impl Lifecycle {
         let Some(id) = self.pending else { return };
         match self.phase {
             _ if self.withdrawn && !self.is_triggered() => self.finish_pending(Verdict::Code(INTERRUPTED), actions),
-            Phase::Down => self.spawn(actions),
-            Phase::Prompt if self.triggers >= MAX_TRIGGERS => self.finish_pending(Verdict::Undelivered, actions),
-            Phase::Prompt if self.line == Line::EMPTY => {
-                self.phase = Phase::Triggered;
+            ShellPhase::Down => self.spawn(actions),
+            ShellPhase::Prompt if self.triggers >= MAX_TRIGGERS => self.finish_pending(Verdict::Undelivered, actions),
+            ShellPhase::Prompt if self.line == Line::EMPTY => {
+                self.phase = ShellPhase::Triggered;
                 self.triggers += 1;
                 actions.push(Action::Trigger(id));
             }
@@ -272,7 +272,7 @@ impl Lifecycle {
     fn mark(&mut self, mark: Mark, actions: &mut Vec<Action>) {
         match mark {
             Mark::Start(id) if self.pending == Some(id) && self.running().is_none() => {
-                self.phase = Phase::Running(id);
+                self.phase = ShellPhase::Running(id);
                 self.pending = None;
                 actions.push(Action::Begin(id));
             }
@@ -284,10 +284,10 @@ impl Lifecycle {
                 self.retract(actions);
                 self.finish(Verdict::Code(code), actions);
                 actions.push(Action::Release);
-                self.phase = Phase::Settling;
+                self.phase = ShellPhase::Settling;
                 self.line = Line::EMPTY;
             }
-            Mark::Ready if self.phase == Phase::Settling => self.phase = Phase::Prompt,
+            Mark::Ready if self.phase == ShellPhase::Settling => self.phase = ShellPhase::Prompt,
             // A shell repeats marks when it redraws its prompt, or runs several lines that were entered at once.
             Mark::Start(_) | Mark::Person | Mark::Ready | Mark::Nested(_) => {}
         }
@@ -295,10 +295,10 @@ impl Lifecycle {
 
     fn exited(&mut self, code: i32, actions: &mut Vec<Action>) {
         self.retract(actions);
-        let was_starting = self.phase == Phase::Starting;
+        let was_starting = self.phase == ShellPhase::Starting;
         let was_running = self.running().is_some();
         self.finish(Verdict::ShellDied(code), actions);
-        self.phase = Phase::Down;
+        self.phase = ShellPhase::Down;
         if was_running {
             self.spawn(actions);
         } else if was_starting || self.retried {
@@ -316,19 +316,19 @@ impl Lifecycle {
     fn adopt(&mut self, verdict: Verdict, actions: &mut Vec<Action>) {
         self.finish(verdict, actions);
         actions.push(Action::Adopt);
-        self.phase = Phase::Starting;
+        self.phase = ShellPhase::Starting;
     }
 
     /// A trigger that brought no start mark was lost. It is given again at the next prompt.
     fn retract(&mut self, actions: &mut Vec<Action>) {
-        if self.phase == Phase::Triggered {
-            self.phase = Phase::Settling;
+        if self.phase == ShellPhase::Triggered {
+            self.phase = ShellPhase::Settling;
             actions.push(Action::Retract);
         }
     }
 
     fn spawn(&mut self, actions: &mut Vec<Action>) {
-        self.phase = Phase::Starting;
+        self.phase = ShellPhase::Starting;
         self.line = Line::EMPTY;
         actions.push(Action::Spawn);
     }

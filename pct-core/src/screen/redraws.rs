@@ -20,15 +20,15 @@ struct Visit {
     bytes: Range<usize>,
     from: Point,
     /// A number for the row that stays the same as the screen scrolls. Each row gets a new one after an
-    /// [`Effect::Spills`], so that a later visit cannot be taken to wipe what was spilled.
+    /// [`SequenceEffect::Spills`], so that a later visit cannot be taken to wipe what was spilled.
     line: usize,
     scrolls_before: usize,
-    effect: Effect,
+    effect: SequenceEffect,
 }
 
 /// What a visit does. Each variant outweighs those before it.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Effect {
+enum SequenceEffect {
     /// It changes no cell.
     Passes,
     /// It changes its own row at most.
@@ -89,11 +89,11 @@ fn which_matter(visits: &[Visit], emulator: &Emulator) -> Vec<bool> {
     for (index, visit) in visits.iter().enumerate().rev() {
         let wiped = &mut wiped[visit.line % rows];
         matter[index] = match visit.effect {
-            Effect::Passes => index + 1 == visits.len(),
-            Effect::Paints | Effect::Wipes => *wiped != Some(visit.line),
-            Effect::Scrolls | Effect::Spills => true,
+            SequenceEffect::Passes => index + 1 == visits.len(),
+            SequenceEffect::Paints | SequenceEffect::Wipes => *wiped != Some(visit.line),
+            SequenceEffect::Scrolls | SequenceEffect::Spills => true,
         };
-        if visit.effect == Effect::Wipes {
+        if visit.effect == SequenceEffect::Wipes {
             *wiped = Some(visit.line);
         }
         if scrolls - visit.scrolls_before > emulator.rows_to_forget() {
@@ -121,8 +121,13 @@ struct CursorTrace<'a> {
 impl<'a> CursorTrace<'a> {
     fn new(bytes: &'a [u8], emulator: &'a Emulator) -> Self {
         let cursor = emulator.grid().cursor();
-        let current =
-            Visit { bytes: 0..0, from: cursor, line: cursor.row.into(), scrolls_before: 0, effect: Effect::Passes };
+        let current = Visit {
+            bytes: 0..0,
+            from: cursor,
+            line: cursor.row.into(),
+            scrolls_before: 0,
+            effect: SequenceEffect::Passes,
+        };
         Self {
             emulator,
             rest: bytes,
@@ -149,13 +154,13 @@ impl<'a> CursorTrace<'a> {
                     self.advance(text.len() as u16);
                 }
                 PlainOp::Text(text) => utf8::each_character(text, |character| self.print(utf8::width(character))),
-                PlainOp::EraseLine(2) => self.note(Effect::Wipes),
-                PlainOp::EraseLine(0) if column <= self.covered && column < columns => self.note(Effect::Wipes),
-                PlainOp::EraseLine(_) => self.note(Effect::Paints),
+                PlainOp::EraseLine(2) => self.note(SequenceEffect::Wipes),
+                PlainOp::EraseLine(0) if column <= self.covered && column < columns => self.note(SequenceEffect::Wipes),
+                PlainOp::EraseLine(_) => self.note(SequenceEffect::Paints),
                 PlainOp::Move(movement) => self.cursor.column = movement.target(column, &self.emulator.tabs),
                 PlainOp::LineFeed if row == last_row => {
                     self.leave(end - 1, row);
-                    self.note(Effect::Scrolls);
+                    self.note(SequenceEffect::Scrolls);
                     self.scroll();
                     self.leave(end, row);
                 }
@@ -173,7 +178,7 @@ impl<'a> CursorTrace<'a> {
 
     fn print(&mut self, width: u16) {
         if self.cursor.column + width > self.emulator.size.columns() {
-            self.note(Effect::Spills);
+            self.note(SequenceEffect::Spills);
             self.cursor.column = 0;
             if self.cursor.row + 1 < self.emulator.size.rows() {
                 self.cursor.row += 1;
@@ -182,13 +187,13 @@ impl<'a> CursorTrace<'a> {
             }
         } else if width == 0 && self.cursor.column == 0 {
             // It joins the end of the row above, if that one wrapped.
-            self.note(Effect::Spills);
+            self.note(SequenceEffect::Spills);
         }
         self.advance(width);
     }
 
     fn advance(&mut self, width: u16) {
-        self.note(Effect::Paints);
+        self.note(SequenceEffect::Paints);
         if self.cursor.column <= self.covered {
             self.covered = self.covered.max(self.cursor.column + width);
         }
@@ -200,21 +205,26 @@ impl<'a> CursorTrace<'a> {
         self.scrolls += 1;
     }
 
-    fn note(&mut self, effect: Effect) {
+    fn note(&mut self, effect: SequenceEffect) {
         self.current.effect = self.current.effect.max(effect);
     }
 
     /// Ends the visit before the byte `end`, and begins one on `row`.
     fn leave(&mut self, end: usize, row: u16) {
-        if self.current.effect == Effect::Spills {
+        if self.current.effect == SequenceEffect::Spills {
             self.top += usize::from(self.emulator.size.rows());
         }
         self.cursor = Point { row, column: self.cursor.column.min(self.emulator.size.columns() - 1) };
         self.current.bytes.end = end;
         self.covered = 0;
         let line = self.top + usize::from(row);
-        let next =
-            Visit { bytes: end..end, from: self.cursor, line, scrolls_before: self.scrolls, effect: Effect::Passes };
+        let next = Visit {
+            bytes: end..end,
+            from: self.cursor,
+            line,
+            scrolls_before: self.scrolls,
+            effect: SequenceEffect::Passes,
+        };
         self.visits.push(std::mem::replace(&mut self.current, next));
     }
 }

@@ -60,7 +60,7 @@ impl Scope {
 }
 
 pub(super) struct Handover {
-    stage: Stage,
+    stage: HandoverStage,
     echo: Echo,
     /// Whether a query was answered at the prompt, where the answer may have landed on the command line.
     has_stray_answer: bool,
@@ -68,7 +68,7 @@ pub(super) struct Handover {
     progress_at: Instant,
 }
 
-enum Stage {
+enum HandoverStage {
     /// No program's command is open.
     Idle,
     /// The command was accepted, and the shell has not shown its start mark.
@@ -87,17 +87,17 @@ enum Echo {
 
 impl Handover {
     pub(super) fn new(now: Instant) -> Self {
-        Self { stage: Stage::Idle, echo: Echo::Shown, has_stray_answer: false, progress_at: now }
+        Self { stage: HandoverStage::Idle, echo: Echo::Shown, has_stray_answer: false, progress_at: now }
     }
 
     pub(super) fn accept(&mut self, id: CommandId, command: ProgramCommand, now: Instant) {
-        self.stage = Stage::Pending(id, command);
+        self.stage = HandoverStage::Pending(id, command);
         self.note_progress(now);
     }
 
     /// The effect that writes the pending command's request, or none if this shell cannot run it.
     pub(super) fn request(&self, dialect: Dialect) -> Option<Effect> {
-        let Stage::Pending(id, command) = &self.stage else { return None };
+        let HandoverStage::Pending(id, command) = &self.stage else { return None };
         let text = command.scope.wrap(&command.text, dialect)?;
         let request = dialect.request(*id, &text, command.cwd.as_deref());
         Some(Effect::WriteRequest { request, may_use_jobs: may_use_jobs(&text) })
@@ -147,12 +147,12 @@ impl Handover {
     /// Takes in the start of the command `id`. Returns what to show in place of its trigger's echo.
     pub(super) fn handle_start(&mut self, id: CommandId, dialect: Dialect) -> Option<Vec<u8>> {
         let echo = self.take_echo();
-        let Stage::Pending(pending, command) = &self.stage else { return echo };
+        let HandoverStage::Pending(pending, command) = &self.stage else { return echo };
         if *pending != id {
             return echo;
         }
         let shown = echo.map(|echo| show_command(&echo, dialect.trigger(), &command.text));
-        self.stage = Stage::Started(id, command.scope);
+        self.stage = HandoverStage::Started(id, command.scope);
         shown
     }
 
@@ -164,16 +164,16 @@ impl Handover {
     }
 
     pub(super) fn handle_finish(&mut self, id: CommandId) {
-        if matches!(self.stage, Stage::Pending(own, _) | Stage::Started(own, _) if own == id) {
-            self.stage = Stage::Idle;
+        if matches!(self.stage, HandoverStage::Pending(own, _) | HandoverStage::Started(own, _) if own == id) {
+            self.stage = HandoverStage::Idle;
         }
     }
 
     /// Where the program's command runs, if one has started.
     pub(super) fn running_scope(&self) -> Option<Scope> {
         match self.stage {
-            Stage::Started(_, scope) => Some(scope),
-            Stage::Idle | Stage::Pending(..) => None,
+            HandoverStage::Started(_, scope) => Some(scope),
+            HandoverStage::Idle | HandoverStage::Pending(..) => None,
         }
     }
 

@@ -11,7 +11,7 @@ const EAGER_FOR: Duration = Duration::from_secs(1);
 const INTERVAL: Duration = Duration::from_millis(150);
 
 pub(super) struct InputWait {
-    question: Question,
+    question: QuestionState,
     /// Whether input was the last thing to happen, so that the reaction to it may be on its way.
     is_unanswered: bool,
     /// When there was last output or input.
@@ -19,7 +19,7 @@ pub(super) struct InputWait {
     probed_at: Instant,
 }
 
-enum Question {
+enum QuestionState {
     /// The command has not asked since it started, or since it was last given input.
     None,
     /// The last probe found this prompt, and nothing has happened since.
@@ -30,7 +30,7 @@ enum Question {
 
 impl InputWait {
     pub(super) fn new(now: Instant) -> Self {
-        Self { question: Question::None, is_unanswered: false, active_at: now, probed_at: now }
+        Self { question: QuestionState::None, is_unanswered: false, active_at: now, probed_at: now }
     }
 
     pub(super) fn handle_output(&mut self, now: Instant) {
@@ -52,17 +52,17 @@ impl InputWait {
     /// Takes in the prompt that a probe has found. Returns whether it is a new question, and not one seen again.
     pub(super) fn handle_question(&mut self, prompt: String) -> bool {
         let is_new = match &self.question {
-            Question::None => true,
-            Question::Standing(earlier) | Question::Unconfirmed(earlier) => *earlier != prompt,
+            QuestionState::None => true,
+            QuestionState::Standing(earlier) | QuestionState::Unconfirmed(earlier) => *earlier != prompt,
         };
-        self.question = Question::Standing(prompt);
+        self.question = QuestionState::Standing(prompt);
         is_new
     }
 
     pub(super) fn prompt(&self) -> Option<&str> {
         match &self.question {
-            Question::Standing(prompt) => Some(prompt),
-            Question::None | Question::Unconfirmed(_) => None,
+            QuestionState::Standing(prompt) => Some(prompt),
+            QuestionState::None | QuestionState::Unconfirmed(_) => None,
         }
     }
 
@@ -87,8 +87,8 @@ impl InputWait {
     }
 
     fn doubt_question(&mut self) {
-        if let Question::Standing(prompt) = &mut self.question {
-            self.question = Question::Unconfirmed(std::mem::take(prompt));
+        if let QuestionState::Standing(prompt) = &mut self.question {
+            self.question = QuestionState::Unconfirmed(std::mem::take(prompt));
         }
     }
 }

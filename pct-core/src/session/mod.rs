@@ -9,7 +9,7 @@
 //! | [`Lifecycle`](crate::command::Lifecycle) | When a command is triggered, starts and ends |
 //! | `Handover` | How a program's command gets into the shell, and what becomes of the trigger's echo |
 //! | `NestedShell` | The handshake with a shell that the running command has opened |
-//! | `Typing` | What becomes of a person's keys |
+//! | `PersonTyping` | What becomes of a person's keys |
 //! | `InputWait` | When to check for a question, and which one stands |
 //! | `Drain` | When a shell whose output goes through a pipe may go on |
 //!

@@ -64,7 +64,7 @@ pub struct Inspection {
 
 /// One check for a question. The caller does what [`poll`](Self::poll) says, and polls again.
 pub struct Probe {
-    stage: Stage,
+    stage: ProbeStage,
     /// The current command when the probe began.
     command: Option<CommandId>,
     /// How often something had been typed by then.
@@ -88,7 +88,7 @@ pub enum ProbeStep {
 }
 
 #[derive(Clone, Copy)]
-enum Stage {
+enum ProbeStage {
     FirstSample,
     /// The first sample looked like a question.
     Confirming {
@@ -109,47 +109,47 @@ enum Stage {
 impl Probe {
     pub fn begin(machine: &mut SessionMachine, now: Instant) -> Self {
         machine.input_wait.begin_probe(now);
-        Self { stage: Stage::FirstSample, command: machine.lifecycle().current(), writes: machine.keys.writes() }
+        Self { stage: ProbeStage::FirstSample, command: machine.lifecycle().current(), writes: machine.keys.writes() }
     }
 
     pub fn poll(&mut self, machine: &mut SessionMachine, now: Instant) -> ProbeStep {
         let is_outdated = machine.lifecycle().current() != self.command || machine.keys.writes() != self.writes;
-        if matches!(self.stage, Stage::Done) {
+        if matches!(self.stage, ProbeStage::Done) {
             return ProbeStep::Done;
         }
         if is_outdated || !machine.lifecycle().may_ask() || machine.is_in_handshake() {
-            self.stage = Stage::NoQuestion;
+            self.stage = ProbeStage::NoQuestion;
         }
         match self.stage {
-            Stage::Confirming { deadline } if now < deadline => ProbeStep::Sleep(deadline),
-            Stage::FirstSample | Stage::Confirming { .. } => ProbeStep::Sample,
-            Stage::Confirmed { is_secret } => {
-                self.stage = Stage::Flushed { is_secret };
+            ProbeStage::Confirming { deadline } if now < deadline => ProbeStep::Sleep(deadline),
+            ProbeStage::FirstSample | ProbeStage::Confirming { .. } => ProbeStep::Sample,
+            ProbeStage::Confirmed { is_secret } => {
+                self.stage = ProbeStage::Flushed { is_secret };
                 ProbeStep::Flush
             }
-            Stage::Flushed { .. } => ProbeStep::Inspect,
-            Stage::NoQuestion | Stage::Done => self.check_overdue(machine, now),
+            ProbeStage::Flushed { .. } => ProbeStep::Inspect,
+            ProbeStage::NoQuestion | ProbeStage::Done => self.check_overdue(machine, now),
         }
     }
 
     /// Takes in a sample, or none if nothing can be waiting for input.
     pub fn handle_sample(&mut self, sample: Option<&Sample>, machine: &SessionMachine, now: Instant) {
         self.stage = match (sample, self.stage) {
-            (Some(sample), Stage::FirstSample) if sample.shows_question(machine, now) => {
-                Stage::Confirming { deadline: now + CONFIRMATION }
+            (Some(sample), ProbeStage::FirstSample) if sample.shows_question(machine, now) => {
+                ProbeStage::Confirming { deadline: now + CONFIRMATION }
             }
-            (Some(sample), Stage::Confirming { .. }) if sample.shows_question(machine, now) => {
+            (Some(sample), ProbeStage::Confirming { .. }) if sample.shows_question(machine, now) => {
                 let is_secret = sample.discipline.is_some_and(Discipline::hides_line);
-                Stage::Confirmed { is_secret }
+                ProbeStage::Confirmed { is_secret }
             }
-            _ => Stage::NoQuestion,
+            _ => ProbeStage::NoQuestion,
         };
     }
 
     /// Decides what it is that waits for input.
     pub fn handle_inspection(&mut self, inspection: Inspection, machine: &mut SessionMachine, now: Instant) {
-        let Stage::Flushed { is_secret } = self.stage else { return };
-        self.stage = Stage::Done;
+        let ProbeStage::Flushed { is_secret } = self.stage else { return };
+        self.stage = ProbeStage::Done;
         let foreground = inspection.foreground;
         if foreground.is_at_new_prompt(machine) {
             machine.advance(Event::Replaced, now);
@@ -184,7 +184,7 @@ impl Probe {
     }
 
     fn check_overdue(&mut self, machine: &mut SessionMachine, now: Instant) -> ProbeStep {
-        self.stage = Stage::Done;
+        self.stage = ProbeStage::Done;
         let stalled_for = machine.handover.stalled_for(now);
         if machine.is_in_startup_files() && stalled_for >= STARTUP_TIMEOUT {
             machine.give_up(Obstacle::SlowStartup, now);

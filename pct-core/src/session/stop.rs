@@ -34,7 +34,7 @@ const PROMPT_TIMEOUT: Duration = Duration::from_millis(500);
 /// One call of `stop`. The caller does what [`poll`](Self::poll) says, and polls again.
 pub struct Stop {
     id: CommandId,
-    stage: Stage,
+    stage: StopStage,
 }
 
 /// What the caller of [`Stop::poll`] does next, after it has carried out the session's effects.
@@ -59,7 +59,7 @@ pub enum StopStep {
 }
 
 #[derive(Clone, Copy)]
-enum Stage {
+enum StopStage {
     /// A triggered command may be about to show its start mark.
     AwaitingStart { deadline: Instant },
     /// The terminal has been read, so a command that had just ended keeps its own result.
@@ -79,9 +79,9 @@ enum Stage {
 impl Stop {
     pub fn new(id: CommandId, machine: &SessionMachine, now: Instant) -> Self {
         if machine.lifecycle().inner() == Some(id) {
-            return Self { id, stage: Stage::Nested { next: 0, deadline: now } };
+            return Self { id, stage: StopStage::Nested { next: 0, deadline: now } };
         }
-        Self { id, stage: Stage::AwaitingStart { deadline: now + MARK_TIMEOUT } }
+        Self { id, stage: StopStage::AwaitingStart { deadline: now + MARK_TIMEOUT } }
     }
 
     pub fn poll(&mut self, machine: &mut SessionMachine, now: Instant) -> StopStep {
@@ -96,19 +96,19 @@ impl Stop {
     fn advance(&mut self, machine: &mut SessionMachine, now: Instant) -> Option<StopStep> {
         let has_ended = machine.has_ended(self.id);
         match self.stage {
-            Stage::AwaitingStart { deadline } => {
+            StopStage::AwaitingStart { deadline } => {
                 if machine.lifecycle().is_triggered() && now < deadline {
                     return Some(StopStep::Sleep(deadline));
                 }
-                self.stage = Stage::Flushed;
+                self.stage = StopStage::Flushed;
                 Some(StopStep::Flush)
             }
-            Stage::AwaitingPrompt { deadline } => {
+            StopStage::AwaitingPrompt { deadline } => {
                 let is_in_hooks = machine.lifecycle().is_starting() || machine.lifecycle().is_settling();
                 if is_in_hooks && now < deadline {
                     return Some(StopStep::Sleep(deadline));
                 }
-                self.stage = Stage::Escalating { next: 0 };
+                self.stage = StopStage::Escalating { next: 0 };
                 if !is_in_hooks {
                     return None;
                 }
@@ -116,36 +116,38 @@ impl Stop {
                 Some(StopStep::Signal(Force::Interrupt))
             }
             _ if has_ended => Some(StopStep::Ended),
-            Stage::Flushed if machine.lifecycle().pending() == Some(self.id) => {
+            StopStage::Flushed if machine.lifecycle().pending() == Some(self.id) => {
                 machine.advance(Event::Withdrawn, now);
-                self.stage = Stage::AwaitingPrompt { deadline: now + PROMPT_TIMEOUT };
+                self.stage = StopStage::AwaitingPrompt { deadline: now + PROMPT_TIMEOUT };
                 None
             }
-            Stage::Flushed => Some(self.escalate(0, machine, now)),
-            Stage::Escalating { next } => Some(self.escalate(next, machine, now)),
-            Stage::Signalled { deadline, .. } | Stage::ShellKilled { deadline } | Stage::Nested { deadline, .. }
+            StopStage::Flushed => Some(self.escalate(0, machine, now)),
+            StopStage::Escalating { next } => Some(self.escalate(next, machine, now)),
+            StopStage::Signalled { deadline, .. }
+            | StopStage::ShellKilled { deadline }
+            | StopStage::Nested { deadline, .. }
                 if now < deadline =>
             {
                 Some(StopStep::Sleep(deadline))
             }
-            Stage::Signalled { sent, .. } => {
-                self.stage = Stage::Escalating { next: sent + 1 };
+            StopStage::Signalled { sent, .. } => {
+                self.stage = StopStage::Escalating { next: sent + 1 };
                 // A shell that is back at its prompt without its hooks is only noticed by a probe.
                 Some(StopStep::Probe)
             }
-            Stage::ShellKilled { .. } => Some(StopStep::Failed),
-            Stage::Nested { next, .. } => self.escalate_nested(next, machine, now),
+            StopStage::ShellKilled { .. } => Some(StopStep::Failed),
+            StopStage::Nested { next, .. } => self.escalate_nested(next, machine, now),
         }
     }
 
     fn escalate(&mut self, next: usize, machine: &mut SessionMachine, now: Instant) -> StopStep {
         let Some(&(force, timeout)) = SIGNALS.get(next) else {
-            self.stage = Stage::ShellKilled { deadline: now + MARK_TIMEOUT };
+            self.stage = StopStage::ShellKilled { deadline: now + MARK_TIMEOUT };
             return StopStep::KillShell;
         };
         machine.commands.note_stop(self.id);
         machine.keys.note_interrupt();
-        self.stage = Stage::Signalled { sent: next, deadline: now + timeout };
+        self.stage = StopStage::Signalled { sent: next, deadline: now + timeout };
         StopStep::Signal(force)
     }
 
@@ -155,7 +157,7 @@ impl Stop {
             return Some(StopStep::Ended);
         };
         machine.commands.note_stop(self.id);
-        self.stage = Stage::Nested { next: next + 1, deadline: now + MARK_TIMEOUT };
+        self.stage = StopStage::Nested { next: next + 1, deadline: now + MARK_TIMEOUT };
         if machine.is_in_handshake() {
             return None;
         }

@@ -26,7 +26,7 @@ pub struct PromptLine {
 }
 
 #[derive(Default)]
-pub(super) struct Typing {
+pub(super) struct PersonTyping {
     unread: Unread,
     pressed_at: Option<Instant>,
     /// The prompt as it was before the first key.
@@ -51,7 +51,7 @@ enum Unread {
     ProgramsInput,
 }
 
-impl Typing {
+impl PersonTyping {
     pub(super) fn handle_press(&mut self, press: KeyPress<'_>, now: Instant) {
         let ends_in_enter = press.keys.ends_with(b"\r");
         self.unread = match self.unread {

@@ -7,7 +7,7 @@ use std::time::Instant;
 use pct_core::command::{CommandId, Offset, Position};
 use pct_core::redact::redact;
 use pct_core::screen::{self, Snapshot};
-use pct_core::wire::{self, Found, Heritage, Request, Response};
+use pct_core::wire::{self, ForkState, Found, Request, Response};
 use pct_core::{Error, ErrorCode, SessionName, Size};
 
 use super::follow::{Extent, Selection};
@@ -227,7 +227,7 @@ impl Terminal {
     }
 
     /// What a fork of the session starts with.
-    pub(crate) fn fork_state(&self) -> Result<Heritage, Error> {
+    pub(crate) fn fork_state(&self) -> Result<ForkState, Error> {
         match self.call(Request::Heritage {}, None)? {
             Response::Heritage(heritage) => Ok(heritage),
             _ => Err(wrong_answer()),

@@ -32,7 +32,7 @@ use crate::store::Folder;
 use crate::sys::Pty;
 
 /// Whoever made a request.
-pub(crate) trait Caller {
+pub(crate) trait Requester {
     /// Whether nobody waits for the answer any more.
     fn is_gone(&self) -> bool;
 }
@@ -91,7 +91,7 @@ impl Engine {
     /// Answers a request. It may wait as long as the request says.
     ///
     /// A panic may leave the session half changed, so it ends the session as a crash does.
-    pub(crate) fn handle(&self, request: &AnyRequest, caller: &dyn Caller) -> Result<AnyResponse, Error> {
+    pub(crate) fn handle(&self, request: &AnyRequest, caller: &dyn Requester) -> Result<AnyResponse, Error> {
         match std::panic::catch_unwind(AssertUnwindSafe(|| self.answer(request, caller))) {
             Ok(response) => response,
             Err(_) => {

@@ -202,13 +202,13 @@ mod tests {
     use pct_core::{Error, ErrorCode};
 
     use super::*;
-    use crate::engine::{Caller, Hosting};
+    use crate::engine::{Hosting, Requester};
     use crate::spec::{Options, SessionSpec};
     use crate::store::Folder;
 
     struct Present;
 
-    impl Caller for Present {
+    impl Requester for Present {
         fn is_gone(&self) -> bool {
             false
         }
@@ -247,7 +247,7 @@ mod tests {
     #[test]
     fn a_panic_in_a_request_does_the_same() {
         struct Panicking;
-        impl Caller for Panicking {
+        impl Requester for Panicking {
             fn is_gone(&self) -> bool {
                 panic!("a fault in a request")
             }

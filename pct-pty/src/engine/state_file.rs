@@ -18,12 +18,12 @@ const LATE_NOTE: &str = ".pct-state.json is out of date, because the project's d
 /// Writes the file on a thread of its own, so that a slow disk holds up neither the terminal nor other requests.
 #[derive(Default)]
 pub(super) struct StateFile {
-    queue: Mutex<Queue>,
+    pending: Mutex<PendingWrite>,
     written: Condvar,
 }
 
 #[derive(Default)]
-struct Queue {
+struct PendingWrite {
     /// The newest state that has not been written. An older one is never needed.
     next: Option<ProjectState>,
     /// When the write that is going on began.
@@ -32,13 +32,13 @@ struct Queue {
 
 impl StateFile {
     pub(super) fn write(self: &Arc<Self>, state: ProjectState) {
-        let mut queue = self.queue.lock();
-        queue.next = Some(state);
-        if queue.writing_since.is_none() {
+        let mut pending = self.pending.lock();
+        pending.next = Some(state);
+        if pending.writing_since.is_none() {
             let file = Arc::clone(self);
             let writer = std::thread::Builder::new().name("pct-state".into()).spawn(move || file.write_queued());
             match writer {
-                Ok(_) => queue.writing_since = Some(Instant::now()),
+                Ok(_) => pending.writing_since = Some(Instant::now()),
                 // The state stays queued, and the next change tries again.
                 Err(cause) => tracing::warn!("cannot start a thread to write {FILE}: {cause}"),
             }
@@ -46,15 +46,15 @@ impl StateFile {
     }
 
     fn write_queued(&self) {
-        let mut queue = self.queue.lock();
-        while let Some(state) = queue.next.take() {
-            queue.writing_since = Some(Instant::now());
+        let mut pending = self.pending.lock();
+        while let Some(state) = pending.next.take() {
+            pending.writing_since = Some(Instant::now());
             // A project that is read-only or gone must not hold up its commands.
-            if let Err(cause) = MutexGuard::unlocked(&mut queue, || write_state(&state)) {
+            if let Err(cause) = MutexGuard::unlocked(&mut pending, || write_state(&state)) {
                 tracing::warn!("cannot write {FILE}: {cause}");
             }
         }
-        queue.writing_since = None;
+        pending.writing_since = None;
         self.written.notify_all();
     }
 
@@ -79,10 +79,10 @@ impl StateFile {
 
     /// Waits until the file has every change so far. Returns whether it has.
     pub(super) fn wait_until_current(&self) -> bool {
-        let mut queue = self.queue.lock();
-        let Some(since) = queue.writing_since else { return queue.next.is_none() };
-        self.written.wait_while_until(&mut queue, |queue| queue.writing_since.is_some(), since + TIMEOUT);
-        queue.writing_since.is_none()
+        let mut pending = self.pending.lock();
+        let Some(since) = pending.writing_since else { return pending.next.is_none() };
+        self.written.wait_while_until(&mut pending, |pending| pending.writing_since.is_some(), since + TIMEOUT);
+        pending.writing_since.is_none()
     }
 }
 

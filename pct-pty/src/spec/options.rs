@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use pct_core::shell::Dialect;
-use pct_core::wire::Heritage;
+use pct_core::wire::ForkState;
 use pct_core::{Error, Size};
 
 use super::{Role, SessionSpec, StartPlan};
@@ -115,7 +115,7 @@ impl Options {
     }
 
     /// The options for a fork: the program, size, directory and exported variables of another shell.
-    pub(crate) fn for_fork(self, parent: Heritage) -> Self {
+    pub(crate) fn for_fork(self, parent: ForkState) -> Self {
         let mut options = self.env_clear().shell(parent.shell).dir(parent.cwd).size(parent.size);
         for (name, value) in parent.variables {
             options = options.env(name, value);

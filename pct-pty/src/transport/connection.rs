@@ -6,7 +6,7 @@ use std::time::Duration;
 use pct_core::{Error, limits, wire};
 use serde::Serialize;
 
-use crate::engine::Caller;
+use crate::engine::Requester;
 use crate::sys::LocalStream;
 
 pub(crate) struct Connection {
@@ -64,7 +64,7 @@ impl Connection {
     }
 }
 
-impl Caller for Connection {
+impl Requester for Connection {
     /// A client says nothing while it waits for an answer.
     fn is_gone(&self) -> bool {
         !self.is_silent()

@@ -10,7 +10,7 @@ use pct_core::{Error, ErrorCode, Remedy, SessionName};
 
 use super::{Connection, ReceiveError};
 use crate::cancel::{Cancel, cancelled};
-use crate::engine::{Caller, Engine};
+use crate::engine::{Engine, Requester};
 use crate::message::{AnyRequest, AnyResponse};
 use crate::store::{Archive, Folder};
 use crate::sys;
@@ -56,7 +56,7 @@ impl Link {
     }
 }
 
-impl Caller for Option<&Cancel> {
+impl Requester for Option<&Cancel> {
     fn is_gone(&self) -> bool {
         self.is_some_and(Cancel::is_cancelled)
     }

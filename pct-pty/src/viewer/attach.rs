@@ -100,15 +100,12 @@ impl Terminal {
     /// Shows one command on the caller's own terminal, in colour, and passes the keyboard to it. `begin` starts the
     /// wait, once the session has that terminal's size. It opens a [`Console`] meanwhile.
     pub fn attend(&self, options: &Attach, begin: impl FnOnce() -> Result<Follow, Error>) -> Result<Parting, Error> {
-        let join =
-            |terminal: &Self| terminal.view(Console::size().unwrap_or_default(), options).map(|(viewer, _)| viewer);
-        // A session that has ended takes no viewer, and still has its output.
-        let mut viewer = join(self).ok();
+        let mut viewer = self.join(options);
         let mut raw = begin()?.raw();
         let terminal = raw.terminal().clone();
         let id = raw.summary().id;
         if terminal.name() != self.name() {
-            viewer = join(&terminal).ok();
+            viewer = terminal.join(options);
         }
         let console = open_console()?;
         let was_interrupted = Arc::new(AtomicBool::new(false));
@@ -129,6 +126,17 @@ impl Terminal {
             was_interrupted.fetch_or(keys.contains(&CTRL_C), Ordering::Relaxed);
             terminal.send_input(&Input::new().bytes(keys).only_into(id)).map(drop)
         })
+    }
+
+    /// Gives the session this terminal's size. One that has ended takes no viewer, and still has its output.
+    fn join(&self, options: &Attach) -> Option<Viewer> {
+        match self.view(Console::size().unwrap_or_default(), options) {
+            Ok((viewer, _)) => Some(viewer),
+            Err(error) => {
+                tracing::debug!("cannot attach: {}", error.message);
+                None
+            }
+        }
     }
 }
 

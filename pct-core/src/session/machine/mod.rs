@@ -11,7 +11,7 @@ use super::handover::Handover;
 use super::input_wait::InputWait;
 use super::key_history::KeyHistory;
 use super::nested_shell::{Aborted, NestedShell};
-use super::typing::Typing;
+use super::typing::PersonTyping;
 use super::{Effect, Foreground, HandshakeId, HandshakeOutcome, KeyPress, Obstacle, ProgramCommand, PromptLine, Scope};
 use crate::command::{Busy, CommandId, Event, Lifecycle, Verdict};
 use crate::keys::{CTRL_C, FOCUS_REPORTS};
@@ -68,7 +68,7 @@ pub struct SessionMachine {
     pub(super) input_wait: InputWait,
     pub(super) keys: KeyHistory,
     nested: NestedShell,
-    typing: Typing,
+    typing: PersonTyping,
     drain: Drain,
     /// Answers the queries in output that is held back, since some shells wait for those answers.
     stand_in: Option<Screen>,
@@ -89,7 +89,7 @@ impl SessionMachine {
             input_wait: InputWait::new(now),
             keys: KeyHistory::default(),
             nested: NestedShell::new(nested_nonce),
-            typing: Typing::default(),
+            typing: PersonTyping::default(),
             drain: Drain::Off,
             stand_in: None,
             effects: VecDeque::new(),

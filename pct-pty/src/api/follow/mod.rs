@@ -86,7 +86,7 @@ enum Advance {
 
 /// How text is handed over.
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Delivery {
+enum TextDelivery {
     /// As it comes, so lines that may still be redrawn are held back only for a moment.
     Live,
     /// As one result at the end.
@@ -162,7 +162,7 @@ impl Follow {
         let mut text = String::new();
         loop {
             text.clear();
-            let advance = self.step(&mut text, Delivery::Final)?;
+            let advance = self.step(&mut text, TextDelivery::Final)?;
             excerpt.push(&text);
             match advance {
                 Advance::Continued => {}
@@ -201,7 +201,7 @@ impl Follow {
     }
 
     /// Reads a piece of the journal into `out`, or waits for more.
-    fn step(&mut self, out: &mut String, delivery: Delivery) -> Result<Advance, Error> {
+    fn step(&mut self, out: &mut String, delivery: TextDelivery) -> Result<Advance, Error> {
         if self.wait.cancel.as_ref().is_some_and(Cancel::is_cancelled) {
             return Err(cancelled());
         }
@@ -286,7 +286,7 @@ impl Follow {
         latest.map_or(first_size, |resize| resize.to)
     }
 
-    fn read(&mut self, out: &mut String, delivery: Delivery) {
+    fn read(&mut self, out: &mut String, delivery: TextDelivery) {
         let Some(reading) = &mut self.reading else { return };
         let limit = self.known.limit;
         let mut piece = self.journal.read(reading.at, limit);
@@ -298,7 +298,7 @@ impl Follow {
         let (at, bytes) = piece;
         self.known.output_missing |= at > reading.at;
         reading.feed(at, bytes, &mut self.resizes, out);
-        if delivery == Delivery::Live && reading.at >= limit && self.phase == FollowPhase::Watching {
+        if delivery == TextDelivery::Live && reading.at >= limit && self.phase == FollowPhase::Watching {
             reading.reader.release(out);
             reading.may_hold_lines = true;
         }
@@ -315,10 +315,10 @@ impl Follow {
     }
 
     /// Waits for news from the session.
-    fn watch(&mut self, out: &mut String, delivery: Delivery) -> Result<Advance, Error> {
+    fn watch(&mut self, out: &mut String, delivery: TextDelivery) -> Result<Advance, Error> {
         let ends_when_quiet = self.selection.extent == Extent::UntilQuiet;
         let may_hold_lines =
-            delivery == Delivery::Live && self.reading.as_ref().is_some_and(|reading| reading.may_hold_lines);
+            delivery == TextDelivery::Live && self.reading.as_ref().is_some_and(|reading| reading.may_hold_lines);
         let quiet_at = (ends_when_quiet || may_hold_lines).then(|| self.known.output_at + QUIET);
         let progress = self.next_progress(self.deadline.into_iter().chain(quiet_at).min())?;
 
@@ -376,7 +376,7 @@ impl Iterator for Follow {
                 }
                 FollowPhase::Closed => return None,
             }
-            let advance = match self.step(&mut text, Delivery::Live) {
+            let advance = match self.step(&mut text, TextDelivery::Live) {
                 Ok(advance) => advance,
                 Err(error) => {
                     self.phase = FollowPhase::Closed;

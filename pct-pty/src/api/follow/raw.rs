@@ -5,7 +5,7 @@ use pct_core::command::Offset;
 use pct_core::redact::RawRedactor;
 use pct_core::wire::{Request, Response, Watch};
 
-use super::{Advance, Delivery, Follow, FollowPhase};
+use super::{Advance, Follow, FollowPhase, TextDelivery};
 use crate::api::{Summary, Terminal};
 use crate::store::{JournalReader, secrets_from};
 
@@ -88,7 +88,7 @@ impl RawFollow {
             self.flush(out);
         } else {
             self.text.clear();
-            if self.follow.step(&mut self.text, Delivery::Live)? == Advance::Finished {
+            if self.follow.step(&mut self.text, TextDelivery::Live)? == Advance::Finished {
                 self.follow.phase = FollowPhase::Finished;
             }
         }

@@ -9,7 +9,7 @@ use pct_core::{Error, ErrorCode, Remedy, keys};
 
 use super::{current_command, found};
 use crate::cancel::cancelled;
-use crate::engine::{Caller, Driver, Engine, Locked};
+use crate::engine::{Driver, Engine, Locked, Requester};
 
 /// A terminal that collects lines drops what does not fit in one: 4,095 bytes on Linux, 1,023 on macOS.
 const LINE_PIECE: usize = 1000;
@@ -25,7 +25,7 @@ impl Engine {
         driver: &mut Locked<'_>,
         id: Option<CommandId>,
         strokes: &[Stroke],
-        caller: &dyn Caller,
+        caller: &dyn Requester,
     ) -> Result<Response, Error> {
         let id = current_command(driver, id)?;
         self.wait_for_reader(driver, id)?;

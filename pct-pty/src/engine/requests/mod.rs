@@ -13,10 +13,10 @@ use std::time::{Duration, Instant};
 
 use pct_core::command::CommandId;
 use pct_core::session::Scope;
-use pct_core::wire::{self, Found, Heritage, Request, Response};
+use pct_core::wire::{self, ForkState, Found, Request, Response};
 use pct_core::{Error, ErrorCode, Remedy};
 
-use super::{Caller, Driver, Engine, Locked};
+use super::{Driver, Engine, Locked, Requester};
 use crate::cancel::cancelled;
 use crate::message::{AnyRequest, AnyResponse, LaterRequest, LaterResponse};
 use crate::store;
@@ -25,7 +25,7 @@ use crate::store;
 const CALLER_CHECK: Duration = Duration::from_millis(200);
 
 impl Engine {
-    pub(super) fn answer(&self, request: &AnyRequest, caller: &dyn Caller) -> Result<AnyResponse, Error> {
+    pub(super) fn answer(&self, request: &AnyRequest, caller: &dyn Requester) -> Result<AnyResponse, Error> {
         let mut driver = self.driver.lock();
         // A caller that has given up, as on a server that was stopped, was told that nothing happened. A submit checks
         // that for itself, after its waits.
@@ -51,7 +51,7 @@ impl Engine {
         Ok(AnyResponse::First(response))
     }
 
-    fn respond(&self, driver: &mut Locked<'_>, request: &Request, caller: &dyn Caller) -> Result<Response, Error> {
+    fn respond(&self, driver: &mut Locked<'_>, request: &Request, caller: &dyn Requester) -> Result<Response, Error> {
         match request {
             Request::Submit(submit) => {
                 let id = self.submit(driver, submit, Scope::Shell, caller)?;
@@ -129,9 +129,9 @@ fn found(driver: &Driver, id: CommandId) -> Result<Response, Error> {
 }
 
 /// What a fork of the session starts with.
-fn fork_state(driver: &Driver) -> Heritage {
+fn fork_state(driver: &Driver) -> ForkState {
     let spec = driver.files.spec();
-    Heritage {
+    ForkState {
         shell: spec.program.clone().into(),
         startup_files: spec.startup_files,
         size: spec.size,

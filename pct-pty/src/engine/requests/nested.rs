@@ -10,7 +10,7 @@ use pct_core::{Error, ErrorCode, Remedy, limits};
 
 use super::submit::{check_only_after, program_command};
 use crate::cancel::cancelled;
-use crate::engine::{Caller, Driver, Engine, Locked};
+use crate::engine::{Driver, Engine, Locked, Requester};
 
 /// How long the nested shell gets to show its prompt.
 const PROMPT_TIMEOUT: Duration = Duration::from_secs(5);
@@ -22,7 +22,7 @@ impl Engine {
         driver: &mut Locked<'_>,
         submit: &Submit,
         scope: Scope,
-        caller: &dyn Caller,
+        caller: &dyn Requester,
     ) -> Result<CommandId, Error> {
         limits::check("a command for a nested shell", submit.command.len(), limits::INSIDE, "copy it there as a file")?;
         if submit.cwd.is_some() || submit.queue_ms.is_some() {

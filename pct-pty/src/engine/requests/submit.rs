@@ -11,7 +11,7 @@ use pct_core::{Error, ErrorCode, Remedy, limits};
 use super::CALLER_CHECK;
 use crate::cancel::cancelled;
 use crate::engine::notes::abbreviate;
-use crate::engine::{Caller, Driver, Engine, Locked};
+use crate::engine::{Driver, Engine, Locked, Requester};
 
 /// How long a shell gets to show a fresh prompt.
 const PROMPT_TIMEOUT: Duration = Duration::from_secs(2);
@@ -22,7 +22,7 @@ impl Engine {
         driver: &mut Locked<'_>,
         submit: &Submit,
         scope: Scope,
-        caller: &dyn Caller,
+        caller: &dyn Requester,
     ) -> Result<CommandId, Error> {
         limits::check_command(&submit.command)?;
         limits::check("the phase", submit.phase.as_deref().map_or(0, str::len), limits::PHASE, "use a short label")?;
@@ -51,7 +51,7 @@ impl Engine {
     }
 
     /// Waits until the session is free for this caller.
-    fn queue(&self, driver: &mut Locked<'_>, timeout: Duration, caller: &dyn Caller) -> Result<(), Error> {
+    fn queue(&self, driver: &mut Locked<'_>, timeout: Duration, caller: &dyn Requester) -> Result<(), Error> {
         let Some(ticket) = driver.queue.join() else {
             let message = format!("{} commands already wait for {}", limits::QUEUE, driver.files.name);
             return Err(Error::new(ErrorCode::Busy, message, "try again later, or run it beside them with --fork"));
@@ -67,7 +67,7 @@ impl Engine {
         driver: &mut Locked<'_>,
         ticket: Ticket,
         timeout: Duration,
-        caller: &dyn Caller,
+        caller: &dyn Requester,
     ) -> Result<(), Error> {
         let began = Instant::now();
         let is_turn = |driver: &Driver| {

@@ -9,10 +9,15 @@ use pct_core::wire::{Progress, Watch};
 
 use super::CALLER_CHECK;
 use crate::cancel::cancelled;
-use crate::engine::{Caller, Driver, Engine, Locked};
+use crate::engine::{Driver, Engine, Locked, Requester};
 
 impl Engine {
-    pub(super) fn watch(&self, driver: &mut Locked<'_>, watch: &Watch, caller: &dyn Caller) -> Result<Progress, Error> {
+    pub(super) fn watch(
+        &self,
+        driver: &mut Locked<'_>,
+        watch: &Watch,
+        caller: &dyn Requester,
+    ) -> Result<Progress, Error> {
         let began = Instant::now();
         let deadline = watch.patience_ms.and_then(|timeout| began.checked_add(Duration::from_millis(timeout)));
         let mut check_caller_at = began + CALLER_CHECK;

@@ -26,14 +26,14 @@ const PRIVILEGED: [&str; 2] = ["S-1-5-18", "S-1-5-32-544"];
 const ALLOWING_ENTRY: u8 = 0;
 
 /// This process's security identifiers, as text.
-struct Identity {
+struct UserIdentity {
     user: String,
     integrity: String,
 }
 
-impl Identity {
+impl UserIdentity {
     fn own() -> io::Result<&'static Self> {
-        static OWN: OnceLock<Identity> = OnceLock::new();
+        static OWN: OnceLock<UserIdentity> = OnceLock::new();
         if let Some(own) = OWN.get() {
             return Ok(own);
         }
@@ -87,13 +87,13 @@ pub(super) struct Descriptor(Allocation);
 impl Descriptor {
     /// Passes its list on to everything that is made in the folder.
     pub(super) fn for_folder() -> io::Result<Self> {
-        let user = &Identity::own()?.user;
+        let user = &UserIdentity::own()?.user;
         Self::parse(&format!("O:{user}D:P(A;OICI;FA;;;{user})(A;OICI;FA;;;SY)"))
     }
 
     /// The label keeps the same user's ordinary processes out of an elevated session.
     pub(super) fn for_pipe() -> io::Result<Self> {
-        let Identity { user, integrity } = Identity::own()?;
+        let UserIdentity { user, integrity } = UserIdentity::own()?;
         Self::parse(&format!("O:{user}D:P(A;;FA;;;{user})S:(ML;;NWNR;;;{integrity})"))
     }
 
@@ -149,7 +149,7 @@ pub(super) struct Access {
 
 impl Access {
     pub(super) fn of(object: &impl AsRawHandle) -> io::Result<Self> {
-        let user = &Identity::own()?.user;
+        let user = &UserIdentity::own()?.user;
         let is_trusted = |sid: String| sid == *user || PRIVILEGED.contains(&sid.as_str());
         let mut owner = null_mut();
         let mut list: *mut ACL = null_mut();
