@@ -9,7 +9,7 @@ use pct_pty::{Client, Error, ErrorCode, Selector, Sessions};
 
 use super::feedback::StepFailure;
 use super::plan::{Plan, masked};
-use super::report::{Phase, RunOutcome, RunReport};
+use super::report::{RunOutcome, RunPhase, RunReport};
 use super::runner::{EarlyEnd, Runner, StepResult};
 use super::{RunFiles, fingerprint, launch, publish};
 use crate::git::changes::WorkTreeState;
@@ -115,13 +115,13 @@ fn run_agent(runner: &mut Runner<'_>, prompt: &str) -> Result<StepResult, EarlyE
     let settings = &runner.plan.settings;
     let words = settings.agent.words(prompt, &runner.plan.dir);
     let command = launch::command(&words, &settings.allow, None, &runner.client)?;
-    runner.run_step(Phase::Agent, &command)
+    runner.run_step(RunPhase::Agent, &command)
 }
 
 /// Runs the plan's check if it has one, and gives the failure if it fails.
 fn verify(runner: &mut Runner<'_>) -> Result<Option<StepFailure>, EarlyEnd> {
     let Some(command) = &runner.plan.settings.verify else { return Ok(None) };
-    let check = runner.run_step(Phase::Verify, command)?;
+    let check = runner.run_step(RunPhase::Verify, command)?;
     if check.code != 0 {
         return Ok(Some(StepFailure::of_check(masked(command), &check)));
     }

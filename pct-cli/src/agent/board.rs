@@ -5,8 +5,8 @@ use std::time::{Duration, Instant};
 
 use pct_core::output::printable;
 
-use super::driver::Driver;
-use super::report::{Phase, RunOutcome, RunReport};
+use super::driver::RunDriver;
+use super::report::{RunOutcome, RunPhase, RunReport};
 use crate::render::{print, text};
 
 /// More lines might not fit on the screen, and the cursor cannot go back above its top.
@@ -18,7 +18,7 @@ const WRAP_OFF: &str = "\x1b[?7l";
 const WRAP_ON: &str = "\x1b[?7h";
 
 /// Shows the driver's updates on standard error until it ends. What was shown is then erased.
-pub fn show(driver: &mut Driver) {
+pub fn show(driver: &mut RunDriver) {
     let mut updated_at = vec![Instant::now(); driver.reports.len()];
     let mut lines_on_screen = 0;
     loop {
@@ -48,7 +48,7 @@ fn lines(reports: &[RunReport], updated_at: &[Instant]) -> Vec<String> {
 }
 
 fn is_at_work(report: &RunReport) -> bool {
-    report.outcome == RunOutcome::Running && report.phase != Phase::Queued
+    report.outcome == RunOutcome::Running && report.phase != RunPhase::Queued
 }
 
 fn line(report: &RunReport, since_update: Duration) -> String {

@@ -37,14 +37,14 @@ pub struct Update {
 }
 
 /// The caller's end of a driver.
-pub struct Driver {
+pub struct RunDriver {
     /// Ends when the driver does.
     pub updates: Receiver<Update>,
     /// One for each plan. Whoever takes an update from `updates` stores its report here.
     pub reports: Vec<RunReport>,
 }
 
-impl Driver {
+impl RunDriver {
     /// Starts on `plans`, at most `jobs` at a time.
     pub fn start(plans: Vec<Plan>, jobs: usize) -> Result<Self> {
         let reports = plans.iter().map(RunReport::queued).collect();

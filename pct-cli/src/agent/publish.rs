@@ -10,7 +10,7 @@ use pct_pty::{Dialect, Error, ErrorCode, system};
 use super::feedback::StepFailure;
 use super::launch;
 use super::plan::{Plan, masked};
-use super::report::{Phase, RunOutcome};
+use super::report::{RunOutcome, RunPhase};
 use super::runner::{EarlyEnd, Runner};
 use crate::git::Git;
 use crate::git::changes::WorkTreeState;
@@ -60,7 +60,7 @@ fn stage_and_commit(
 
     let words = ["git", "commit", "--file", &message_file.to_string_lossy()].map(String::from);
     let command = launch::command(&words, &runner.plan.settings.allow, Some(&staged.index), &runner.client)?;
-    let result = run_without_retry(runner, Phase::Commit, &command);
+    let result = run_without_retry(runner, RunPhase::Commit, &command);
     // A step that was stopped in its post-commit hook has committed all the same.
     let new_head = git.head();
     if new_head.is_some() && new_head != old_head {
@@ -71,7 +71,7 @@ fn stage_and_commit(
 }
 
 pub fn push(runner: &mut Runner<'_>, git: &Git, before: &WorkTreeState) -> Result<(), EarlyEnd> {
-    runner.report.phase = Phase::Push;
+    runner.report.phase = RunPhase::Push;
     if !runner.report.left_out.is_empty() {
         return Err(withheld("the commit lacks some of the run's changes").into());
     }
@@ -82,7 +82,7 @@ pub fn push(runner: &mut Runner<'_>, git: &Git, before: &WorkTreeState) -> Resul
     words.extend(git.push_arguments()?);
     runner.plan.settings.allow.judge(&Dialect::Bash.join(&words), Syntax::Bash, git.dir())?;
     let command = runner.client.dialect()?.join(&words);
-    run_without_retry(runner, Phase::Push, &command)?;
+    run_without_retry(runner, RunPhase::Push, &command)?;
     runner.report.pushed = true;
     Ok(())
 }
@@ -91,7 +91,7 @@ fn withheld(reason: &str) -> Error {
     Error::new(ErrorCode::Denied, format!("nothing was pushed, as {reason}"), "review that, and push by hand")
 }
 
-fn run_without_retry(runner: &mut Runner<'_>, phase: Phase, command: &str) -> Result<(), EarlyEnd> {
+fn run_without_retry(runner: &mut Runner<'_>, phase: RunPhase, command: &str) -> Result<(), EarlyEnd> {
     let step = runner.run_step(phase, command)?;
     if step.code == 0 {
         return Ok(());

@@ -12,7 +12,7 @@ use crate::render::text;
 
 #[derive(Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Phase {
+pub enum RunPhase {
     #[default]
     Queued,
     Agent,
@@ -52,7 +52,7 @@ pub struct RunReport {
     pub attempts: u32,
     pub max_attempts: u32,
     /// The current or else the last step, with its command's id, text and code.
-    pub phase: Phase,
+    pub phase: RunPhase,
     pub id: Option<CommandId>,
     pub last_command: Option<String>,
     pub final_exit_code: Option<i32>,
@@ -95,7 +95,7 @@ impl RunReport {
         let attempt = format!("attempt {} of {}", self.attempts, self.max_attempts);
         let code = self.final_exit_code.map(|code| format!(" with code {code}")).unwrap_or_default();
         match self.outcome {
-            RunOutcome::Running if phase == Phase::Queued => "queued".into(),
+            RunOutcome::Running if phase == RunPhase::Queued => "queued".into(),
             RunOutcome::Running if self.prompt.is_some() => format!("{phase}, {attempt}; it has asked for input"),
             RunOutcome::Running => format!("{phase}, {attempt}"),
             RunOutcome::Succeeded if self.verified => format!("succeeded and was verified, in {attempt}"),
@@ -103,8 +103,8 @@ impl RunReport {
             RunOutcome::Failed => format!("failed at {phase}{code}, in {attempt}"),
             RunOutcome::Stuck => format!("failed at {phase}{code}; {attempt} changed no file and failed the same way"),
             RunOutcome::TimedOut => format!("timed out at {phase}, in {attempt}"),
-            RunOutcome::Stopped if phase == Phase::Queued => "was stopped before it began".into(),
-            RunOutcome::Lost if phase == Phase::Queued => "was lost before it began".into(),
+            RunOutcome::Stopped if phase == RunPhase::Queued => "was stopped before it began".into(),
+            RunOutcome::Lost if phase == RunPhase::Queued => "was lost before it began".into(),
             RunOutcome::Stopped => format!("was stopped at {phase}, in {attempt}"),
             RunOutcome::Lost => format!("was lost at {phase}, in {attempt}"),
             RunOutcome::Error => format!("failed: {}", self.error.as_ref().map(Error::to_string).unwrap_or_default()),
@@ -147,7 +147,7 @@ impl RunReport {
     }
 }
 
-impl fmt::Display for Phase {
+impl fmt::Display for RunPhase {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.pad(match self {
             Self::Queued => "queued",

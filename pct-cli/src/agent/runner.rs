@@ -6,7 +6,7 @@ use pct_pty::{Client, CommandId, Error, ErrorCode, Follow, Outcome, Remedy, Run,
 
 use super::RunFiles;
 use super::plan::Plan;
-use super::report::{Phase, RunOutcome, RunReport};
+use super::report::{RunOutcome, RunPhase, RunReport};
 
 /// How much of a step's output is kept for the next attempt: its head, its error lines and its tail.
 const EXCERPT_CHARACTERS: usize = 6000;
@@ -42,10 +42,10 @@ pub struct Runner<'a> {
 }
 
 impl Runner<'_> {
-    pub fn run_step(&mut self, phase: Phase, command: &str) -> Result<StepResult, EarlyEnd> {
+    pub fn run_step(&mut self, phase: RunPhase, command: &str) -> Result<StepResult, EarlyEnd> {
         let follow = self.start_step(phase, command)?;
         let summary = follow.summary();
-        if phase == Phase::Agent {
+        if phase == RunPhase::Agent {
             self.report.attempts += 1;
         }
         self.report.phase = phase;
@@ -70,7 +70,7 @@ impl Runner<'_> {
         Ok(StepResult { code, excerpt: outcome.output })
     }
 
-    fn start_step(&self, phase: Phase, command: &str) -> Result<Follow, EarlyEnd> {
+    fn start_step(&self, phase: RunPhase, command: &str) -> Result<Follow, EarlyEnd> {
         if self.files.is_asked_to_stop() {
             return Err(EarlyEnd::Outcome(RunOutcome::Stopped));
         }

@@ -3,38 +3,52 @@
 # repository's own hook, and not the guard.
 
 bin=${0%/*}
-# Only what comes after this folder counts, so two guards never call each other in a circle.
+
+# The real git is looked for only after this folder in PATH, so that two guards never call each other in a circle.
 rest=:$PATH:
 rest=${rest##*:"$bin":}
 git=
 while [ -z "$git" ] && [ -n "$rest" ]; do
-  [ ! -f "${rest%%:*}/git" ] || [ ! -x "${rest%%:*}/git" ] || [ "${rest%%:*}" = "$bin" ] || git=${rest%%:*}/git
+  candidate=${rest%%:*}/git
+  if [ -f "$candidate" ] && [ -x "$candidate" ] && [ "$candidate" != "$bin/git" ]; then
+    git=$candidate
+  fi
   rest=${rest#*:}
 done
-[ -n "$git" ] || {
+if [ -z "$git" ]; then
   echo "git: not found" >&2
   exit 127
-}
+fi
 
+# Each argument is taken off the front of the list and put back at its end, unless it is dropped. `at` says where it
+# stands: among git's own options, as the value of one, or after `push` or another subcommand.
 at=options
+skips_own_hook=
 for word; do
   shift
   case $at:$word in
-    value:core.hooks[Pp]ath=*) at=options skips=1 ;;
+    value:core.hooks[Pp]ath=*)
+      at=options
+      skips_own_hook=1
+      ;;
     value:*) at=options ;;
     options:-C | options:-c | options:--git-dir | options:--work-tree | options:--namespace) at=value ;;
     options:-*) ;;
     options:push)
       at=push
+      # Of several settings, the last one counts.
       set -- "$@" -c "core.hooksPath=${bin%/*}/hooks"
       ;;
     options:*) at=other ;;
     push:--no-veri*)
-      skips=1
+      skips_own_hook=1
       continue
       ;;
   esac
   set -- "$@" "$word"
 done
-[ "$at:${skips-}" != push:1 ] || export PCT_GUARD_NO_VERIFY=1
+
+if [ "$at" = push ] && [ -n "$skips_own_hook" ]; then
+  export PCT_GUARD_NO_VERIFY=1
+fi
 exec "$git" "$@"

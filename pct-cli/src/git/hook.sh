@@ -2,15 +2,20 @@
 # Every git hook while pct guards an agent. It judges a push, then runs the repository's own hook of the same name.
 
 name=${0##*[/\\]}
-own=$(GIT_CONFIG_PARAMETERS=${PCT_GUARD_OWN_SETTINGS-} git rev-parse --git-path hooks 2>/dev/null)/$name
-[ "$own" != "/$name" ] && [ -x "$own" ] || own=
+own_folder=$(GIT_CONFIG_PARAMETERS=${PCT_GUARD_OWN_SETTINGS-} git rev-parse --git-path hooks 2>/dev/null)
+own_hook=
+if [ -n "$own_folder" ] && [ -x "$own_folder/$name" ]; then
+  own_hook=$own_folder/$name
+fi
 
 if [ "$name" != pre-push ]; then
-  [ -z "$own" ] || exec "$own" "$@"
+  if [ -n "$own_hook" ]; then
+    exec "$own_hook" "$@"
+  fi
   exit 0
 fi
 
-# need CONSENT WHAT
+# Refuses the push unless the consent in $1 was given. $2 says what is refused.
 need() {
   case ,${PCT_GUARD_ALLOW-}, in *,"$1",*) return ;; esac
   echo "pct: the git guard refuses $2; push to a new branch, or ask the person to run this again with --allow $1" >&2
@@ -23,21 +28,26 @@ exists() {
   return 1
 }
 
+# git gives a line for each ref: its source, its new id, its name on the remote, and its old id.
 updates=
 while IFS= read -r line; do
   updates="$updates$line
 "
   # The source comes first and may hold spaces, so the fields are taken from the end.
-  old=${line##* } line=${line% *}
-  ref=${line##* } line=${line% *}
+  old=${line##* }
+  line=${line% *}
+  ref=${line##* }
+  line=${line% *}
   new=${line##* }
   case $ref in refs/heads/main | refs/heads/master) need push-main "a push to ${ref##*/}" ;; esac
   if exists "$old" && exists "$new"; then
     case $ref in refs/tags/*) need force-push "to move $ref" ;; esac
-    git merge-base --is-ancestor "$old" "$new" 2>/dev/null </dev/null ||
+    if ! git merge-base --is-ancestor "$old" "$new" 2>/dev/null </dev/null; then
       need force-push "to overwrite commits that only the remote's $ref has"
+    fi
   fi
 done
 
-[ -n "$own" ] && [ -z "${PCT_GUARD_NO_VERIFY-}" ] || exit 0
-printf %s "$updates" | "$own" "$@"
+if [ -n "$own_hook" ] && [ -z "${PCT_GUARD_NO_VERIFY-}" ]; then
+  printf %s "$updates" | "$own_hook" "$@"
+fi

@@ -5,7 +5,7 @@ use pct_pty::{Client, CommandId, Cursor, Event, Wait};
 
 use super::Context;
 use super::flags::{AgentFlags, ShellFlags, read_instruction};
-use crate::agent::driver::Driver;
+use crate::agent::driver::RunDriver;
 use crate::agent::plan::Plan;
 use crate::agent::report::{RunOutcome, RunReport};
 use crate::exit::Exit;
@@ -48,7 +48,7 @@ impl Args {
 
         let client = self.shell.start(context)?;
         plan.assign_to(&client)?;
-        let mut driver = Driver::start(vec![plan], 1)?;
+        let mut driver = RunDriver::start(vec![plan], 1)?;
         if !context.flags.json {
             print_steps(&mut driver, &client, context)?;
         }
@@ -86,7 +86,7 @@ impl Args {
 }
 
 /// Follows the driver's only run to its end, and prints each step's output as it comes.
-fn print_steps(driver: &mut Driver, client: &Client, context: &Context) -> Result<()> {
+fn print_steps(driver: &mut RunDriver, client: &Client, context: &Context) -> Result<()> {
     for update in &driver.updates {
         let previous_step = driver.reports[0].id;
         let report = update.report;

@@ -18,7 +18,7 @@ pub struct TypeArgs {
     #[arg(long)]
     no_enter: bool,
     #[command(flatten)]
-    delivery: Delivery,
+    flags: InputFlags,
 }
 
 #[derive(clap::Args)]
@@ -28,11 +28,11 @@ pub struct KeyArgs {
     #[arg(value_name = "KEY", required = true)]
     keys: Vec<Key>,
     #[command(flatten)]
-    delivery: Delivery,
+    flags: InputFlags,
 }
 
 #[derive(clap::Args)]
-struct Delivery {
+struct InputFlags {
     /// Only if this is the running command
     #[arg(long)]
     id: Option<CommandId>,
@@ -48,7 +48,7 @@ impl TypeArgs {
             text = without_final_newline(&piped).to_owned();
         }
         let input = if self.no_enter { Input::new().text(text) } else { Input::line(text) };
-        self.delivery.send(input, context)
+        self.flags.send(input, context)
     }
 }
 
@@ -62,11 +62,11 @@ impl KeyArgs {
         for key in self.keys {
             input = input.key(key);
         }
-        self.delivery.send(input, context)
+        self.flags.send(input, context)
     }
 }
 
-impl Delivery {
+impl InputFlags {
     fn send(&self, input: Input, context: &Context) -> Result<Exit> {
         let client = context.open()?;
         let input = input.only_into(self.id);

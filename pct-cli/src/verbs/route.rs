@@ -11,7 +11,7 @@ use serde::Serialize;
 
 use super::Context;
 use super::flags::{AgentFlags, StartupFlag, read_instruction};
-use crate::agent::driver::Driver;
+use crate::agent::driver::RunDriver;
 use crate::agent::plan::{Plan, PlanJson, masked};
 use crate::agent::report::RunReport;
 use crate::agent::tasks::{self, Planned, ProjectTask};
@@ -147,7 +147,7 @@ impl Args {
             }
         }
 
-        let mut driver = Driver::start(plans.iter().flatten().cloned().collect(), self.jobs.into())?;
+        let mut driver = RunDriver::start(plans.iter().flatten().cloned().collect(), self.jobs.into())?;
         if io::stderr().is_terminal() && !print::is_dumb_terminal() {
             board::show(&mut driver);
         }

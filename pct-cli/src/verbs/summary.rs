@@ -26,7 +26,7 @@ pub struct Args {
 
 #[derive(Default, Serialize)]
 #[serde(rename_all = "camelCase")]
-struct ErrorLines {
+struct FoundErrors {
     error_lines: VecDeque<String>,
     omitted_error_lines: u64,
 }
@@ -36,7 +36,7 @@ struct SummaryJson {
     #[serde(flatten)]
     recent: Recent,
     #[serde(flatten)]
-    errors: ErrorLines,
+    errors: FoundErrors,
 }
 
 impl Args {
@@ -44,8 +44,8 @@ impl Args {
         let client = context.open()?;
         let recent = Recent::read(&client, None, self.lines)?;
         let errors = match recent.id {
-            Some(id) => ErrorLines::read(&client, id)?,
-            None => ErrorLines::default(),
+            Some(id) => FoundErrors::read(&client, id)?,
+            None => FoundErrors::default(),
         };
         if context.flags.json {
             print::json(&SummaryJson { recent, errors })?;
@@ -62,7 +62,7 @@ impl Args {
     }
 }
 
-impl ErrorLines {
+impl FoundErrors {
     /// From all of a command's output, since the cause of a failure is often far from its end.
     fn read(client: &Client, id: CommandId) -> Result<Self, Error> {
         let mut errors = Self::default();

@@ -166,7 +166,7 @@ pub struct Settlement<'a> {
 
 /// The keys that say who called.
 #[derive(Clone, Debug, Serialize)]
-pub struct Identity {
+pub struct CallerIdentity {
     pub via: String,
     /// Left out where the protocol has no names for clients.
     #[serde(flatten)]
@@ -183,7 +183,7 @@ struct AuditLine<'a> {
     #[serde(flatten)]
     event: &'a AuditEvent<'a>,
     #[serde(flatten)]
-    identity: Option<&'a Identity>,
+    identity: Option<&'a CallerIdentity>,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -205,7 +205,12 @@ impl AuditLog {
         Self { places }
     }
 
-    pub fn append(&self, event: &AuditEvent<'_>, identity: Option<&Identity>, mask: &Mask) -> Result<(), AppendError> {
+    pub fn append(
+        &self,
+        event: &AuditEvent<'_>,
+        identity: Option<&CallerIdentity>,
+        mask: &Mask,
+    ) -> Result<(), AppendError> {
         let entry = serde_json::to_value(AuditLine { event, identity })?;
         let mut keys: Map<String, Value> = serde_json::from_value(entry)?;
         mask_and_shorten(&mut keys, mask);

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use parking_lot::Mutex;
 
-use super::audit::{ClientName, Identity};
+use super::audit::{CallerIdentity, ClientName};
 use super::question::{Answer, Question};
 use crate::config::Mode;
 use crate::permissions::Policy;
@@ -14,7 +14,7 @@ use crate::permissions::Policy;
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct Caller {
-    pub(super) identity: Identity,
+    pub(super) identity: CallerIdentity,
     pub(super) connection: Option<ConnectionState>,
     pub(super) can_ask: bool,
     /// The question that was put to a person during this call, and their answer if they gave one.
@@ -24,7 +24,7 @@ pub struct Caller {
 impl Caller {
     /// A caller who came through the front end that the audit log calls `via`.
     pub fn new(via: impl Into<String>) -> Self {
-        let identity = Identity { via: via.into(), client: None };
+        let identity = CallerIdentity { via: via.into(), client: None };
         Self { identity, connection: None, can_ask: false, asked: None }
     }
 

@@ -9,7 +9,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::start::start;
-use super::{Effect, Tool, ToolResult};
+use super::{SideEffects, Tool, ToolResult};
 use crate::mcp::call::ToolCall;
 use crate::mcp::reply;
 use crate::mcp::sessions::McpSession;
@@ -32,7 +32,8 @@ impl Tool for ChangeDirectory {
     const NAME: &str = "change_directory";
     const TITLE: &str = "Change directory";
     const DESCRIPTION: &str = "Change the default shell's directory, within the allowed directories.";
-    const EFFECT: Effect = Effect::Changes { is_destructive: false, is_idempotent: false, is_open_world: false };
+    const SIDE_EFFECTS: SideEffects =
+        SideEffects::Changes { is_destructive: false, is_idempotent: false, is_open_world: false };
 
     fn run(self, call: &ToolCall) -> ToolResult {
         let rules = call.rules()?;
@@ -95,7 +96,7 @@ impl Tool for GetCurrentDirectory {
     const NAME: &str = "get_current_directory";
     const TITLE: &str = "Current directory";
     const DESCRIPTION: &str = "Show the default shell's directory.";
-    const EFFECT: Effect = Effect::ReadOnly;
+    const SIDE_EFFECTS: SideEffects = SideEffects::ReadOnly;
 
     fn run(self, call: &ToolCall) -> ToolResult {
         let config = call.gate().config()?;

@@ -10,7 +10,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::start::{Started, start};
-use super::{Effect, Tool, ToolResult, optional_text};
+use super::{SideEffects, Tool, ToolResult, optional_text};
 use crate::mcp::call::ToolCall;
 use crate::mcp::{Service, reply};
 use crate::render::print;
@@ -42,7 +42,8 @@ impl Tool for ExecuteCommand {
         jobs between calls. Returns the output and exit code, or says that the command is still running (call \
         wait_for) or waits for input (call send_input). Long output is cut to its head, error lines and tail; \
         read_output has the rest.";
-    const EFFECT: Effect = Effect::Changes { is_destructive: true, is_idempotent: false, is_open_world: true };
+    const SIDE_EFFECTS: SideEffects =
+        SideEffects::Changes { is_destructive: true, is_idempotent: false, is_open_world: true };
 
     fn run(self, call: &ToolCall) -> ToolResult {
         if self.command.trim().is_empty() {

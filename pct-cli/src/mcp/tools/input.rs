@@ -4,7 +4,7 @@ use pct_pty::{Client, CommandId, Error, ErrorCode, Input, Key, Outcome, SessionN
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Effect, Tool, ToolResult, optional_text};
+use super::{SideEffects, Tool, ToolResult, optional_text};
 use crate::mcp::call::ToolCall;
 use crate::mcp::reply;
 use crate::mcp::sessions::McpSession;
@@ -38,7 +38,8 @@ impl Tool for SendInput {
     const TITLE: &str = "Type into a command";
     const DESCRIPTION: &str = "Type into the running command, and return what it printed next. It cannot start \
         commands. Never send passwords: the user can type them with pct attach.";
-    const EFFECT: Effect = Effect::Changes { is_destructive: true, is_idempotent: false, is_open_world: true };
+    const SIDE_EFFECTS: SideEffects =
+        SideEffects::Changes { is_destructive: true, is_idempotent: false, is_open_world: true };
 
     fn run(self, call: &ToolCall) -> ToolResult {
         let keys = parse_keys(&self.keys.unwrap_or_default())?;
@@ -92,7 +93,8 @@ impl Tool for StopCommand {
     const NAME: &str = "stop_command";
     const TITLE: &str = "Stop a command";
     const DESCRIPTION: &str = "End the running command (interrupt, then terminate, then kill) and keep the shell.";
-    const EFFECT: Effect = Effect::Changes { is_destructive: true, is_idempotent: false, is_open_world: false };
+    const SIDE_EFFECTS: SideEffects =
+        SideEffects::Changes { is_destructive: true, is_idempotent: false, is_open_world: false };
 
     fn run(self, call: &ToolCall) -> ToolResult {
         let McpSession { client, status } = target_session(call, self.session.as_ref())?;

@@ -45,13 +45,13 @@ trait Tool: DeserializeOwned + JsonSchema {
     const NAME: &str;
     const TITLE: &str;
     const DESCRIPTION: &str;
-    const EFFECT: Effect;
+    const SIDE_EFFECTS: SideEffects;
 
     fn run(self, call: &ToolCall) -> ToolResult;
 }
 
 /// What a tool does to the user's machine, from which a client decides whether to ask first.
-enum Effect {
+enum SideEffects {
     ReadOnly,
     Changes { is_destructive: bool, is_idempotent: bool, is_open_world: bool },
 }
@@ -78,9 +78,9 @@ pub fn handler(name: &str) -> Option<Handler> {
 }
 
 fn define<T: Tool>() -> Definition {
-    let annotations = match T::EFFECT {
-        Effect::ReadOnly => ToolAnnotations::new().read_only(true).open_world(false),
-        Effect::Changes { is_destructive, is_idempotent, is_open_world } => ToolAnnotations::new()
+    let annotations = match T::SIDE_EFFECTS {
+        SideEffects::ReadOnly => ToolAnnotations::new().read_only(true).open_world(false),
+        SideEffects::Changes { is_destructive, is_idempotent, is_open_world } => ToolAnnotations::new()
             .read_only(false)
             .destructive(is_destructive)
             .idempotent(is_idempotent)

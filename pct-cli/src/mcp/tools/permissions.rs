@@ -8,7 +8,7 @@ use pct_pty::permissions::Listed;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Effect, Tool, ToolResult};
+use super::{SideEffects, Tool, ToolResult};
 use crate::mcp::call::ToolCall;
 use crate::mcp::reply;
 
@@ -42,7 +42,7 @@ impl Tool for GetPermissionStatus {
     const NAME: &str = "get_permission_status";
     const TITLE: &str = "Permissions";
     const DESCRIPTION: &str = "Show the permission mode, the allowed directories and what may run without approval.";
-    const EFFECT: Effect = Effect::ReadOnly;
+    const SIDE_EFFECTS: SideEffects = SideEffects::ReadOnly;
 
     fn run(self, call: &ToolCall) -> ToolResult {
         let rules = call.rules()?;
@@ -116,7 +116,8 @@ impl Tool for SetPermissionMode {
     const TITLE: &str = "Set the permission mode";
     const DESCRIPTION: &str = "Choose what happens to commands that are not on the allow list: allowlist refuses \
         them, ask asks the user, allow_all runs them. Loosening needs the user's approval.";
-    const EFFECT: Effect = Effect::Changes { is_destructive: true, is_idempotent: true, is_open_world: false };
+    const SIDE_EFFECTS: SideEffects =
+        SideEffects::Changes { is_destructive: true, is_idempotent: true, is_open_world: false };
 
     fn run(self, call: &ToolCall) -> ToolResult {
         let mode = self.mode;

@@ -4,7 +4,7 @@ use pct_pty::{CommandId, Cursor, Error, Log, SessionName, Status};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Effect, Tool, ToolResult, optional_text};
+use super::{SideEffects, Tool, ToolResult, optional_text};
 use crate::mcp::call::ToolCall;
 use crate::mcp::reply;
 use crate::mcp::sessions::McpSession;
@@ -41,7 +41,7 @@ impl Tool for WaitFor {
     const TITLE: &str = "Wait for a command";
     const DESCRIPTION: &str =
         "Wait until a running command ends, asks for input or prints a match. Use this in place of sleep or polling.";
-    const EFFECT: Effect = Effect::ReadOnly;
+    const SIDE_EFFECTS: SideEffects = SideEffects::ReadOnly;
 
     fn run(self, call: &ToolCall) -> ToolResult {
         let wait = call.wait(self.timeout, self.until.as_deref())?.since(self.since);
@@ -87,7 +87,7 @@ impl Tool for ReadOutput {
     const NAME: &str = "read_output";
     const TITLE: &str = "Read stored output";
     const DESCRIPTION: &str = "Read or search a command's full stored output, without running it again.";
-    const EFFECT: Effect = Effect::ReadOnly;
+    const SIDE_EFFECTS: SideEffects = SideEffects::ReadOnly;
 
     fn run(self, call: &ToolCall) -> ToolResult {
         let mut log = Log::new()
@@ -133,7 +133,7 @@ impl Tool for ViewScreen {
     const NAME: &str = "view_screen";
     const TITLE: &str = "View the screen";
     const DESCRIPTION: &str = "Show the terminal's screen as text. For editors, menus and other full-screen programs.";
-    const EFFECT: Effect = Effect::ReadOnly;
+    const SIDE_EFFECTS: SideEffects = SideEffects::ReadOnly;
 
     fn run(self, call: &ToolCall) -> ToolResult {
         let client = active_session(call, self.session.as_ref())?.client;
@@ -156,7 +156,7 @@ impl Tool for ListSessions {
     const NAME: &str = "list_sessions";
     const TITLE: &str = "List sessions";
     const DESCRIPTION: &str = "List the shells, with their directories and running commands.";
-    const EFFECT: Effect = Effect::ReadOnly;
+    const SIDE_EFFECTS: SideEffects = SideEffects::ReadOnly;
 
     fn run(self, call: &ToolCall) -> ToolResult {
         let mut statuses: Vec<Status> = call.live_sessions()?.into_iter().map(|session| session.status).collect();
