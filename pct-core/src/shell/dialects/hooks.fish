@@ -203,7 +203,8 @@ function __pct_end
         end
     end
     __pct_report
-    __pct_mark "E;$__pct_code"
+    # An interrupt can still fail the write, and the server would never release a shell whose mark it has not seen.
+    __pct_mark "E;$__pct_code"; or __pct_mark "E;$__pct_code"
     set -g __pct_ended 1
     # The server answers with the code of the last command, which an empty line or a new shell would not know.
     builtin test -p $__pct_release; and read -l __pct_answer <$__pct_release; and set -g __pct_code $__pct_answer
