@@ -4,7 +4,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use etcetera::BaseStrategy;
-use pct_core::{Error, ErrorCode};
+use pct_core::{Error, ErrorCode, Remedy};
 
 use crate::sys;
 
@@ -70,13 +70,16 @@ pub(crate) fn make_private(dir: &Path) -> Result<(), Error> {
 /// For `map_err`: the error for a file or folder of pct's that cannot be used.
 pub(crate) fn storage_error(path: &Path) -> impl FnOnce(io::Error) -> Error {
     move |cause| {
+        let message = format!("cannot use {}: {cause}", path.display());
         let hint = match cause.kind() {
-            io::ErrorKind::StorageFull | io::ErrorKind::QuotaExceeded => "free some space, for example with `pct gc`",
+            io::ErrorKind::StorageFull | io::ErrorKind::QuotaExceeded => {
+                return Error::with_remedy(ErrorCode::Storage, message, Remedy::FreeSpace);
+            }
             io::ErrorKind::PermissionDenied | io::ErrorKind::ReadOnlyFilesystem => {
                 "fix that, or set PCT_HOME to a folder of your own; inside a sandbox, use pct's MCP tools instead"
             }
             _ => "fix that, or set PCT_HOME to a folder of your own",
         };
-        Error::new(ErrorCode::Storage, format!("cannot use {}: {cause}", path.display()), hint)
+        Error::new(ErrorCode::Storage, message, hint)
     }
 }

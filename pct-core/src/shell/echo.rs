@@ -5,6 +5,7 @@ use unicode_width::UnicodeWidthStr;
 
 use crate::output::printable;
 use crate::vt::ascii::ESC;
+use crate::vt::{Sequence, first_sequence};
 
 /// More of a command than this would bury its output.
 const MAX_LINES: usize = 40;
@@ -99,11 +100,11 @@ pub fn show_in_row_above(command: &str, columns: u16) -> Vec<u8> {
 /// The sequences in `echo` that set modes of the terminal. The line editor turns its modes off as it hands the terminal
 /// over, and that must still happen when the rest of its echo is replaced.
 fn mode_switches(echo: &[u8]) -> impl Iterator<Item = &[u8]> {
-    memchr::memchr_iter(ESC, echo).filter_map(|at| match &echo[at + 1..] {
-        [b'=' | b'>', ..] => Some(&echo[at..at + 2]),
-        [b'[', b'<'..=b'?', rest @ ..] => {
-            let parameters = rest.iter().take_while(|byte| matches!(byte, b'0'..=b';')).count();
-            matches!(rest.get(parameters)?, b'h' | b'l' | b'm' | b'u').then(|| &echo[at..at + parameters + 4])
+    memchr::memchr_iter(ESC, echo).filter_map(|at| match first_sequence(&echo[at..]) {
+        // The keypad's two modes.
+        Sequence::Escape(raw @ [ESC, b'=' | b'>']) => Some(raw),
+        Sequence::Csi(csi) if csi.private.is_some() && csi.intermediates.is_empty() => {
+            matches!(csi.final_byte, b'h' | b'l' | b'm' | b'u').then_some(csi.raw)
         }
         _ => None,
     })
