@@ -3,7 +3,7 @@
 use std::ffi::OsString;
 use std::io::{self, BufRead, BufReader, Read, Write};
 use std::path::Path;
-use std::process::{Child, Command, Stdio};
+use std::process::{Command, Stdio};
 use std::sync::mpsc;
 use std::time::Duration;
 
@@ -123,8 +123,18 @@ pub(crate) fn launch(program: &Path, name: &SessionName, folder: &Folder, plan: 
         tracing::debug!("the server has not read its request: {cause}");
     }
     let (sender, answer) = mpsc::channel();
-    let reaper = std::thread::Builder::new().name("pct-reap".into());
-    reaper.spawn(move || pass_answer_and_reap(server, &sender)).map_err(|cause| failed(&cause))?;
+    let pass_answer_and_reap = move || {
+        if let Some(output) = server.stdout.take()
+            && sender.send(read_line(output)).is_err()
+        {
+            tracing::debug!("the server has answered after its caller gave up");
+        }
+        // A caller that outlives the server would otherwise keep its zombie.
+        if let Err(cause) = server.wait() {
+            tracing::debug!("cannot wait for the server: {cause}");
+        }
+    };
+    std::thread::Builder::new().name("pct-reap".into()).spawn(pass_answer_and_reap).map_err(|cause| failed(&cause))?;
     let line = match answer.recv_timeout(START_TIMEOUT) {
         Ok(line) => line.map_err(|cause| failed(&cause))?,
         Err(_) => Vec::new(),
@@ -133,18 +143,6 @@ pub(crate) fn launch(program: &Path, name: &SessionName, folder: &Folder, plan: 
         Ok(Response::Done {}) => Ok(()),
         Ok(Response::Refused(error)) => Err(error),
         _ => Err(failed(&"it did not answer as a server does")),
-    }
-}
-
-/// A caller that outlives the server would otherwise keep its zombie.
-fn pass_answer_and_reap(mut server: Child, sender: &mpsc::Sender<io::Result<Vec<u8>>>) {
-    if let Some(output) = server.stdout.take()
-        && sender.send(read_line(output)).is_err()
-    {
-        tracing::debug!("the server has answered after its caller gave up");
-    }
-    if let Err(cause) = server.wait() {
-        tracing::debug!("cannot wait for the server: {cause}");
     }
 }
 
