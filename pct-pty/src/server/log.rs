@@ -1,13 +1,17 @@
 //! The server's log: what it has done, and the errors that it could only go on from. It holds no command, output,
 //! input or variable, so that a user can send it with a bug report.
 
+use std::fmt::{self, Write as _};
 use std::fs;
 use std::io::{self, Write};
 use std::path::PathBuf;
 
-use tracing::Level;
+use tracing::field::Field;
+use tracing::level_filters::LevelFilter;
+use tracing::span::{Attributes, Id, Record};
+use tracing::{Event, Level, Metadata, Subscriber};
 
-use crate::store::Folder;
+use crate::store::{self, Folder};
 use crate::sys;
 
 /// A log that has grown past this becomes the older one of two files.
@@ -15,15 +19,7 @@ const MAX_BYTES: u64 = 64 << 10;
 
 /// Sends all of this process's `tracing` events, and its panics, to the log in the session's folder.
 pub(super) fn install(folder: &Folder) {
-    let path = folder.server_log();
-    let subscriber = tracing_subscriber::fmt()
-        .with_max_level(Level::INFO)
-        .with_target(false)
-        // There is nowhere to report a log that cannot be written.
-        .log_internal_errors(false)
-        .with_writer(move || LogFile(path.clone()))
-        .finish();
-    if tracing::subscriber::set_global_default(subscriber).is_err() {
+    if tracing::subscriber::set_global_default(ServerLog(folder.server_log())).is_err() {
         tracing::warn!("this program has a log of its own, which pct's server writes to");
     }
     std::panic::set_hook(Box::new(|panic| {
@@ -34,20 +30,56 @@ pub(super) fn install(folder: &Folder) {
     }));
 }
 
-/// The file is opened for each line. Lines are rare, and the folder may have been deleted and made again.
-struct LogFile(PathBuf);
+/// The log at this path. tracing-subscriber is not used, because its table of spans adds to every idle server's memory.
+struct ServerLog(PathBuf);
 
-impl Write for LogFile {
-    fn write(&mut self, line: &[u8]) -> io::Result<usize> {
+impl ServerLog {
+    /// The file is opened for each line. Lines are rare, and the folder may have been deleted and made again.
+    fn append(&self, line: &str) -> io::Result<()> {
         if fs::metadata(&self.0).is_ok_and(|file| file.len() >= MAX_BYTES) {
             fs::rename(&self.0, self.0.with_extension("log.old"))?;
         }
-        sys::private_file().append(true).create(true).open(&self.0)?.write(line)
+        sys::private_file().append(true).create(true).open(&self.0)?.write_all(line.as_bytes())
+    }
+}
+
+impl Subscriber for ServerLog {
+    fn enabled(&self, metadata: &Metadata<'_>) -> bool {
+        metadata.is_event() && *metadata.level() <= Level::INFO
     }
 
-    fn flush(&mut self) -> io::Result<()> {
-        Ok(())
+    fn max_level_hint(&self) -> Option<LevelFilter> {
+        Some(LevelFilter::INFO)
     }
+
+    fn event(&self, event: &Event<'_>) {
+        let time = jiff::Timestamp::from_millisecond(store::now().0.cast_signed()).unwrap_or_default();
+        let mut line = format!("{time:.3} {}", event.metadata().level());
+        event.record(&mut |field: &Field, value: &dyn fmt::Debug| {
+            // Writing to a string cannot fail.
+            _ = match field.name() {
+                "message" => write!(line, " {value:?}"),
+                name => write!(line, " {name}={value:?}"),
+            };
+        });
+        line.push('\n');
+        // There is nowhere to report a log that cannot be written.
+        _ = self.append(&line);
+    }
+
+    // Spans are never enabled, so the rest is not called.
+
+    fn new_span(&self, _: &Attributes<'_>) -> Id {
+        Id::from_u64(1)
+    }
+
+    fn record(&self, _: &Id, _: &Record<'_>) {}
+
+    fn record_follows_from(&self, _: &Id, _: &Id) {}
+
+    fn enter(&self, _: &Id) {}
+
+    fn exit(&self, _: &Id) {}
 }
 
 #[cfg(test)]
@@ -59,7 +91,7 @@ mod tests {
         let scratch = tempfile::tempdir().unwrap();
         let path = scratch.path().join("server.log");
         for number in 0..3000 {
-            LogFile(path.clone()).write_all(format!("{number:099}\n").as_bytes()).unwrap();
+            ServerLog(path.clone()).append(&format!("{number:099}\n")).unwrap();
         }
         let older = fs::read_to_string(scratch.path().join("server.log.old")).unwrap();
         let newer = fs::read_to_string(&path).unwrap();
