@@ -109,7 +109,9 @@ fn take_in(driver: &mut Driver, scanner: &mut Scanner, batch: &[u8], exited: Opt
         driver.update(|machine, now| machine.handle_timeout(now));
     }
     driver.keyboard.flush();
-    Round { has_mark, has_news: !batch.is_empty() || has_urgent_report || exited.is_some() || is_due }
+    // Waking the waiting caller for the echo of its trigger would only delay the start mark that follows.
+    let has_output = !batch.is_empty() && !driver.machine.is_holding_echo();
+    Round { has_mark, has_news: has_mark || has_output || has_urgent_report || exited.is_some() || is_due }
 }
 
 /// What the pump waits for, besides output.

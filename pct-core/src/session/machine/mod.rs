@@ -147,6 +147,11 @@ impl SessionMachine {
         self.nested.is_in_handshake()
     }
 
+    /// Whether output is being held back as the echo of a trigger.
+    pub fn is_holding_echo(&self) -> bool {
+        self.handover.is_holding()
+    }
+
     /// Whether Ctrl-Z was typed since the shell was last at its prompt.
     pub fn has_suspended(&self) -> bool {
         self.keys.suspended_since_prompt
