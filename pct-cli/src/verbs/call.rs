@@ -49,7 +49,13 @@ fn parse(arguments: &[OsString]) -> Result<Cli, clap::Error> {
 /// Building clap's tree of all verbs would be more than a third of the work of such a call. Anything else, including
 /// every error and every request for help, is left to the whole tree.
 fn parse_frequent_call(arguments: &[OsString]) -> Option<Cli> {
-    let [_program, verb, words @ ..] = arguments else { return None };
+    // pct's own hints put the session before the verb. It means the same after it.
+    let (session, verb, rest) = match arguments {
+        [_program, flag, _name, verb, rest @ ..] if flag == "-s" => (&arguments[1..3], verb, rest),
+        [_program, verb, rest @ ..] => (&arguments[..0], verb, rest),
+        _ => return None,
+    };
+    let words = &[session, rest].concat();
     match verb.to_str()? {
         "run" => parse_bare_run(words).or_else(|| parse_one_verb(Verb::Run, words)),
         "wait" => parse_one_verb(Verb::Wait, words),
@@ -63,11 +69,23 @@ fn parse_frequent_call(arguments: &[OsString]) -> Option<Cli> {
     }
 }
 
-/// `pct run COMMAND` has no options, and needs no parser.
+/// A `run` with no option but its session needs no parser.
 fn parse_bare_run(words: &[OsString]) -> Option<Cli> {
-    let [command] = words else { return None };
-    let command = command.to_str().filter(|command| !command.starts_with('-'))?;
-    Some(Cli { verb: Verb::Run(run::Args::bare(command)), flags: GlobalFlags::default() })
+    let mut flags = GlobalFlags::default();
+    let command = match words {
+        [command] => command,
+        [flag, name, command] if flag == "-s" => {
+            flags.session = Some(as_value(name)?.parse().ok()?);
+            command
+        }
+        _ => return None,
+    };
+    Some(Cli { verb: Verb::Run(run::Args::bare(as_value(command)?)), flags })
+}
+
+/// The word, if clap could not take it for an option.
+fn as_value(word: &OsString) -> Option<&str> {
+    word.to_str().filter(|word| !word.starts_with('-'))
 }
 
 fn parse_one_verb<A: Args>(into_verb: fn(A) -> Verb, words: &[OsString]) -> Option<Cli> {
@@ -168,7 +186,11 @@ mod tests {
 
     #[test]
     fn the_short_way_parses_a_run_as_the_whole_tree_does() {
-        let calls: [&[&str]; 8] = [
+        let calls: [&[&str]; 12] = [
+            &["-s", "api", "run", "true"],
+            &["run", "-s", "my api", "true"],
+            &["-s", "run", "run", "--json", "ls", "-s", "x"],
+            &["run", "ls", "-s", "x"],
             &["run", "true"],
             &["run", ""],
             &["run", "help"],
@@ -186,7 +208,11 @@ mod tests {
 
     #[test]
     fn the_short_way_leaves_help_and_mistakes_to_the_whole_tree() {
-        let calls: [&[&str]; 6] = [
+        let calls: [&[&str]; 10] = [
+            &["-s", "api", "run"],
+            &["-s", "", "run", "true"],
+            &["-s", "--json", "run", "true"],
+            &["-s", "api", "run", "-s", "web", "true"],
             &["run"],
             &["run", "--help"],
             &["run", "--version"],
