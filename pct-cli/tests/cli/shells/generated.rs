@@ -53,8 +53,8 @@ const POSIX: &[&str] = &[
     "(set -e; false; echo rest)",
     r#"sh -c 'exit 7' & wait "$!""#,
     "true & false & wait",
-    // A shell may say "Killed" as soon as the signal has worked, which can be before `wait` starts.
-    r#"sleep 600 & { kill -KILL "$!"; wait; } 2>/dev/null"#,
+    // A shell may say "Killed" before `wait` starts, and bash 4 may say it later unless `wait` names the job.
+    r#"sleep 600 & { kill -KILL "$!"; wait "$!" || true; } 2>/dev/null"#,
     "exec 3>&1; echo three >&3; exec 3>&-",
     "echo a | { read -r piped; echo \"$piped\"; false; }",
     "for n in 1 2 3; do [ $n = 2 ] && continue; echo $n; done",
