@@ -70,9 +70,12 @@ pub fn an_interrupt_keeps_the_shell(shell: TestShell) {
     fixture.assert_output(shell.pick(&[(Posix, "x=kept"), (Fish, "set x kept"), (PowerShell, "$x = 'kept'")]), "", 0);
     fixture.start_running(SLEEPER);
     assert_fields(fixture.answer("key", &["C-c"]), json!({ "exitCode": 130 }));
-    fixture.start_running(&format!("{SLEEPER}; echo rest"));
-    let stopped = assert_fields(fixture.json(&["stop"]), json!({ "state": "done", "exitCode": 130 }));
-    assert!(!text(&stopped["output"]).contains("rest"), "{stopped}");
+    // Whether the shell or its job notices the interrupt first differs from one round to the next.
+    for _ in 0..5 {
+        fixture.start_running(&format!("{SLEEPER}; echo rest"));
+        let stopped = assert_fields(fixture.json(&["stop"]), json!({ "state": "done", "exitCode": 130 }));
+        assert!(!text(&stopped["output"]).contains("rest"), "{stopped}");
+    }
     fixture.assert_output("echo $x", "kept\n", 0);
 }
 

@@ -139,6 +139,11 @@ trait Facts {
         false
     }
 
+    /// Whether it takes an interrupt in on another thread, so that its script may go on if its child ends first.
+    fn notices_interrupts_late(&self) -> bool {
+        false
+    }
+
     /// `text` as one word that stands for itself.
     fn quote(&self, text: &str) -> String {
         posix::quote(text)
@@ -276,6 +281,11 @@ impl Dialect {
     /// Whether it draws its questions and progress at absolute places on any terminal.
     pub fn draws_at_absolute_places(self) -> bool {
         self.facts().draws_at_absolute_places()
+    }
+
+    /// Whether it takes an interrupt in on another thread, so that its script may go on if its child ends first.
+    pub fn notices_interrupts_late(self) -> bool {
+        self.facts().notices_interrupts_late()
     }
 
     /// `text` as one word that stands for itself.

@@ -38,6 +38,10 @@ impl Facts for PowerShell {
         }
     }
 
+    fn notices_interrupts_late(&self) -> bool {
+        true
+    }
+
     fn draws_at_absolute_places(&self) -> bool {
         true
     }

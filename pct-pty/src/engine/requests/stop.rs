@@ -1,7 +1,10 @@
 //! Drives a [`Stop`] with real signals.
 
+use std::time::Duration;
+
 use pct_core::command::CommandId;
 use pct_core::session::{Force, Scope, ShellImage, Stop, StopStep};
+use pct_core::shell::Dialect;
 use pct_core::{Error, ErrorCode, Remedy};
 
 use super::current_command;
@@ -27,6 +30,11 @@ impl Engine {
                 }
                 StopStep::Flush => self.flush_output(driver),
                 StopStep::Probe => self.probe(driver),
+                StopStep::Signal(Force::Interrupt)
+                    if driver.machine.dialect().is_some_and(Dialect::notices_interrupts_late) =>
+                {
+                    self.interrupt_shell_first(driver);
+                }
                 StopStep::Signal(force) => self.signal(driver, force),
                 StopStep::SignalOrType(force, key) => self.signal_nested(driver, force, key),
                 StopStep::KillShell => {
@@ -41,6 +49,18 @@ impl Engine {
                     return Err(Error::with_remedy(ErrorCode::Busy, message, Remedy::KillSession));
                 }
             }
+        }
+    }
+
+    /// Gives the shell time to notice the interrupt before its job is ended.
+    fn interrupt_shell_first(&self, driver: &mut Locked<'_>) {
+        const HEAD_START: Duration = Duration::from_millis(150);
+        if let Some(shell) = driver.shell.child() {
+            self.pty.signal_shell(shell, Force::Interrupt);
+        }
+        let command = driver.machine.lifecycle().current();
+        if !self.wait_until(driver, HEAD_START, |driver| driver.machine.lifecycle().current() != command) {
+            self.signal(driver, Force::Interrupt);
         }
     }
 
