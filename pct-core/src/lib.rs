@@ -23,6 +23,7 @@ pub mod screen;
 pub mod session;
 pub mod shell;
 mod size;
+pub mod streams;
 pub mod transcript;
 mod vt;
 pub mod wire;

@@ -20,6 +20,8 @@ pub const PHASE: usize = 256;
 pub const QUEUE: usize = 128;
 /// Connections to one session.
 pub const CONNECTIONS: usize = 256;
+/// Pipes of ended commands that their background processes still hold, in one session.
+pub const HELD_PIPES: usize = 128;
 /// What a shell reports about itself after a command, in bytes.
 pub const REPORT: usize = 8 << 20;
 

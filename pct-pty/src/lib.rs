@@ -41,8 +41,8 @@ mod transport;
 mod viewer;
 
 pub use api::{
-    AsyncFollow, AsyncTerminal, Event, Follow, Grant, History, Input, Log, Outcome, RawFollow, Run, Session, Status,
-    Summary, Terminal, Wait,
+    AsyncFollow, AsyncPiped, AsyncPipedStdin, AsyncTerminal, Event, Follow, Grant, History, Input, Log, Outcome,
+    PipeEvent, Piped, PipedStdin, Pipes, RawFollow, Run, Session, Status, Summary, Terminal, Wait,
 };
 pub use cancel::Cancel;
 pub use console::{Console, ConsoleEvent, Display};
@@ -50,6 +50,7 @@ pub use pct_core::command::{CommandId, Cursor, Origin, State, Timestamp};
 pub use pct_core::keys::Key;
 pub use pct_core::screen::Snapshot;
 pub use pct_core::shell::Dialect;
+pub use pct_core::streams::Stream;
 pub use pct_core::{Error, ErrorCode, Remedy, SessionName, Size};
 pub use places::Places;
 pub use registry::{Client, Selector, Sessions, Target, project_root};

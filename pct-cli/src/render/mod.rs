@@ -3,6 +3,7 @@
 
 pub mod error;
 pub mod picture;
+pub mod piped;
 pub mod print;
 pub mod raw;
 pub mod recent;

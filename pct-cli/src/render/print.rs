@@ -5,6 +5,7 @@ use std::io::{self, Write};
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use pct_core::output::printable;
+use pct_pty::Stream;
 use serde::Serialize;
 
 /// Whether standard output stands in the middle of a line, as it does after a prompt.
@@ -18,6 +19,19 @@ pub fn text(text: &str) -> io::Result<()> {
     let mut out = io::stdout().lock();
     out.write_all(text.as_bytes())?;
     out.flush()
+}
+
+/// A command's bytes on this process's own stream of that name, at once.
+pub fn stream(stream: Stream, bytes: &[u8]) -> io::Result<()> {
+    IS_MID_LINE.store(!bytes.ends_with(b"\n"), Ordering::Relaxed);
+    match stream {
+        Stream::Stdout => {
+            let mut out = io::stdout().lock();
+            out.write_all(bytes)?;
+            out.flush()
+        }
+        Stream::Stderr => io::stderr().write_all(bytes),
+    }
 }
 
 pub fn line(line: impl Display) -> io::Result<()> {

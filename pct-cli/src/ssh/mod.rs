@@ -1,16 +1,18 @@
 //! `pct --host`: a verb on another machine, through the user's own ssh.
 
+mod lifeline;
 mod protocol;
 mod relay;
 
 use std::ffi::OsString;
 use std::io::{self, IsTerminal};
-use std::process::Command;
+use std::process::{Command, Stdio};
 use std::time::Duration;
 
 use anyhow::Result;
 use pct_pty::{Console, Error, ErrorCode};
 
+pub use self::lifeline::exit_with_connection;
 pub use self::protocol::{decode_call, is_remote_end, report_session, serve};
 use self::relay::{SSH_FAILED, SshExit};
 use crate::exit::Exit;
@@ -26,8 +28,18 @@ pub struct RemoteCall<'a> {
     pub arguments: &'a [OsString],
     /// For a verb that attaches: the flags with which `switch` joins the session again after a lost connection.
     pub reattach_flags: Option<Vec<String>>,
+    /// For a command whose streams are pipes.
+    pub pipes: Option<RemotePipes>,
     /// How the calls in a hint begin.
     pub invocation: String,
+}
+
+/// What matters to ssh about `run --pipe`.
+#[derive(Clone, Copy)]
+pub struct RemotePipes {
+    /// Whether standard input holds the command's text, and not its input.
+    pub reads_command: bool,
+    pub stops_with_caller: bool,
 }
 
 impl RemoteCall<'_> {
@@ -35,13 +47,16 @@ impl RemoteCall<'_> {
         let mut words = self.words()?;
         let is_attach = self.reattach_flags.is_some();
         // A remote terminal merges both streams and changes line ends, so a caller who redirects one gets none.
-        let has_terminal =
-            Console::has_keyboard() && io::stdout().is_terminal() && (is_attach || io::stderr().is_terminal());
+        let has_terminal = self.pipes.is_none()
+            && Console::has_keyboard()
+            && io::stdout().is_terminal()
+            && (is_attach || io::stderr().is_terminal());
+        let dies_with_caller = self.pipes.is_some_and(|pipes| pipes.stops_with_caller);
         let mut has_attached = false;
         let mut retries = 0;
         loop {
             let ssh = self.ssh_command(&words, has_terminal)?;
-            let ended = if has_terminal { relay::on_terminal(ssh)? } else { relay::on_pipes(ssh)? };
+            let ended = if has_terminal { relay::on_terminal(ssh)? } else { relay::on_pipes(ssh, dies_with_caller)? };
             if let Some(session) = &ended.progress.session
                 && let Some(flags) = &self.reattach_flags
             {
@@ -82,6 +97,10 @@ impl RemoteCall<'_> {
         }
         if self.reattach_flags.is_some() {
             ssh.args(["-o", "ServerAliveInterval=5", "-o", "ServerAliveCountMax=3", "-o", "ConnectTimeout=10"]);
+        }
+        // The other end cannot tell that its input is a terminal, which a command with pipes does not get.
+        if self.pipes.is_some_and(|pipes| !pipes.reads_command) && io::stdin().is_terminal() {
+            ssh.stdin(Stdio::null());
         }
         ssh.args(["--", self.host]).arg(protocol::encode_call(words)?);
         Ok(ssh)

@@ -18,6 +18,8 @@ use crate::render::print;
 const REMOTE_CALL: &str = "__pct-remote";
 /// A marker is an OSC sequence with pct's own number, which a console never shows.
 const MARKER_START: &[u8] = b"\x1b]6973;remote;";
+/// A marker that says nothing. Only a caller that has asked for `--stop-with-caller` gets it.
+pub const HEARTBEAT: &[u8] = b"\x1b]6973;remote;alive\x07\n";
 const MAX_MARKER_BYTES: usize = 512;
 /// Linux takes 128 KiB in one argument, and the remote shell gets the whole line as one.
 const MAX_CALL_BYTES: usize = 120 << 10;
@@ -70,15 +72,46 @@ pub fn report_session(name: &SessionName) {
 }
 
 fn write_marker(content: &str) {
-    // A caller without a terminal reads standard error by lines.
+    // A caller without a terminal may read standard error by lines.
     let end: &[u8] = if io::stderr().is_terminal() { &[BEL] } else { &[BEL, b'\n'] };
     print::to_stderr(&[MARKER_START, content.as_bytes(), end].concat());
 }
 
-/// Takes a marker off the end of a line.
-pub fn split_off_marker(line: &mut Vec<u8>) -> Option<Vec<u8>> {
-    let start = line.windows(MARKER_START.len()).rposition(|bytes| bytes == MARKER_START)?;
-    Some(line.split_off(start))
+/// Takes the markers out of standard error, and lets every other byte through as soon as it cannot be part of one.
+#[derive(Default)]
+pub struct MarkerFilter {
+    /// What may be the start of a marker.
+    pub held: Vec<u8>,
+}
+
+impl MarkerFilter {
+    /// Appends the bytes that are no marker to `out`, and returns the markers.
+    pub fn feed(&mut self, bytes: &[u8], out: &mut Vec<u8>) -> Vec<Vec<u8>> {
+        let mut markers = Vec::new();
+        for &byte in bytes {
+            if self.may_follow(byte) {
+                self.held.push(byte);
+                if byte == b'\n' {
+                    markers.push(std::mem::take(&mut self.held));
+                }
+                continue;
+            }
+            out.append(&mut self.held);
+            if byte == ESC { self.held.push(byte) } else { out.push(byte) }
+        }
+        markers
+    }
+
+    fn may_follow(&self, byte: u8) -> bool {
+        if let Some(&expected) = MARKER_START.get(self.held.len()) {
+            return byte == expected;
+        }
+        if self.held.ends_with(&[BEL]) {
+            return byte == b'\n';
+        }
+        let is_content = byte.is_ascii_alphanumeric() || b"_;".contains(&byte);
+        byte == BEL || (is_content && self.held.len() < MAX_MARKER_BYTES)
+    }
 }
 
 /// What the remote end's markers have said.
@@ -142,4 +175,24 @@ fn decode(word: &str) -> Option<String> {
         bytes.extend(rest.bytes());
     }
     String::from_utf8(bytes).ok()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_whole_markers_are_taken_out_wherever_the_stream_is_split() {
+        let end = [MARKER_START, b"end\x07\n"].concat();
+        let own = [b"50%\r\xff\x1b\x1b[m", MARKER_START, b"a b\x07\n", MARKER_START, b"end\x07x\x1b]"].concat();
+        let stream = [&own[..], &end, b"last"].concat();
+        for at in 0..stream.len() {
+            let mut filter = MarkerFilter::default();
+            let mut out = Vec::new();
+            let mut markers = filter.feed(&stream[..at], &mut out);
+            markers.extend(filter.feed(&stream[at..], &mut out));
+            assert_eq!(out, [&own[..], b"last"].concat());
+            assert_eq!(markers, std::slice::from_ref(&end));
+        }
+    }
 }

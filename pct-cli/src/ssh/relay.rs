@@ -1,14 +1,17 @@
 //! Running ssh once, and passing its output on without the protocol's markers.
 
-use std::io::{BufRead, BufReader, Read};
+use std::io::Read;
 use std::process::{Child, ChildStderr, ChildStdout, Command, Stdio};
-use std::sync::mpsc::{self, Sender};
-use std::time::{Duration, Instant};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::mpsc::{self, RecvTimeoutError, Sender};
+use std::time::Duration;
 
 use anyhow::{Context as _, Result};
 use pct_pty::{Console, ConsoleEvent, Display, Error, ErrorCode};
 
-use super::protocol::{self, RemoteProgress};
+use super::lifeline::Watchdog;
+use super::protocol::{HEARTBEAT, MarkerFilter, RemoteProgress};
 use crate::exit::Exit;
 use crate::render::print;
 
@@ -16,7 +19,6 @@ use crate::render::print;
 pub const SSH_FAILED: i32 = 255;
 /// A proxy or a master connection may keep ssh's streams open after it has ended.
 const DRAIN_TIMEOUT: Duration = Duration::from_secs(2);
-const MAX_LINE_BYTES: u64 = 1 << 20;
 
 pub struct SshExit {
     pub code: i32,
@@ -24,35 +26,52 @@ pub struct SshExit {
 }
 
 /// Leaves standard input and output to ssh, and takes the markers out of standard error.
-pub fn on_pipes(mut ssh: Command) -> Result<SshExit> {
+pub fn on_pipes(mut ssh: Command, dies_with_caller: bool) -> Result<SshExit> {
     let mut child = spawn(ssh.stderr(Stdio::piped()))?;
+    let watchdog = dies_with_caller.then(|| Watchdog::start(&child)).transpose()?;
     let errors = child.stderr.take().context("ssh has no standard error")?;
-    let (sender, markers) = mpsc::channel();
-    std::thread::spawn(move || relay_errors(errors, &sender));
+    let (sender, news) = mpsc::channel();
+    let is_writing = Arc::new(AtomicBool::new(false));
+    let relay = ErrorRelay { news: sender, is_writing: Arc::clone(&is_writing) };
+    std::thread::spawn(move || relay.run(errors));
 
     let code = child.wait()?.code().unwrap_or(SSH_FAILED);
-    let deadline = Instant::now() + DRAIN_TIMEOUT;
+    drop(watchdog);
     let mut progress = RemoteProgress::default();
-    while !progress.has_ended
-        && let Ok(marker) = markers.recv_timeout(deadline.saturating_duration_since(Instant::now()))
-    {
-        progress.feed(&marker);
+    while !progress.has_ended {
+        match news.recv_timeout(DRAIN_TIMEOUT) {
+            Ok(marker) => progress.feed(&marker),
+            // However slow the reader of standard error is, it gets the rest.
+            Err(RecvTimeoutError::Timeout) if is_writing.load(Ordering::Relaxed) => {}
+            Err(_) => break,
+        }
     }
     Ok(SshExit { code, progress })
 }
 
-fn relay_errors(errors: ChildStderr, markers: &Sender<Vec<u8>>) {
-    let mut errors = BufReader::new(errors);
-    let mut line = Vec::new();
-    while let Ok(1..) = errors.by_ref().take(MAX_LINE_BYTES).read_until(b'\n', &mut line) {
-        let marker = protocol::split_off_marker(&mut line);
-        print::to_stderr(&line);
-        line.clear();
-        if let Some(marker) = marker
-            && markers.send(marker).is_err()
-        {
-            return;
+struct ErrorRelay {
+    /// Gets each marker but the heartbeats, once all before it has been passed on.
+    news: Sender<Vec<u8>>,
+    is_writing: Arc<AtomicBool>,
+}
+
+impl ErrorRelay {
+    fn run(&self, mut errors: ChildStderr) {
+        let mut filter = MarkerFilter::default();
+        let mut buffer = [0; 16 << 10];
+        while let Ok(length @ 1..) = errors.read(&mut buffer) {
+            self.is_writing.store(true, Ordering::Relaxed);
+            let mut passed = Vec::new();
+            let markers = filter.feed(&buffer[..length], &mut passed);
+            print::to_stderr(&passed);
+            for marker in markers.into_iter().filter(|marker| marker != HEARTBEAT) {
+                if self.news.send(marker).is_err() {
+                    return;
+                }
+            }
+            self.is_writing.store(false, Ordering::Relaxed);
         }
+        print::to_stderr(&filter.held);
     }
 }
 

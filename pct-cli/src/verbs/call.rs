@@ -100,7 +100,8 @@ fn parse_one_verb<A: Args>(into_verb: fn(A) -> Verb, words: &[OsString]) -> Opti
 fn execute(verb: Verb, flags: &GlobalFlags, arguments: &[OsString]) -> Result<Exit> {
     match &flags.host {
         Some(host) if !ssh::is_remote_end() => {
-            RemoteCall { host, arguments, reattach_flags: verb.reattach_flags(), invocation: flags.invocation() }.run()
+            let (reattach_flags, pipes) = (verb.reattach_flags(), verb.remote_pipes());
+            RemoteCall { host, arguments, reattach_flags, pipes, invocation: flags.invocation() }.run()
         }
         _ => verb.execute(&Context::new(flags.clone())?),
     }

@@ -3,7 +3,7 @@
 use std::ops::RangeInclusive;
 
 use anyhow::Result;
-use pct_pty::{CommandId, Cursor, Error, Log};
+use pct_pty::{CommandId, Cursor, Error, Log, Stream};
 
 use super::Context;
 use super::flags::{OutputFlags, note_losses};
@@ -19,6 +19,9 @@ pub struct Args {
     /// All that the session showed: prompts, commands and background jobs too
     #[arg(long, conflicts_with = "id")]
     all: bool,
+    /// Only stdout or stderr of a command that ran with --pipe; unless lines are chosen, byte for byte
+    #[arg(long, value_name = "STREAM", value_parser = parse::<Stream>, conflicts_with = "all")]
+    stream: Option<Stream>,
     /// Only the first N lines
     #[arg(long, value_name = "N")]
     head: Option<u64>,
@@ -50,7 +53,7 @@ impl Args {
             return Err(Error::usage("raw bytes cannot be given in JSON", "leave out --json or --raw").into());
         }
         let follow = context.open()?.stream_log(&self.request())?;
-        if self.raw {
+        if self.raw || (self.wants_exact_stream() && !context.flags.json) {
             let summary = raw::print(follow)?;
             note_losses(&summary, context);
         } else {
@@ -59,10 +62,16 @@ impl Args {
         Ok(Exit::SUCCESS)
     }
 
+    fn wants_exact_stream(&self) -> bool {
+        let chooses_lines = self.head.is_some() || self.tail.is_some() || self.lines.is_some() || self.grep.is_some();
+        self.stream.is_some() && !chooses_lines && !self.output.wants_excerpt()
+    }
+
     fn request(&self) -> Log {
         let mut log = Log::new()
             .id(self.id)
             .whole_session(self.all)
+            .stream(self.stream)
             .since(self.since)
             .head(self.head)
             .tail(self.tail)

@@ -41,6 +41,7 @@ pub use self::call::call;
 use self::context::Context;
 use crate::agent::{driver, launch};
 use crate::exit::Exit;
+use crate::ssh::RemotePipes;
 
 #[derive(clap::Subcommand)]
 // Only the verb that is called has its options built, which is much of a call's start-up. A doc comment on a struct of
@@ -115,6 +116,14 @@ impl Verb {
         match self {
             Self::Attach(args) => Some(args.view.reattach_flags()),
             Self::Switch(args) => Some(args.view.reattach_flags()),
+            _ => None,
+        }
+    }
+
+    /// For a command whose streams are pipes: what `--host` has to know of that.
+    fn remote_pipes(&self) -> Option<RemotePipes> {
+        match self {
+            Self::Run(args) => args.remote_pipes(),
             _ => None,
         }
     }

@@ -5,14 +5,15 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use pct_core::output::printable;
 use pct_core::redact::{Secrets, redact};
-use pct_pty::{Client, Dialect, Error, ErrorCode, Follow, Run, SessionName, Wait};
+use pct_pty::{Client, Dialect, Error, ErrorCode, Run, SessionName};
 use serde::Serialize;
 
 use super::Context;
-use super::flags::{CommandArg, ShellFlags, WaitFlags};
+use super::flags::{CommandArg, PipeFlags, ShellFlags, WaitFlags};
 use crate::exit::Exit;
 use crate::git::guard::AllowedPushes;
 use crate::render::print;
+use crate::ssh::{self, RemotePipes};
 
 /// Words that are quoted for fish mean the same to a POSIX shell.
 const ANY_SHELL: Dialect = Dialect::Fish;
@@ -22,6 +23,7 @@ const ANY_SHELL: Dialect = Dialect::Fish;
   pct run 'cargo test'
   pct run --until 'listening on' 'npm run dev'
   pct run --inside 'uptime'
+  pct run --pipe 'tar c src' | gzip > src.tgz
   pct run --json --timeout 30 - < script.sh")]
 pub struct Args {
     #[command(flatten)]
@@ -48,6 +50,8 @@ pub struct Args {
     #[arg(long, group = "when_busy", conflicts_with = "cwd")]
     inside: bool,
     #[command(flatten)]
+    pipe: PipeFlags,
+    #[command(flatten)]
     allow: AllowedPushes,
     #[command(flatten)]
     shell: ShellFlags,
@@ -69,11 +73,20 @@ impl Args {
         Self { command: CommandArg::script(command), ..Self::default() }
     }
 
+    /// What `--host` has to know if the command's streams are pipes.
+    pub fn remote_pipes(&self) -> Option<RemotePipes> {
+        let (reads_command, stops_with_caller) = (self.command.is_from_stdin(), self.pipe.stop_with_caller);
+        self.pipe.pipe.then_some(RemotePipes { reads_command, stops_with_caller })
+    }
+
     pub fn execute(self, context: &Context) -> Result<Exit> {
         let command = self.command.read()?;
         // A mistake in the options is found before a session is started for nothing.
         self.request(String::new()).check()?;
         self.wait.wait().check()?;
+        if self.pipe.pipe {
+            self.wait.check_for_pipes(context)?;
+        }
         if self.dry_run {
             return print_dry_run(&command.in_bash(), context);
         }
@@ -81,7 +94,26 @@ impl Args {
         let text = command.text(|| if self.inside { Ok(ANY_SHELL) } else { client.dialect() })?;
         context.check_pushes(&self.allow, &text, self.cwd.as_deref(), &client)?;
         let run = self.request(text);
-        self.wait.attend(&client, context, |wait| self.submit(&client, run, &wait, context))
+        if self.pipe.pipe {
+            return self.run_with_pipes(&client, &run, context);
+        }
+        self.wait.attend(&client, context, |wait| {
+            let follow = self.submit(&client, context, |session| session.stream(run.clone(), &wait))?;
+            self.note_place(&client, &follow.summary().cwd, context);
+            Ok(follow)
+        })
+    }
+
+    fn run_with_pipes(&self, client: &Client, run: &Run, context: &Context) -> Result<Exit> {
+        if self.pipe.stop_with_caller && ssh::is_remote_end() {
+            ssh::exit_with_connection()?;
+        }
+        let pipes = self.pipe.pipes(&self.command);
+        self.wait.pipe(context, |wait| {
+            let piped = self.submit(client, context, |session| session.pipe(run.clone(), &pipes, &wait))?;
+            self.note_place(client, &piped.summary().cwd, context);
+            Ok(piped)
+        })
     }
 
     fn request(&self, text: String) -> Run {
@@ -95,22 +127,30 @@ impl Args {
         run
     }
 
-    fn submit(&self, client: &Client, run: Run, wait: &Wait, context: &Context) -> Result<Follow, Error> {
-        let follow = match client.stream(run.clone(), wait) {
+    /// Starts the command in the session, or in a fork of it if it is busy and the caller allows that.
+    fn submit<T>(
+        &self,
+        client: &Client,
+        context: &Context,
+        start: impl Fn(&Client) -> Result<T, Error>,
+    ) -> Result<T, Error> {
+        match start(client) {
             Err(error) if self.fork && error.code == ErrorCode::Busy => {
                 let fork = client.fork(&context.options()?)?;
                 if !context.flags.json {
                     print::note(format!("{} is busy, so this runs in the new session {}", client.name(), fork.name()));
                 }
-                fork.stream(run, wait)?
+                start(&fork)
             }
-            result => result?,
-        };
+            result => result,
+        }
+    }
+
+    fn note_place(&self, client: &Client, dir: &str, context: &Context) {
         let has_chosen_place = self.inside || self.cwd.is_some() || context.flags.project.is_some();
         if !context.flags.json && !has_chosen_place {
-            note_other_directory(client, &follow.summary().cwd);
+            note_other_directory(client, dir);
         }
-        Ok(follow)
     }
 }
 

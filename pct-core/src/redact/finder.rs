@@ -78,7 +78,7 @@ impl SecretFinder {
             },
         };
         for rules in RULES.iter() {
-            rules.search(text, part.clone(), &mut apply);
+            rules.search(text.as_bytes(), part.clone(), &mut apply);
         }
         url_passwords(bytes, part.clone(), |range| findings.push(Finding { range, kind: "password" }));
         secrets.search(text, part, |range| match findings.last_mut() {

@@ -37,8 +37,7 @@ impl<T> Needles<T> {
     }
 
     /// Calls `found` with the place, the length and the tag of every occurrence that starts in `starts`, in order.
-    pub fn search(&self, text: &str, starts: Range<usize>, mut found: impl FnMut(usize, usize, &T)) {
-        let text = text.as_bytes();
+    pub fn search(&self, text: &[u8], starts: Range<usize>, mut found: impl FnMut(usize, usize, &T)) {
         let searcher = self.searcher(starts.len());
         let mut span = Span { start: starts.start, end: text.len().min(starts.end + HEAD) };
         while let Some(at) = self.next_candidate(searcher, text, span)

@@ -75,6 +75,11 @@ impl Secrets {
 
     /// The values that occur in `text`, each once.
     pub fn sighted<'a>(&'a self, text: &str) -> impl Iterator<Item = &'a str> + use<'a> {
+        self.sighted_in_bytes(text.as_bytes())
+    }
+
+    /// As [`sighted`](Self::sighted), for output that need not be text.
+    pub fn sighted_in_bytes<'a>(&'a self, text: &[u8]) -> impl Iterator<Item = &'a str> + use<'a> {
         let mut seen = Vec::new();
         if let Some(needles) = self.needles(text) {
             needles.search(text, 0..text.len(), |_, _, index| {
@@ -88,13 +93,13 @@ impl Secrets {
 
     /// Calls `found` with every occurrence of a value that starts in `starts`, in order.
     pub(super) fn search(&self, text: &str, starts: Range<usize>, mut found: impl FnMut(Range<usize>)) {
-        if let Some(needles) = self.needles(text) {
-            needles.search(text, starts, |at, len, _| found(at..at + len));
+        if let Some(needles) = self.needles(text.as_bytes()) {
+            needles.search(text.as_bytes(), starts, |at, len, _| found(at..at + len));
         }
     }
 
     /// `None` if there is nothing to find in `text`.
-    fn needles(&self, text: &str) -> Option<&Needles<usize>> {
+    fn needles(&self, text: &[u8]) -> Option<&Needles<usize>> {
         if self.is_empty() || text.len() < MIN_LEN {
             return None;
         }

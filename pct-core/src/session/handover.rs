@@ -6,7 +6,7 @@
 use std::borrow::Cow;
 use std::time::{Duration, Instant};
 
-use super::{Effect, NewCommand};
+use super::{Effect, NewCommand, Obstacle};
 use crate::command::CommandId;
 use crate::keys::CTRL_U;
 use crate::shell::{Dialect, may_use_jobs, show_command, show_command_at_prompt};
@@ -19,6 +19,8 @@ const MAX_ECHO: usize = 64 << 10;
 pub struct ProgramCommand {
     pub text: String,
     pub scope: Scope,
+    /// Whether its streams are pipes, which the driver has made.
+    pub has_pipes: bool,
     /// The directory for this command only.
     pub cwd: Option<String>,
     /// The caller's label for it.
@@ -28,6 +30,16 @@ pub struct ProgramCommand {
 }
 
 impl ProgramCommand {
+    fn request(&self, id: CommandId, dialect: Dialect) -> Result<Effect, Obstacle> {
+        let text = self.scope.wrap(&self.text, dialect).ok_or(Obstacle::NoSubshells)?;
+        let request = if self.has_pipes {
+            dialect.piped_request(id, &text, self.cwd.as_deref()).ok_or(Obstacle::NoPipes)?
+        } else {
+            dialect.request(id, &text, self.cwd.as_deref())
+        };
+        Ok(Effect::WriteRequest { request, may_use_jobs: may_use_jobs(&text) })
+    }
+
     pub(super) fn to_record(&self, id: CommandId) -> NewCommand {
         NewCommand {
             id,
@@ -95,12 +107,10 @@ impl Handover {
         self.note_progress(now);
     }
 
-    /// The effect that writes the pending command's request, or none if this shell cannot run it.
-    pub(super) fn request(&self, dialect: Dialect) -> Option<Effect> {
+    /// The effect that writes the pending command's request, or why this shell cannot run it.
+    pub(super) fn request(&self, dialect: Dialect) -> Option<Result<Effect, Obstacle>> {
         let HandoverStage::Pending(id, command) = &self.stage else { return None };
-        let text = command.scope.wrap(&command.text, dialect)?;
-        let request = dialect.request(*id, &text, command.cwd.as_deref());
-        Some(Effect::WriteRequest { request, may_use_jobs: may_use_jobs(&text) })
+        Some(command.request(*id, dialect))
     }
 
     /// The keys that type `trigger` on a clean line.

@@ -30,6 +30,8 @@ pub enum Obstacle {
     System(String),
     /// A shell that has no subshells has replaced the one that accepted the command.
     NoSubshells,
+    /// The same for a shell that cannot give a command pipes.
+    NoPipes,
     /// The hooks have reported this fault.
     HookFault(String),
     /// The start-up files have opened this program for good.
@@ -69,6 +71,7 @@ impl fmt::Display for Obstacle {
             Self::SessionEnded => f.write_str("the session was ended"),
             Self::System(message) => f.write_str(message),
             Self::NoSubshells => f.write_str("the session's shell has no subshells"),
+            Self::NoPipes => f.write_str("the session's shell cannot give a command pipes"),
             Self::HookFault(fault) => {
                 write!(f, "{fault}, so pct's hooks cannot work; if the shell's start-up files do that, {WAY_OUT}")
             }

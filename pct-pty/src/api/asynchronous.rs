@@ -120,11 +120,18 @@ impl AsyncTerminal {
         work: impl FnOnce(&Terminal) -> Result<T, Error> + Send + 'static,
     ) -> Result<T, Error> {
         let terminal = self.0.clone();
-        let runtime = tokio::runtime::Handle::try_current().map_err(|_| {
-            Error::usage("there is no tokio runtime here", "await this inside one, or use the blocking calls")
-        })?;
-        runtime.spawn_blocking(move || work(&terminal)).await.map_err(|_| cancelled())?
+        blocking(move || work(&terminal)).await
     }
+}
+
+/// Does `work` on one of tokio's blocking threads.
+pub(super) async fn blocking<T: Send + 'static>(
+    work: impl FnOnce() -> Result<T, Error> + Send + 'static,
+) -> Result<T, Error> {
+    let runtime = tokio::runtime::Handle::try_current().map_err(|_| {
+        Error::usage("there is no tokio runtime here", "await this inside one, or use the blocking calls")
+    })?;
+    runtime.spawn_blocking(work).await.map_err(|_| cancelled())?
 }
 
 /// A [`Follow`] for async code.
@@ -155,11 +162,11 @@ impl AsyncFollow {
 }
 
 #[derive(Debug)]
-struct CancelOnDrop(Cancel);
+pub(super) struct CancelOnDrop(pub Cancel);
 
 impl CancelOnDrop {
     /// A wait like `wait` that also ends when the guard is dropped.
-    fn guard(wait: &Wait) -> (Wait, Self) {
+    pub(super) fn guard(wait: &Wait) -> (Wait, Self) {
         let cancel = wait.cancel.as_ref().map_or_else(Cancel::new, Cancel::child);
         (wait.clone().cancel(&cancel), Self(cancel))
     }

@@ -5,6 +5,7 @@ use std::time::Instant;
 
 use pct_core::Error;
 use pct_core::command::{CommandId, Cursor};
+use pct_core::streams::Stream;
 use pct_core::wire::Found;
 
 use super::filter::Filter;
@@ -17,12 +18,13 @@ const ALL_LINES: Range<u64> = 0..u64::MAX;
 
 /// Which stored output to read. The default is all of the latest command's.
 ///
-/// The choices narrow it in this order: `since`, `lines`, `grep`, `head`, `tail`.
+/// The choices narrow it in this order: `stream`, `since`, `lines`, `grep`, `head`, `tail`.
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct Log {
     id: Option<CommandId>,
     whole_session: bool,
+    stream: Option<Stream>,
     /// Counted from 0.
     lines: Range<u64>,
     grep: Option<String>,
@@ -37,6 +39,7 @@ impl Default for Log {
         Self {
             id: None,
             whole_session: false,
+            stream: None,
             lines: ALL_LINES,
             grep: None,
             head: None,
@@ -62,6 +65,12 @@ impl Log {
     /// All that the session showed: prompts, commands, and what background jobs wrote between them.
     pub fn whole_session(mut self, whole: bool) -> Self {
         self.whole_session = whole;
+        self
+    }
+
+    /// Only this stream of a command that [had pipes](Terminal::pipe). [`Follow::raw`] then gives its exact bytes.
+    pub fn stream(mut self, stream: impl Into<Option<Stream>>) -> Self {
+        self.stream = stream.into();
         self
     }
 
@@ -127,12 +136,17 @@ impl Log {
 
     pub(super) fn open(&self, terminal: &Terminal) -> Result<Follow, Error> {
         let grep = self.grep.as_deref().map(compile).transpose()?;
+        if self.stream.is_some() && (self.whole_session || (self.follow && self.tail.is_some())) {
+            let message = "one stream can be read neither for the whole session, nor from its last lines on";
+            return Err(Error::usage(message, "name a command, and choose either its last lines or to follow it"));
+        }
         let since = self.wait.since;
         let found = terminal.find(self.id.or(since.map(Cursor::id)))?;
         let mut lines = self.lines.clone();
         let mut tail = self.tail;
         // Where the count of lines tells which are the last, reading can start there.
-        if (self.follow || (grep.is_none() && self.head.is_none()))
+        if self.stream.is_none()
+            && (self.follow || (grep.is_none() && self.head.is_none()))
             && let Some(tail) = tail.take()
         {
             let end = self.stored_lines(&found).min(lines.end);
@@ -144,8 +158,16 @@ impl Log {
             extent: if self.follow { Extent::Unlimited } else { Extent::Stored },
             since: since.map(Cursor::offset),
             filter: is_narrowed.then(|| Filter::new(lines, grep, self.head, tail)),
+            stream: self.stream,
         };
-        Ok(Follow::new(terminal, found, selection, &self.wait, None, Instant::now()))
+        let (id, has_started) = (found.record.id, found.record.start.is_some());
+        let mut follow = Follow::new(terminal, found, selection, &self.wait, None, Instant::now());
+        if self.stream.is_some() && has_started && !follow.has_pipes() {
+            let message =
+                format!("command {id} had no pipes for its streams, or what they carried is no longer stored");
+            return Err(Error::usage(message, "read its output as a whole"));
+        }
+        Ok(follow)
     }
 
     /// How many lines there are to choose from.

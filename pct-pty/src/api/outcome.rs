@@ -17,6 +17,13 @@ pub struct Outcome {
     pub summary: Summary,
     /// What a person would have read. Past the wait's limit, it is the head, the error lines and the tail.
     pub output: String,
+    /// If the command's streams were pipes: its standard output alone, with the same limit. Control characters stay,
+    /// and bytes that are not UTF-8 become U+FFFD. A log of chosen lines or of one stream has none.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub stdout: Option<String>,
+    /// The same for its standard error.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub stderr: Option<String>,
 }
 
 impl std::ops::Deref for Outcome {

@@ -8,8 +8,8 @@ use pct_core::keys::Key;
 use pct_core::wire::{Request, Stroke, Submit};
 use pct_core::{Error, limits};
 
-use super::Grant;
 use super::until::Until;
+use super::{Grant, Pipes};
 use crate::cancel::Cancel;
 use crate::message::{AnyRequest, LaterRequest};
 use crate::spec::existing_dir;
@@ -96,6 +96,21 @@ impl Run {
     }
 
     pub(super) fn into_request(self, timeout: Option<Duration>) -> Result<AnyRequest, Error> {
+        let subshell = self.subshell;
+        let submit = self.into_submit(timeout)?;
+        if subshell {
+            return Ok(AnyRequest::Later(LaterRequest::SubmitToSubshell(submit)));
+        }
+        Ok(Request::Submit(submit).into())
+    }
+
+    pub(super) fn into_piped_request(self, pipes: &Pipes, timeout: Option<Duration>) -> Result<AnyRequest, Error> {
+        let subshell = self.subshell;
+        let submit = self.into_submit(timeout)?;
+        Ok(AnyRequest::Later(LaterRequest::SubmitWithPipes { submit, subshell, pipes: pipes.settings }))
+    }
+
+    fn into_submit(self, timeout: Option<Duration>) -> Result<Submit, Error> {
         limits::check_command(&self.submit.command)?;
         let mut submit = self.submit;
         if let Some(dir) = &self.cwd {
@@ -107,10 +122,7 @@ impl Run {
         if self.queue {
             submit.queue_ms = Some(timeout.map_or(u64::MAX, milliseconds));
         }
-        if self.subshell {
-            return Ok(AnyRequest::Later(LaterRequest::SubmitToSubshell(submit)));
-        }
-        Ok(Request::Submit(submit).into())
+        Ok(submit)
     }
 }
 

@@ -11,9 +11,9 @@ use pct_core::wire::{self, ForkState, Found, Request, Response};
 use pct_core::{Error, ErrorCode, SessionName, Size};
 
 use super::follow::{Extent, Selection};
-use super::{AsyncTerminal, Follow, History, Input, Log, Outcome, Run, Status, Summary, Wait};
+use super::{AsyncTerminal, Follow, History, Input, Log, Outcome, Piped, Pipes, Run, Status, Summary, Wait};
 use crate::cancel::Cancel;
-use crate::message::{AnyRequest, AnyResponse, LaterRequest, LaterResponse};
+use crate::message::{AnyRequest, AnyResponse, LaterRequest, LaterResponse, PipeRequest};
 use crate::store::{self, EventKind, Folder, JournalReader, Records, SessionEvent, StoredSession, secrets_from};
 use crate::transport::{Link, wrong_answer};
 
@@ -59,6 +59,32 @@ impl Terminal {
         let until = wait.pattern()?;
         let found = self.found(command.into().into_request(wait.timeout)?, wait.cancel.as_ref())?;
         Ok(Follow::new(self, found, Selection::default(), wait, until, began))
+    }
+
+    /// Runs shell text whose three streams are pipes, and gives their exact bytes as they come.
+    ///
+    /// It has the shell's state as any command has, and `/dev/tty` is still the session's terminal. bash, zsh, fish and
+    /// sh can do this, on Linux and macOS. Anything else is refused as [`Unsupported`](ErrorCode::Unsupported).
+    ///
+    /// ```no_run
+    /// use std::io::Write;
+    /// use pct_pty::{Pipes, Session, Wait};
+    ///
+    /// let session = Session::open()?;
+    /// let mut sort = session.pipe("sort", &Pipes::new().stdin(true), &Wait::new())?;
+    /// if let Some(mut stdin) = sort.take_stdin() {
+    ///     std::thread::spawn(move || stdin.write_all(b"b\na\n"));
+    /// }
+    /// assert_eq!(sort.outcome()?.stdout.as_deref(), Some("a\nb\n"));
+    /// # Ok::<(), pct_pty::Error>(())
+    /// ```
+    pub fn pipe(&self, command: impl Into<Run>, pipes: &Pipes, wait: &Wait) -> Result<Piped, Error> {
+        let began = Instant::now();
+        let until = wait.pattern()?;
+        let request = command.into().into_piped_request(pipes, wait.timeout)?;
+        let terminal = self.with_link(self.0.link.split_off());
+        let found = terminal.found(request, wait.cancel.as_ref())?;
+        Ok(Piped::new(Follow::new(&terminal, found, Selection::default(), wait, until, began), pipes))
     }
 
     /// Starts shell text, and does not wait for it.
@@ -200,9 +226,9 @@ impl Terminal {
         let mut from = checkpoint.offset.max(end - MAX_BYTES);
         let mut tail = Vec::new();
         while from < end {
-            let (at, bytes) = journal.read(from, end);
-            tail.extend_from_slice(bytes);
-            from = at + bytes.len() as u64;
+            let stretch = journal.read(from, end);
+            tail.extend_from_slice(stretch.bytes);
+            from = stretch.end;
         }
         tail
     }
@@ -213,6 +239,27 @@ impl Terminal {
 
     pub(crate) fn private_link(&self) -> Link {
         self.0.link.duplicate()
+    }
+
+    /// The same session, with connections of its own.
+    pub(super) fn with_private_link(&self) -> Self {
+        self.with_link(self.private_link())
+    }
+
+    fn with_link(&self, link: Link) -> Self {
+        Self::new(self.0.name.clone(), self.0.folder.clone(), link)
+    }
+
+    pub(super) fn ask_about_pipes(&self, request: PipeRequest, cancel: Option<&Cancel>) -> Result<AnyResponse, Error> {
+        self.0.link.exchange(&AnyRequest::Later(LaterRequest::Pipes(request)), cancel)
+    }
+
+    /// Makes a request that has nothing left to do if the session has ended.
+    pub(super) fn tell_about_pipes(&self, request: PipeRequest) -> Result<(), Error> {
+        match self.ask_about_pipes(request, None) {
+            Err(error) if error.code != ErrorCode::NoSession => Err(error),
+            _ => Ok(()),
+        }
     }
 
     pub(crate) fn folder(&self) -> &Folder {
@@ -245,7 +292,7 @@ impl Terminal {
     pub(super) fn notes(&self, id: CommandId) -> Result<Vec<String>, Error> {
         match self.0.link.exchange(&AnyRequest::Later(LaterRequest::Notes { id }), None) {
             Ok(AnyResponse::Later(LaterResponse::Notes(notes))) => Ok(notes),
-            Ok(AnyResponse::First(_)) => Err(wrong_answer()),
+            Ok(_) => Err(wrong_answer()),
             Err(error) if matches!(error.code, ErrorCode::Unsupported | ErrorCode::NoSession) => Ok(Vec::new()),
             Err(error) => Err(error),
         }

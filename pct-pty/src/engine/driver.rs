@@ -6,6 +6,7 @@ use std::time::Instant;
 use pct_core::command::{CommandId, Ending, Origin, Submission, Timestamp};
 use pct_core::marks::{Mark, Piece};
 use pct_core::output::printable;
+use pct_core::redact::redact;
 use pct_core::session::{Completion, Effect, Life, NewCommand, Queue, SessionMachine, ShellTraits, Viewers};
 use pct_core::shell::{Dialect, show_in_row_above};
 use pct_core::{Error, ErrorCode, SessionName, Size};
@@ -17,6 +18,7 @@ use super::keyboard::Keyboard;
 use super::ledger::Ledger;
 use super::notes::Notes;
 use super::shell::{HostedShell, new_nonce};
+use super::streams::Streams;
 use crate::spec::{Role, StartPlan};
 use crate::store::{self, Archive, Change, EventKind, Folder};
 use crate::sys::Pty;
@@ -27,6 +29,7 @@ pub(super) struct Driver {
     pub shell: HostedShell,
     pub keyboard: Keyboard,
     pub capture: Capture,
+    pub streams: Streams,
     pub ledger: Ledger,
     pub files: SessionFiles,
     pub notes: Notes,
@@ -57,6 +60,7 @@ impl Driver {
         let mut driver = Self {
             machine: SessionMachine::new(traits, next_id, new_nonce()?, Instant::now()),
             keyboard: Keyboard::new(pty),
+            streams: Streams::default(),
             notes: Notes::default(),
             viewers: Viewers::new(files.started_at()),
             queue: Queue::default(),
@@ -111,6 +115,18 @@ impl Driver {
                 self.run_effects(now);
             }
         }
+    }
+
+    /// Moves bytes through the pipes of commands. Returns whether any did.
+    pub(super) fn exchange_streams(&mut self, now: Instant) -> bool {
+        let has_news = self.streams.exchange(&mut self.capture);
+        if has_news {
+            self.machine.handle_stream_output(now);
+            if self.capture.has_dropped() {
+                self.viewers.repaint_all();
+            }
+        }
+        has_news
     }
 
     pub(super) fn apply_reports(&mut self, now: Instant) {
@@ -175,7 +191,7 @@ impl Driver {
         }
     }
 
-    fn run_effects(&mut self, now: Instant) {
+    pub(super) fn run_effects(&mut self, now: Instant) {
         while let Some(effect) = self.machine.poll_effect() {
             self.run_effect(effect, now);
         }
@@ -226,6 +242,7 @@ impl Driver {
     }
 
     fn show(&mut self, bytes: &[u8]) {
+        self.streams.note_shown(bytes);
         let replies = self.capture.push(bytes);
         self.machine.handle_replies(replies);
         if self.capture.has_dropped() {
@@ -282,6 +299,7 @@ impl Driver {
             None => self.capture.screen.size(),
         };
         let start = self.capture.begin(accepted_size);
+        self.streams.begin(id, &mut self.capture);
         self.ledger.change(id, &Change::Began(start));
         self.files.record_event(Some(id), EventKind::Started);
     }
@@ -289,6 +307,10 @@ impl Driver {
     fn finish(&mut self, completion: Completion, now: Instant) {
         let id = completion.id;
         let code = completion.result.as_ref().ok().copied();
+        if code != Some(0) {
+            self.note_error_on_terminal(id);
+        }
+        self.streams.finish(id, &mut self.capture);
         let mut notes = Vec::new();
         if let Err(loss) = &completion.result {
             let reason = loss.explain(|| self.capture.last_startup_line());
@@ -317,6 +339,17 @@ impl Driver {
         self.ledger.change(id, &Change::Ended(ending));
         self.files.record_event(Some(id), EventKind::Ended { exit_code: code });
         self.write_state_file(self.latest().unwrap_or(id));
+    }
+
+    /// The caller of a command with pipes would not learn of an error that the shell has put on the terminal.
+    fn note_error_on_terminal(&mut self, id: CommandId) {
+        const SHOWN_CHARACTERS: usize = 200;
+        if self.machine.dialect().is_some_and(Dialect::keeps_errors_on_terminal)
+            && let Some(line) = self.streams.first_shown_line(id)
+        {
+            let line: String = redact(&line, self.capture.masks.known()).chars().take(SHOWN_CHARACTERS).collect();
+            self.notes.add(&format!("the terminal shows: {line}"));
+        }
     }
 
     pub(super) fn note_stopped_jobs(&mut self, now: Instant) {

@@ -16,6 +16,7 @@ mod reports;
 mod requests;
 mod shell;
 mod state_file;
+mod streams;
 
 use std::panic::AssertUnwindSafe;
 use std::sync::Arc;

@@ -11,7 +11,7 @@ use pct_core::marks::{Piece, Scanner};
 use pct_core::session::Life;
 
 use super::{Driver, Engine, Locked};
-use crate::sys::{Pipes, Pty};
+use crate::sys::{Awaited, Pty};
 
 /// More than a terminal holds, so a full batch includes all that was written before it was begun.
 const BATCH: usize = 128 << 10;
@@ -44,7 +44,7 @@ impl Engine {
             // Both are noted before reading, so that the batch holds all the output that came before them.
             let exited = exit_code.lock().take();
             let flushes = self.flushes_asked.load(Ordering::SeqCst);
-            let batch = reader.read_batch(&interest.pipes)?;
+            let batch = reader.read_batch(&interest.awaited)?;
 
             let mut driver = self.driver.lock();
             let round = take_in(&mut driver, &mut scanner, batch, exited);
@@ -90,6 +90,7 @@ struct Round {
 fn take_in(driver: &mut Driver, scanner: &mut Scanner, batch: &[u8], exited: Option<i32>) -> Round {
     let now = Instant::now();
     let has_urgent_report = driver.shell.reports.collect(&driver.shell.pipes);
+    let has_stream_news = driver.exchange_streams(now);
     let mut has_mark = false;
     scanner.feed(batch, |piece| {
         has_mark |= matches!(piece, Piece::Mark(_));
@@ -110,25 +111,25 @@ fn take_in(driver: &mut Driver, scanner: &mut Scanner, batch: &[u8], exited: Opt
     }
     driver.keyboard.flush();
     // Waking the waiting caller for the echo of its trigger would only delay the start mark that follows.
-    let has_output = !batch.is_empty() && !driver.machine.is_holding_echo();
+    let has_output = has_stream_news || (!batch.is_empty() && !driver.machine.is_holding_echo());
     Round { has_mark, has_news: has_mark || has_output || has_urgent_report || exited.is_some() || is_due }
 }
 
 /// What the pump waits for, besides output.
 struct Interest {
-    pipes: Arc<Pipes>,
-    /// Whether input waits for room in the terminal.
-    wants_room: bool,
+    awaited: Awaited,
     deadline: Option<Instant>,
 }
 
 impl Interest {
     fn of(driver: &Driver) -> Self {
-        Self {
+        let awaited = Awaited {
             pipes: Arc::clone(&driver.shell.pipes),
             wants_room: driver.keyboard.has_backlog(),
-            deadline: driver.machine.deadline(),
-        }
+            readable: driver.streams.readable(),
+            writable: driver.streams.writable(),
+        };
+        Self { awaited, deadline: driver.machine.deadline() }
     }
 }
 
@@ -156,7 +157,7 @@ impl<'a> TerminalReader<'a> {
         }
         let began = Instant::now();
         let timeout = interest.deadline.map(|deadline| deadline.saturating_duration_since(began));
-        self.is_urgent = self.pty.wait(&interest.pipes, interest.wants_room, timeout)?;
+        self.is_urgent = self.pty.wait(&interest.awaited, timeout)?;
         if began.elapsed() > LINGER {
             self.end_flood();
         }
@@ -164,7 +165,7 @@ impl<'a> TerminalReader<'a> {
     }
 
     /// Reads what there is, and in a flood what follows shortly.
-    fn read_batch(&mut self, pipes: &Pipes) -> io::Result<&[u8]> {
+    fn read_batch(&mut self, awaited: &Awaited) -> io::Result<&[u8]> {
         let may_linger = self.burst >= FLOOD && !self.is_urgent;
         let deadline = Instant::now() + LINGER;
         let mut length = 0;
@@ -183,7 +184,7 @@ impl<'a> TerminalReader<'a> {
             if timeout.is_zero() {
                 break;
             }
-            if self.pty.wait(pipes, false, Some(timeout))? {
+            if self.pty.wait(awaited, Some(timeout))? {
                 self.has_used_wake_up = true;
                 break;
             }

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::ffi::{OsStr, OsString};
 use std::io::{self, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use parking_lot::Mutex;
@@ -141,6 +141,10 @@ impl HostedShell {
             .map_err(|cause| format!("it could not be written to {}: {cause}", self.folder.path().display()))
     }
 
+    pub(super) fn request_file(&self) -> PathBuf {
+        self.folder.join(REQUEST_FILE)
+    }
+
     pub(super) fn clear_request(&self, dialect: Option<Dialect>) {
         if let Some(dialect) = dialect
             && let Err(cause) = self.overwrite_request(dialect.no_request())
@@ -226,7 +230,7 @@ impl HostedShell {
         let launch = dialect.launch(&HookSettings {
             nonce: self.nonce,
             folder: as_text(self.folder.path())?,
-            request: as_text(&self.folder.join(REQUEST_FILE))?,
+            request: as_text(&self.request_file())?,
             report: as_text(self.pipes.report_path())?,
             release: as_text(self.pipes.release_path())?,
             startup_files: spec.startup_files,
@@ -250,7 +254,7 @@ impl HostedShell {
     /// Overwrites the request in place. The file is never empty, so a short command fits even on a full disk. It is
     /// not kept open, which would stop cmd.exe from reading it.
     fn overwrite_request(&self, text: &str) -> io::Result<()> {
-        let path = self.folder.join(REQUEST_FILE);
+        let path = self.request_file();
         let mut file = sys::private_file().write(true).create(true).truncate(false).open(path)?;
         file.write_all(text.as_bytes())?;
         file.set_len(text.len() as u64)

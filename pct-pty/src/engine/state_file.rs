@@ -5,6 +5,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use parking_lot::{Condvar, Mutex, MutexGuard};
+use pct_core::command::Ending;
 use pct_core::wire::Response;
 
 use crate::project_files::write_hidden;
@@ -67,6 +68,11 @@ impl StateFile {
             Response::Status(_) => None,
             _ => return,
         };
+        self.hold_back_ending(ending);
+    }
+
+    /// As [`hold_back`](Self::hold_back), for an answer of any kind, with the ending that it tells of.
+    pub(super) fn hold_back_ending(&self, ending: Option<&mut Ending>) {
         if !self.wait_until_current()
             && let Some(ending) = ending
         {

@@ -14,6 +14,7 @@ use std::time::Duration;
 use pct_core::{Error, ErrorCode, Remedy, SessionName};
 
 use crate::api::Terminal;
+use crate::message::AnyRequest;
 use crate::places::{Places, make_private, storage_error};
 use crate::spec::{Options, SessionSpec, StartPlan};
 use crate::store::{Archive, Folder, Lock, StoredSession, fork_stem};
@@ -251,7 +252,7 @@ fn ask_to_repair(marker: &str) {
     const TIMEOUT: Duration = Duration::from_secs(2);
     let Ok(stream) = sys::connect_fallback(marker) else { return };
     let mut connection = Connection::new(stream);
-    let sent = connection.send(&pct_core::wire::Request::Find { id: None });
+    let sent = connection.send(&AnyRequest::First(pct_core::wire::Request::Find { id: None }));
     if let Err(cause) = sent.and_then(|()| connection.has_news_within(Some(TIMEOUT))) {
         // The caller looks for the files next, and finds out that way.
         tracing::debug!("cannot ask a server to repair its folder: {cause}");

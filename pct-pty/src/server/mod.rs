@@ -9,11 +9,11 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Duration;
 
 use parking_lot::Mutex;
-use pct_core::wire::{self, Request, Response, ViewerId, Viewing};
+use pct_core::wire::{self, Request, Response, Viewing};
 use pct_core::{Error, ErrorCode, limits};
 
 use crate::engine::{Engine, Hosting};
-use crate::message::{AnyRequest, AnyResponse};
+use crate::message::{AnyRequest, AnyResponse, LaterRequest, PipeRequest};
 use crate::places::storage_error;
 use crate::store::Folder;
 use crate::sys::{self, LocalListener};
@@ -143,7 +143,7 @@ impl Server {
             let message = format!("the session already has {} callers", limits::CONNECTIONS);
             tracing::warn!("{message}");
             let refusal = Response::Refused(Error::new(ErrorCode::Busy, message, "try again later"));
-            if let Err(cause) = connection.send(&refusal) {
+            if let Err(cause) = connection.send(&AnyResponse::First(refusal)) {
                 tracing::debug!("a refused caller has gone: {cause}");
             }
             return;
@@ -155,12 +155,14 @@ impl Server {
         }
     }
 
-    /// Answers a client's requests until it has gone, and then detaches its terminals.
+    /// Answers a client's requests until it has gone, and then lets go of what it has held.
     fn serve(&self, mut connection: Connection) {
-        let mut viewers: Vec<ViewerId> = Vec::new();
+        let mut farewells = Vec::new();
         loop {
-            let result = match connection.receive(AnyRequest::decode) {
-                Ok(request) => self.engine.handle(&request, &connection),
+            let result = match connection.receive() {
+                Ok(request) => self.engine.handle(&request, &connection).inspect(|response| {
+                    farewells.extend(farewell(&request, response));
+                }),
                 Err(ReceiveError::Unreadable(error)) => {
                     // The error may quote the request.
                     tracing::warn!("a request was not understood");
@@ -169,19 +171,28 @@ impl Server {
                 Err(ReceiveError::Closed) => break,
             };
             let response = result.unwrap_or_else(|error| AnyResponse::First(Response::Refused(error)));
-            if let AnyResponse::First(Response::Attached(viewer)) = response {
-                viewers.push(viewer);
-            }
             if connection.send(&response).is_err() {
                 break;
             }
         }
-        for viewer in viewers {
-            let detach = Request::Viewing(Viewing::Detach { viewer });
-            if let Err(error) = self.engine.handle(&detach.into(), &connection) {
-                tracing::warn!("cannot detach a terminal: {}", error.message);
+        for request in farewells {
+            if let Err(error) = self.engine.handle(&request, &connection) {
+                tracing::warn!("cannot tidy up after a caller: {}", error.message);
             }
         }
+    }
+}
+
+/// The request that undoes `request` when its caller has gone, if one is needed.
+fn farewell(request: &AnyRequest, response: &AnyResponse) -> Option<AnyRequest> {
+    match (request, response) {
+        (_, AnyResponse::First(Response::Attached(viewer))) => {
+            Some(Request::Viewing(Viewing::Detach { viewer: *viewer }).into())
+        }
+        (AnyRequest::Later(LaterRequest::SubmitWithPipes { .. }), AnyResponse::First(Response::Found(found))) => {
+            Some(AnyRequest::Later(LaterRequest::Pipes(PipeRequest::Leave { id: found.record.id, abandons: true })))
+        }
+        _ => None,
     }
 }
 

@@ -7,7 +7,7 @@ use pct_core::wire::{Found, Progress, Request, Response, Status, Watch};
 use pct_core::{Error, ErrorCode, Remedy, SessionName};
 
 use super::{Folder, JournalReader, Masks, Records, StoredSession};
-use crate::message::AnyRequest;
+use crate::message::{AnyRequest, LaterRequest, PipeRequest};
 
 pub(crate) struct Archive<'a> {
     pub folder: &'a Folder,
@@ -66,7 +66,10 @@ impl<'a> Archive<'a> {
                 let found = Found { record: self.find(*id)?, journal: self.end, prompt: None, secrets: self.secrets() };
                 Ok(Response::Found(Box::new(found)))
             }
-            AnyRequest::First(Request::Watch(watch)) => self.progress(watch).map(Response::Progress),
+            AnyRequest::First(Request::Watch(watch))
+            | AnyRequest::Later(LaterRequest::Pipes(PipeRequest::Watch(watch))) => {
+                self.progress(watch).map(Response::Progress)
+            }
             AnyRequest::First(Request::Status { .. }) => Ok(Response::Status(Box::new(self.status()))),
             _ => {
                 let message = format!("the session {name} has ended");

@@ -65,9 +65,9 @@ impl Masks {
     }
 
     /// Writes the secrets in `text` to the file, since that text has been stored.
-    pub(crate) fn note_stored(&mut self, text: &str) {
+    pub(crate) fn note_stored(&mut self, text: impl AsRef<[u8]>) {
         let mut saved = Vec::new();
-        for value in self.unseen.sighted(text) {
+        for value in self.unseen.sighted_in_bytes(text.as_ref()) {
             match Appender::open(&self.path).and_then(|mut file| file.append(&value)) {
                 Ok(()) => saved.push(value),
                 // It stays unseen, so its next appearance tries again.

@@ -15,7 +15,7 @@ pub(crate) use archive::Archive;
 pub use events::{EventKind, SessionEvent};
 pub(crate) use events::{EventWriter, read_events};
 pub(crate) use folder::{Folder, Lock, fingerprint};
-pub(crate) use journal::{JournalReader, JournalWriter};
+pub(crate) use journal::{ByteSource, JournalReader, JournalWriter, Stretch, View};
 pub(crate) use masks::{Masks, mask_screen, secrets_from};
 pub use project_state::ProjectState;
 pub(crate) use records::{Change, RecordWriter, Records};

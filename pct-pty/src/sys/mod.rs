@@ -6,6 +6,7 @@
 
 use std::ffi::OsString;
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use pct_core::Size;
 use pct_core::command::KernelWait;
@@ -95,6 +96,19 @@ pub(crate) struct InputProbe {
     pub has_timer: bool,
     /// The terminal's modes. Behind a local relay, such as sudo, they and the wait are the inner terminal's.
     pub modes: Option<TerminalModes>,
+}
+
+/// What a wait on a terminal also ends for, besides output and a wake-up.
+#[cfg_attr(windows, expect(dead_code, reason = "reports wake the terminal there, and no command has pipes"))]
+pub(crate) struct Awaited {
+    /// A report of the hooks.
+    pub pipes: Arc<Pipes>,
+    /// Room for input in the terminal, if this is set.
+    pub wants_room: bool,
+    /// Bytes in one of these pipes, or its end.
+    pub readable: Vec<Arc<PipeEnd>>,
+    /// Room in this pipe, or its end.
+    pub writable: Option<Arc<PipeEnd>>,
 }
 
 /// A background job that is stopped.

@@ -1,13 +1,16 @@
-//! Messages over a socket, one line each.
+//! Messages over a socket, one line each, with their payloads after it.
 
-use std::io::{self, BufRead, BufReader, Read, Write};
+use std::io::{self, BufRead, BufReader, ErrorKind, Read, Write};
 use std::time::Duration;
 
 use pct_core::{Error, limits, wire};
-use serde::Serialize;
 
 use crate::engine::Requester;
+use crate::message::{Message, Payload};
 use crate::sys::LocalStream;
+
+/// Less than any socket holds, so that such a write never waits.
+const MAX_JOINED: usize = 8 << 10;
 
 pub(crate) struct Connection {
     reader: BufReader<LocalStream>,
@@ -27,11 +30,31 @@ impl Connection {
         Self { reader: BufReader::new(stream), is_out_of_step: false }
     }
 
-    pub(crate) fn send(&mut self, message: &impl Serialize) -> io::Result<()> {
-        self.reader.get_mut().write_all(&wire::encode(message))
+    pub(crate) fn send(&mut self, message: &impl Message) -> io::Result<()> {
+        let mut line = wire::encode(message);
+        let mut payloads = message.payloads().into_iter().map(Payload::bytes).peekable();
+        // Small payloads go with the line, which spares the other end a wake-up for each.
+        while let Some(small) = payloads.next_if(|bytes| line.len() + bytes.len() <= MAX_JOINED) {
+            line.extend_from_slice(&small);
+        }
+        self.reader.get_mut().write_all(&line)?;
+        payloads.try_for_each(|bytes| self.write_however_long_it_takes(&bytes))
     }
 
-    pub(crate) fn receive<T>(&mut self, decode: fn(&[u8]) -> Result<T, Error>) -> Result<T, ReceiveError> {
+    /// A caller that is stopped, as by Ctrl-Z, still gets every byte.
+    fn write_however_long_it_takes(&mut self, mut bytes: &[u8]) -> io::Result<()> {
+        while !bytes.is_empty() {
+            match self.reader.get_mut().write(bytes) {
+                Ok(0) => return Err(ErrorKind::WriteZero.into()),
+                Ok(written) => bytes = &bytes[written..],
+                Err(cause) if matches!(cause.kind(), ErrorKind::WouldBlock | ErrorKind::Interrupted) => {}
+                Err(cause) => return Err(cause),
+            }
+        }
+        Ok(())
+    }
+
+    pub(crate) fn receive<T: Message>(&mut self) -> Result<T, ReceiveError> {
         if self.is_out_of_step {
             return Err(ReceiveError::Closed);
         }
@@ -47,7 +70,13 @@ impl Connection {
         if !line.ends_with(b"\n") {
             return Err(ReceiveError::Closed);
         }
-        decode(&line).map_err(ReceiveError::Unreadable)
+        let mut message = T::decode(&line).map_err(ReceiveError::Unreadable)?;
+        for payload in message.payloads_mut() {
+            let mut bytes = vec![0; payload.len()];
+            self.reader.read_exact(&mut bytes).map_err(|_| ReceiveError::Closed)?;
+            *payload = Payload::new(bytes);
+        }
+        Ok(message)
     }
 
     /// Waits until a message starts to come, or the other end has gone.

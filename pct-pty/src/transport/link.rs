@@ -11,7 +11,7 @@ use pct_core::{Error, ErrorCode, Remedy, SessionName};
 use super::{Connection, ReceiveError};
 use crate::cancel::{Cancel, cancelled};
 use crate::engine::{Engine, Requester};
-use crate::message::{AnyRequest, AnyResponse};
+use crate::message::{AnyRequest, AnyResponse, LaterRequest, PipeRequest};
 use crate::store::{Archive, Folder};
 use crate::sys;
 
@@ -35,6 +35,15 @@ impl Link {
             Self::Engine(engine) => Self::Engine(Arc::clone(engine)),
             Self::Socket(remote) => Self::Socket(Remote::new(remote.name.clone(), remote.folder.clone())),
         }
+    }
+
+    /// As [`duplicate`](Self::duplicate), but it takes an idle connection along, which saves making a new one.
+    pub(crate) fn split_off(&self) -> Self {
+        let link = self.duplicate();
+        if let (Self::Socket(from), Self::Socket(to)) = (self, &link) {
+            to.idle.lock().extend(from.idle.lock().pop());
+        }
+        link
     }
 
     /// Makes a request that the first release had.
@@ -82,7 +91,6 @@ impl Remote {
     }
 
     fn call(&self, request: &AnyRequest, cancel: Option<&Cancel>) -> Result<AnyResponse, Error> {
-        let is_repeatable = request.submit().is_none() && !matches!(request, AnyRequest::First(Request::Input { .. }));
         let ends_session = matches!(request, AnyRequest::First(Request::Kill {} | Request::Retire { .. }));
         // A server that dies in mid-call is gone, or replaced, by the next attempt.
         for _ in 0..MAX_ATTEMPTS {
@@ -91,7 +99,7 @@ impl Remote {
             };
             let was_sent = connection.send(request).is_ok();
             self.await_answer(&connection, request, cancel)?;
-            match connection.receive(AnyResponse::decode) {
+            match connection.receive() {
                 Ok(answer) => {
                     self.keep(connection);
                     return match answer {
@@ -104,7 +112,7 @@ impl Remote {
                 Err(ReceiveError::Closed) if was_sent && ends_session => {
                     return Ok(AnyResponse::First(Response::Done {}));
                 }
-                Err(ReceiveError::Closed) if was_sent && !is_repeatable => break,
+                Err(ReceiveError::Closed) if was_sent && !request.is_repeatable() => break,
                 Err(ReceiveError::Closed) => std::thread::sleep(RETRY_INTERVAL),
             }
         }
@@ -187,12 +195,19 @@ pub(crate) fn wrong_answer() -> Error {
 /// How long a healthy server on a loaded machine may take, or none if there is no limit.
 fn timeout_for(request: &AnyRequest) -> Option<Duration> {
     const GRACE: Duration = Duration::from_secs(8);
+    const STOP_MS: u64 = 12_000;
     let asked_ms = match (request, request.submit()) {
         // A nested shell may be far away, and its command is typed.
         (_, Some(submit)) if submit.inside => 120_000,
         (_, Some(submit)) => submit.queue_ms.unwrap_or(0),
         (AnyRequest::First(Request::Watch(watch)), _) => watch.patience_ms?,
-        (AnyRequest::First(Request::Input { .. } | Request::Stop { .. }), _) => 12_000,
+        (AnyRequest::Later(LaterRequest::Pipes(request)), _) => match request {
+            PipeRequest::Watch(watch) => watch.patience_ms?,
+            PipeRequest::Feed { .. } => return None,
+            PipeRequest::Leave { .. } => STOP_MS,
+            PipeRequest::EndInput { .. } | PipeRequest::CloseOutput { .. } => 0,
+        },
+        (AnyRequest::First(Request::Input { .. } | Request::Stop { .. }), _) => STOP_MS,
         (AnyRequest::First(Request::Kill {} | Request::Retire { .. }), _) => 6_000,
         (AnyRequest::First(Request::Viewing(Viewing::Next { .. })), _) => return None,
         _ => 0,

@@ -10,7 +10,7 @@ use pct_core::wire::{Request, Response, ViewerId, Viewing};
 use pct_core::{Error, ErrorCode, Size};
 
 use crate::api::Terminal;
-use crate::store::JournalReader;
+use crate::store::{JournalReader, Stretch};
 use crate::transport::wrong_answer;
 
 /// Output is given in pieces of this size, so that a slow terminal is soon found out. A repaint costs about as much.
@@ -69,14 +69,14 @@ impl Frames {
             self.seen = None;
             return;
         }
-        let (at, bytes) = self.journal.read(seen, self.available.min(seen + PIECE));
+        let Stretch { at, end, bytes, .. } = self.journal.read(seen, self.available.min(seen + PIECE));
         if at != seen {
             // Output is missing here, so a repaint has to follow.
             self.seen = None;
             self.journal.reopen();
             return;
         }
-        self.seen = Some(at + bytes.len() as u64);
+        self.seen = Some(end);
         match &mut self.viewport {
             Some(viewport) => viewport.feed(bytes, out),
             None => out.extend_from_slice(bytes),

@@ -23,9 +23,13 @@ impl CommandArg {
         Self { words: vec![text.to_owned()] }
     }
 
+    pub fn is_from_stdin(&self) -> bool {
+        self.words == ["-"]
+    }
+
     pub fn read(&self) -> Result<CommandText, Error> {
         let command = match self.words.as_slice() {
-            [dash] if dash == "-" => {
+            _ if self.is_from_stdin() => {
                 CommandText::Script(read_stdin("the command", limits::COMMAND, "save it in a file and run that")?)
             }
             [script] => CommandText::Script(script.clone()),

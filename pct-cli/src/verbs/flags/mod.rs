@@ -6,6 +6,7 @@ mod agent;
 mod command;
 mod global;
 mod output;
+mod pipe;
 mod shell;
 mod wait;
 
@@ -13,5 +14,6 @@ pub use self::agent::{AgentFlags, read_instruction};
 pub use self::command::{CommandArg, read_stdin};
 pub use self::global::GlobalFlags;
 pub use self::output::{OutputFlags, note_losses};
+pub use self::pipe::PipeFlags;
 pub use self::shell::{ShellFlags, StartupFlag};
 pub use self::wait::{WaitFlags, WaitPurpose};

@@ -4,10 +4,11 @@ use std::io::{self, IsTerminal};
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
-use pct_pty::{Attach, Client, Console, Error, Follow, Parting, State, Summary, Wait};
+use pct_pty::{Attach, Client, Console, Error, Follow, Parting, Piped, State, Summary, Wait};
 
 use super::{OutputFlags, note_losses};
 use crate::exit::Exit;
+use crate::render::piped::{self, Forwarding};
 use crate::render::print;
 use crate::values::seconds;
 use crate::verbs::Context;
@@ -90,6 +91,42 @@ impl WaitFlags {
                 Ok(Exit::TIMED_OUT)
             }
         }
+    }
+
+    /// Refuses a limit that exact bytes could not keep to.
+    pub fn check_for_pipes(&self, context: &Context) -> Result<(), Error> {
+        if self.output.wants_excerpt() && !context.flags.json {
+            return Err(Error::usage("--pipe gives every byte, so --max-output needs --json", "leave one of them out"));
+        }
+        Ok(())
+    }
+
+    /// As [`print_result`](Self::print_result), for a command whose streams are joined to this process's own.
+    pub fn pipe(&self, context: &Context, begin: impl FnOnce(Wait) -> Result<Piped, Error>) -> Result<Exit> {
+        let began = Instant::now();
+        let mut piped = begin(self.wait())?;
+        let forwarding = Forwarding::start(&mut piped)?;
+        let summary = if context.flags.json {
+            let outcome = piped.outcome()?;
+            forwarding.check()?;
+            print::json(&outcome)?;
+            outcome.summary
+        } else {
+            let mut summary = piped::print(piped)?;
+            forwarding.check()?;
+            // The caller has had every byte, whatever the log has lost.
+            summary.output_missing = false;
+            note_losses(&summary, context);
+            // The question was asked on the session's terminal, which this caller does not see.
+            if let Some(prompt) = &summary.prompt
+                && !prompt.is_empty()
+            {
+                print::note(format!("the terminal shows: {prompt}"));
+            }
+            note_state(&summary, context);
+            summary
+        };
+        Ok(self.exit_status(&summary, WaitPurpose::Result, began))
     }
 
     fn exit_status(&self, summary: &Summary, purpose: WaitPurpose, began: Instant) -> Exit {

@@ -58,13 +58,16 @@ impl SessionMachine {
 
     /// Asks for the request to be written. Returns the event to go on with if the shell cannot run the command.
     fn request(&mut self, id: CommandId) -> Option<Event<'static>> {
-        let request = self.shell.dialect.and_then(|dialect| self.handover.request(dialect));
-        let Some(request) = request else {
-            self.commands.note_obstacle(id, Obstacle::NoSubshells);
-            return Some(Event::Undeliverable);
-        };
-        self.emit(request);
-        None
+        match self.handover.request(self.shell.dialect?)? {
+            Ok(request) => {
+                self.emit(request);
+                None
+            }
+            Err(obstacle) => {
+                self.commands.note_obstacle(id, obstacle);
+                Some(Event::Undeliverable)
+            }
+        }
     }
 
     fn retract(&mut self) {

@@ -315,6 +315,11 @@ impl SessionMachine {
         &[]
     }
 
+    /// Notes that output has come through a pipe, and not through the terminal.
+    pub fn handle_stream_output(&mut self, now: Instant) {
+        self.input_wait.handle_output(now);
+    }
+
     /// The length of `bytes` up to the echo of a person's Enter, if that stands in for the mark of their command.
     pub fn take_enter_echo(&mut self, bytes: &[u8]) -> Option<usize> {
         if !self.typing.awaits_enter_echo {

@@ -1,7 +1,6 @@
 //! cmd.exe. Its commands are batch files.
 
-use super::{Facts, HookSettings, Launch};
-use crate::command::CommandId;
+use super::{Facts, HookSettings, Launch, ShellRequest};
 use crate::marks::PRINTED_OPENING;
 
 /// Wine's `call` turns every code of failure into 1.
@@ -62,7 +61,12 @@ impl Facts for Cmd {
     }
 
     /// The hooks read the id from the first line, by its width: Wine's `set /p` does not stop at a line end.
-    fn request(&self, id: CommandId, text: &str, cwd: Option<&str>) -> String {
+    fn has_pipes(&self) -> bool {
+        false
+    }
+
+    fn request(&self, request: &ShellRequest<'_>) -> String {
+        let ShellRequest { id, text, cwd, .. } = request;
         let change_dir = match cwd {
             Some(dir) => {
                 format!("set \"__pct_back=%CD%\"\ncd /d \"{}\"\nif errorlevel 1 exit /b 1\n", dir.replace('%', "%%"))

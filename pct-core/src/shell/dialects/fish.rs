@@ -1,7 +1,6 @@
 //! fish.
 
-use super::{Facts, HookSettings, Launch};
-use crate::command::CommandId;
+use super::{Facts, HookSettings, Launch, ShellRequest, flag};
 
 pub(super) struct Fish;
 
@@ -32,12 +31,16 @@ impl Facts for Fish {
         " __pct_begin; eval $__pct_script"
     }
 
-    /// fish has no subshells, so another fish reads the text from a pipe.
+    /// fish has no subshells, so another fish reads the text from a pipe. Descriptor 3 takes the real input past that.
     fn in_subshell(&self, text: &str) -> Option<String> {
         let reader =
-            "function __pct_abort --on-signal URG; exit 130; end; read -zl __pct_text; eval $__pct_text </dev/tty";
+            "function __pct_abort --on-signal URG; exit 130; end; read -zl __pct_text; eval $__pct_text <&3 3<&-";
         let print = format!("builtin printf '%s\\n' {}", self.quote(text));
-        Some(format!("set -l __pct_fish (status fish-path); {print} | $__pct_fish -c '{reader}'"))
+        Some(format!("set -l __pct_fish (status fish-path); begin; {print} | $__pct_fish -c '{reader}'; end 3<&0"))
+    }
+
+    fn keeps_errors_on_terminal(&self) -> bool {
+        true
     }
 
     fn sets_own_modes(&self) -> bool {
@@ -61,11 +64,12 @@ impl Facts for Fish {
     }
 
     /// The id comes last, so that a request whose reading was interrupted does not count.
-    fn request(&self, id: CommandId, text: &str, cwd: Option<&str>) -> String {
-        let dir = self.assign("dir", cwd.unwrap_or_default());
-        let text = self.assign("text", text);
-        let id = self.assign("id", &id.to_string());
-        [dir, text, id].concat()
+    fn request(&self, request: &ShellRequest<'_>) -> String {
+        let dir = self.assign("dir", request.cwd.unwrap_or_default());
+        let streams = self.assign("streams", flag(request.has_pipes));
+        let text = self.assign("text", request.text);
+        let id = self.assign("id", &request.id.to_string());
+        [dir, streams, text, id].concat()
     }
 
     fn change_dir(&self, dir: &str) -> String {

@@ -158,7 +158,7 @@ __pct_start() {
   __pct_hide_options
   # A shell that had lost the hooks loads them again, and then still has a command to tidy up after.
   [[ -z $__pct_open ]] || __pct_close
-  builtin trap '{ __pct_abort; } >|/dev/null 2>&1' URG
+  builtin trap '{ __pct_abort 130; } >|/dev/null 2>&1' URG
   __pct_install
 }
 
@@ -177,6 +177,8 @@ __pct_installed='' __pct_hooks='' __pct_run_hooks='' __pct_hooks_changed=''
 # followed by `&& ((1))`, which keeps it from firing an ERR trap or `set -e`.
 __pct_mark_line='\builtin printf "${__pct_mark_start}S;$__pct_id\a" >|/dev/tty'$'\n'
 __pct_begin_line='{ __pct_begin && ((1)); } >|/dev/null 2>&1'$'\n'
+__pct_with_pipes='\builtin eval -- "${__pct_inner:LINENO=0}" '
+__pct_with_pipes+='<"$__pct_request.stdin" >|"$__pct_request.stdout" 2>|"$__pct_request.stderr" && ((1))'
 __pct_ps0='$({ __pct_begin_typed; } >|/dev/null 2>&1)'
 __pct_guard='{ __pct_guard "$?"; } >|/dev/null 2>&1'
 __pct_block_start='{ __pct_is_in_hook; } >|/dev/null 2>&1 && {'
@@ -194,6 +196,9 @@ __pct_hooks_then_collect+='{ [[ ${PROMPT_COMMAND[*]-} == "$__pct_hooks_plain" ]]
 __pct_prompt='{ __pct_take "$?"; } >|/dev/null 2>&1; '
 __pct_prompt+='\builtin eval -- "${__pct_script:LINENO=0}" && { __pct_finish 0; } >|/dev/null 2>&1 || '
 __pct_prompt+='{ __pct_finish "$?"; } >|/dev/null 2>&1; \builtin eval -- "$__pct_after"'
+
+# This comes before the user's files, so that a trap of theirs takes its place.
+[[ ${1-} == adopt && -n $(builtin trap -p PIPE) ]] || builtin trap '{ __pct_break; } >|/dev/null 2>&1' PIPE
 
 # The shell reads all of this block before it runs any, so the aliases that it turns on again do not reach into it.
 {

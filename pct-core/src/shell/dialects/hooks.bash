@@ -30,7 +30,7 @@
 #   __pct_running     That command's own text is running.
 #   __pct_prepared    It needed more than the usual set-up.
 #   __pct_old_pager   If it did not: PAGER=VALUE as it was before, or nothing if that was not set.
-#   __pct_stopped     `pct stop` has interrupted it.
+#   __pct_stopped     `pct stop` or a broken pipe has interrupted it. It holds the code for that.
 #   __pct_nested      Something other than the prompt is evaluating PROMPT_COMMAND.
 #   __pct_piped       The shell's output goes to a pipe.
 #   __pct_options     Those of the options a and x that are off until the user's code runs again.
@@ -114,6 +114,7 @@ __pct_take() {
   else
     __pct_script=${__pct_jobs:+$__pct_job_watch}$__pct_begin_line$__pct_text
   fi
+  [[ -z $__pct_streams ]] || __pct_inner=$__pct_script __pct_script=$__pct_with_pipes
   __pct_text='' __pct_running=1
 }
 
@@ -268,12 +269,23 @@ __pct_wrap_wait() {
 }
 
 # `stop` sends SIGURG with its interrupt. A shell goes on with its script after an interrupt that it traps, or that
-# the foreground job survives, so it is interrupted again with no trap.
+# the foreground job survives, so it is interrupted again with no trap. $1 is the command's code.
 __pct_abort() {
   [[ -n $__pct_running ]] || builtin return 0
-  __pct_running='' __pct_stopped=1 __pct_int_trap=$(builtin trap -p INT)
+  __pct_running='' __pct_stopped=$1 __pct_int_trap=$(builtin trap -p INT)
   [[ -z $__pct_int_trap ]] || builtin trap - INT
   builtin kill -INT $$
+}
+
+# The shell has itself written to a pipe that has no reader. That ends a command whose streams are pipes, as it would end
+# a script. At any other time it ends the shell, as it would with no trap.
+__pct_break() {
+  if [[ -n $__pct_open && -n $__pct_streams ]]; then
+    __pct_abort 141
+  else
+    builtin trap - PIPE
+    builtin kill -PIPE $$
+  fi
 }
 
 # ---- Steps 3 and 4: ending a command
@@ -344,7 +356,7 @@ __pct_close() {
   [[ -z ${__pct_old_dirs-} ]] || __pct_leave_dir
   [[ -z $__pct_int_trap ]] || builtin eval "builtin $__pct_int_trap"
   [[ -z $__pct_has_wait ]] || builtin unset -f wait
-  [[ -z $__pct_stopped ]] || __pct_code=130
+  [[ -z $__pct_stopped ]] || __pct_code=$__pct_stopped
   __pct_open='' __pct_prepared='' __pct_stopped='' __pct_has_wait='' __pct_int_trap=''
 }
 

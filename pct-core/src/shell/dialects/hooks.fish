@@ -23,6 +23,7 @@
 #   __pct_exiting    That line may be ending the shell.
 #   __pct_ended      The end mark was printed, and the ready mark was not.
 #   __pct_visiting   The prompt's handlers run for a command's own directory, and no prompt follows.
+#   __pct_broken     The command's code if a broken pipe has ended it. It is an empty list at other times.
 #   __pct_old_dir    The directory to go back to after such a command. It is an empty list at other times.
 
 # ---- Talking to the server
@@ -70,7 +71,19 @@ function __pct_begin
     set -l fish_trace ''
     # As the handler of an event it is not traced, and neither is the request that it reads.
     builtin emit __pct_take
-    builtin test -n "$__pct_open"; and __pct_mark "S;$__pct_id"
+    builtin test -n "$__pct_open" -a -z "$__pct_streams"; and __pct_mark "S;$__pct_id"
+    __pct_resume
+end
+
+# Begins a command whose streams are pipes. The start mark tells the server that they are open.
+function __pct_begin_piped
+    set -l fish_trace ''
+    __pct_mark "S;$__pct_id"
+    __pct_resume
+end
+
+# Gives $status the code of the last command.
+function __pct_resume --no-scope-shadowing
     # `set`, a background job and a comment leave the status as it is, and would end with the last command's code. So
     # that code is only given to text that looks at it.
     string match -qr 'status|^\s*(and|or)\b' -- $__pct_text; or return 0
@@ -86,6 +99,11 @@ function __pct_take --on-event __pct_take
     set -g __pct_script $__pct_text
     string match -qr 'exit|exec' -- $__pct_text; and __pct_prepare_to_leave
     builtin test -n "$__pct_dir"; and __pct_enter_dir
+    if builtin test -n "$__pct_streams"
+        set -g __pct_piped_script $__pct_script
+        set -g __pct_script 'begin; __pct_begin_piped; eval $__pct_piped_script; end' \
+            '<$__pct_request.stdin >$__pct_request.stdout 2>$__pct_request.stderr'
+    end
     # `set -q` gives the number of these nine that are not set.
     set -q PAGER GIT_PAGER MANPAGER SYSTEMD_PAGER AWS_PAGER GH_PAGER BAT_PAGER DELTA_PAGER PSQL_PAGER
     if builtin test $status = 9
@@ -183,6 +201,14 @@ function __pct_abort --on-signal URG
     /bin/sh -c "kill -INT $fish_pid"
 end
 
+# fish has itself written to a pipe that has no reader, which it ignores. That ends a command whose streams are pipes, as
+# it would end a script in another shell.
+function __pct_break --on-signal PIPE
+    builtin test -n "$__pct_open" -a -n "$__pct_streams" -a -z "$__pct_broken"; or return
+    set -g __pct_broken 141
+    /bin/sh -c "kill -INT $fish_pid" </dev/null >/dev/null 2>&1
+end
+
 # ---- Ending a command
 
 # Tells the server that whatever ran has ended with the code $argv[1], unless it knows, and waits until it has put the
@@ -192,7 +218,9 @@ function __pct_end
     # An interrupt that has no handler would cancel this, and the prompt's hooks too.
     function __pct_ignore --on-signal INT
     end
-    set -g __pct_code $argv[1]
+    set -l __pct_codes $__pct_broken $argv[1]
+    set -g __pct_code $__pct_codes[1]
+    set -g __pct_broken
     if builtin test -n "$__pct_open"
         set -g __pct_open ''
         if builtin test "$__pct_pagers:$PAGER:$GIT_PAGER" = 'PAGER GIT_PAGER:cat:cat'

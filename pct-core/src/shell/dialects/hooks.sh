@@ -23,7 +23,7 @@
 #   __pct_code         The exit code of the last command, which the next one finds in $?.
 #   __pct_open         A program's command was set up, and that is not undone yet.
 #   __pct_idle         No program's command is running.
-#   __pct_stopped      `pct stop` has interrupted the command.
+#   __pct_stopped      `pct stop` or a broken pipe has interrupted the command. It holds the code for that.
 #   __pct_piped        The shell's output goes to a pipe.
 #   __pct_options      Those of the options a and x that are off until the user's code runs again.
 #   __pct_prompt_due   Is unset while the coming prompt needs no __pct_prompt.
@@ -96,7 +96,10 @@ __pct_take() {
   esac
   \unset __pct_text
   \command test -z "$__pct_piped" || __pct_drain
-  __pct_mark "S;$__pct_id"
+  case $__pct_streams in
+    '') __pct_mark "S;$__pct_id" ;;
+    *) __pct_piped_script=$__pct_script __pct_script=$__pct_with_pipes ;;
+  esac
 }
 
 # Makes each pager `cat`, and leaves the commands that undo that in __pct_restore_pagers. git prefers its config to
@@ -162,15 +165,26 @@ __pct_exit() {
 
 # `stop` sends SIGURG with its interrupt. A shell goes on with its script after an interrupt that it traps, or that
 # the foreground job survives. In dash and busybox, the error of expanding an unset BASH_VERSION ends the script. bash,
-# which is `sh` on some systems, gets past that line, and is interrupted again with no trap.
+# which is `sh` on some systems, gets past that line, and is interrupted again with no trap. $1 is the command's code.
 __pct_abort() {
   \command test -z "${__pct_idle-}" || \return 0
-  __pct_stopped=1 __pct_idle=1
+  __pct_stopped=$1 __pct_idle=1
   \: "${BASH_VERSION?}"
   # shellcheck disable=SC3045
   __pct_int_trap=$(\trap -p INT)
   \trap - INT
   \command kill -INT $$
+}
+
+# The shell has itself written to a pipe that has no reader. That ends a command whose streams are pipes, as it would end
+# a script. At any other time it ends the shell, as it would with no trap.
+__pct_break() {
+  if \command test -n "$__pct_open" && \command test -n "$__pct_streams"; then
+    __pct_abort 141
+  else
+    \trap - PIPE
+    \command kill -PIPE $$
+  fi
 }
 
 # ---- Ending a command
@@ -181,7 +195,7 @@ __pct_finish() {
   __pct_idle=1 __pct_code=$1 __pct_ps1=${PS1-}
   \unset __pct_script
   \unset -f command
-  \command test -z "$__pct_stopped" || __pct_code=130
+  \command test -z "$__pct_stopped" || __pct_code=$__pct_stopped
   \set +e
   __pct_close
   __pct_drain
@@ -247,6 +261,11 @@ __pct_run=$__pct_run'{ __pct_ready && \:; } >|/dev/null 2>&1'
 # the outer variable.
 __pct_inner='__pct_ps1=$PS1; \unset PS1 __pct_idle __pct_idle; PS1=$__pct_ps1; \command eval "$__pct_script"; '
 __pct_inner=$__pct_inner'{ __pct_finish "$?"; } >|/dev/null 2>&1'
+# The start mark tells the server that the pipes are open.
+__pct_with_pipes='{ __pct_mark "S;$__pct_id"; \command eval "$__pct_piped_script"; } '
+__pct_with_pipes=$__pct_with_pipes'<"$__pct_request.stdin" >|"$__pct_request.stdout" 2>|"$__pct_request.stderr"'
+# This comes before the user's file, so that a trap of theirs takes its place.
+\trap '{ __pct_break; } >|/dev/null 2>&1' PIPE
 
 # Ctrl-C in the user's file abandons the rest of this one, so the hook must be in place already.
 __pct_set_prompt "${PS1-$ }"
@@ -263,5 +282,5 @@ fi
 \command eval "${__PCT_RESTORE-}" 2>|/dev/null
 \unset __PCT_RESTORE
 \set +e
-\trap '{ __pct_abort; } >|/dev/null 2>&1' URG
+\trap '{ __pct_abort 130; } >|/dev/null 2>&1' URG
 __pct_set_prompt "${PS1-}"

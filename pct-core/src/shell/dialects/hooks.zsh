@@ -26,7 +26,7 @@
 #   __pct_open          A program's command was set up, and that is not undone yet.
 #   __pct_running       That command's own text is running.
 #   __pct_at_top        It runs from a glob qualifier and not from `eval`. See __pct_needs_top_level.
-#   __pct_stopped       `pct stop` has interrupted it.
+#   __pct_stopped       `pct stop` or a broken pipe has interrupted it. It holds the code for that.
 #   __pct_ended         The end mark was printed, and the ready mark was not.
 #   __pct_ready_due     A line was entered, and the ready mark has not followed yet.
 #   __pct_piped         The shell's output goes to a pipe.
@@ -67,7 +67,7 @@ __pct_trigger() {
       __pct_has_request=1
       if [[ -n ${__pct_jobs-} ]] && __pct_needs_top_level; then
         __pct_at_top=1
-        BUFFER+=$__pct_top_level
+        BUFFER+=$__pct_top_level${__pct_streams:+$__pct_redirections}$__pct_top_level_end
       fi
     fi
   } 2>|/dev/null
@@ -120,7 +120,14 @@ __pct_take() {
   fi
   __pct_text='' __pct_trace=''
   [[ -z $__pct_piped ]] || __pct_drain
-  builtin printf "$__pct_mark" "S;$__pct_id" >|/dev/tty
+  if [[ -z $__pct_streams ]]; then
+    builtin printf "$__pct_mark" "S;$__pct_id" >|/dev/tty
+  elif [[ -n $__pct_at_top ]]; then
+    __pct_script=$__pct_mark_start$__pct_script
+  else
+    __pct_piped_script=$__pct_script
+    __pct_script='{ '$__pct_mark_start'\builtin \eval \-- "$__pct_piped_script"; }'$__pct_redirections
+  fi
 }
 
 # A glob qualifier needs certain options, and overwrites two variables. __pct_begin puts all that back.
@@ -196,12 +203,20 @@ __pct_pagers_back() {
 TRAPURG() {
   { [[ -n $__pct_running ]] && ((ZSH_SUBSHELL == 0)); } 2>|/dev/null || builtin return 0
   {
-    __pct_running='' __pct_stopped=1
+    __pct_running='' __pct_stopped=130
     builtin setopt localtraps
     TRAPINT() { builtin return 130; }
     builtin kill -INT $$
     builtin return 130
   } 2>|/dev/null
+}
+
+# The shell has itself written to a pipe that has no reader, which an interactive zsh ignores. That ends a command whose
+# streams are pipes, as it would end a script.
+__pct_break() {
+  [[ -n $__pct_running && -n $__pct_streams ]] || builtin return 0
+  __pct_running='' __pct_stopped=141
+  builtin kill -INT $$
 }
 
 # With job control, these two print a notice for each job that has ended. A script would get none.
@@ -236,7 +251,7 @@ __pct_end() {
   # Ctrl-Z leaves the rest of a command to a copy of the shell, which must not end a later command.
   ((ZSH_SUBSHELL == 0)) || builtin exit "$1"
   [[ -z $__pct_ended ]] || builtin return 0
-  __pct_code=${${__pct_stopped:+130}:-$1}
+  __pct_code=${__pct_stopped:-$1}
   builtin setopt localtraps noerrexit noerrreturn nolocaloptions
   builtin trap '' INT
   if [[ -n $__pct_open ]]; then
@@ -370,7 +385,13 @@ __pct_run=(builtin eval '
     { __pct_resume && ((1)); } >|/dev/null 2>&1
   }')
 # What follows the trigger on the command line when __pct_at_top is set. The qualifier `e` runs the script.
-__pct_top_level='; [[ /(#qNe[$__pct_script]) != __pct ]]; { __pct_end "$__pct_status"; __pct_resume && ((1)); } >|/dev/null 2>&1'
+__pct_top_level='; [[ /(#qNe[$__pct_script]) != __pct ]]'
+__pct_top_level_end='; { __pct_end "$__pct_status"; __pct_resume && ((1)); } >|/dev/null 2>&1'
+# For a command whose streams are pipes. Its start mark tells the server that they are open.
+__pct_redirections=' <"$__pct_request.stdin" >|"$__pct_request.stdout" 2>|"$__pct_request.stderr"'
+__pct_mark_start='\builtin \printf "$__pct_mark" "S;$__pct_id" >|/dev/tty; '
+# This comes before the user's files, so that a trap of theirs takes its place.
+builtin trap '{ __pct_break; } >|/dev/null 2>&1' PIPE
 
 # The shell reads all of this block before it runs any, so the aliases that it turns on again do not reach into it.
 {

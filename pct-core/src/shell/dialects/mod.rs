@@ -68,6 +68,14 @@ pub struct Launch {
     pub adoption: String,
 }
 
+/// What a request file says.
+struct ShellRequest<'a> {
+    id: CommandId,
+    text: &'a str,
+    cwd: Option<&'a str>,
+    has_pipes: bool,
+}
+
 /// One shell's facts. The defaults are those of a POSIX shell.
 trait Facts {
     /// The names of its programs, in lower case and without a version or `.exe`.
@@ -159,14 +167,26 @@ trait Facts {
         format!("__pct_{name}={}\n", self.quote(value))
     }
 
+    /// Whether its hooks can give a command pipes for its streams.
+    fn has_pipes(&self) -> bool {
+        true
+    }
+
+    /// Whether its own errors go to the terminal, wherever a command's standard error has been sent.
+    fn keeps_errors_on_terminal(&self) -> bool {
+        false
+    }
+
     /// The request file for a command.
-    fn request(&self, id: CommandId, text: &str, cwd: Option<&str>) -> String {
-        let jobs = if may_use_jobs(text) { "1" } else { "" };
-        let dir = self.quote(cwd.unwrap_or_default());
-        let text = self.quote(text);
-        // One statement is cheaper for the shell than four. The id comes last, so that a request whose reading was
+    fn request(&self, request: &ShellRequest<'_>) -> String {
+        let id = request.id;
+        let jobs = flag(may_use_jobs(request.text));
+        let streams = flag(request.has_pipes);
+        let dir = self.quote(request.cwd.unwrap_or_default());
+        let text = self.quote(request.text);
+        // One statement is cheaper for the shell than five. The id comes last, so that a request whose reading was
         // interrupted does not count.
-        format!("__pct_dir={dir} __pct_jobs={jobs} __pct_text={text} __pct_id={id}\n")
+        format!("__pct_dir={dir} __pct_jobs={jobs} __pct_streams={streams} __pct_text={text} __pct_id={id}\n")
     }
 
     /// A line that goes to `dir`.
@@ -305,7 +325,6 @@ impl Dialect {
 
     /// How to start this shell.
     pub fn launch(self, settings: &HookSettings<'_>) -> Launch {
-        let flag = |is_on| if is_on { "1" } else { "" };
         let preamble = [
             ("nonce", settings.nonce.to_string().as_str()),
             ("request", settings.request),
@@ -322,7 +341,25 @@ impl Dialect {
 
     /// The request file for a command. The hooks run each id at most once.
     pub fn request(self, id: CommandId, text: &str, cwd: Option<&str>) -> String {
-        self.facts().request(id, text, cwd)
+        self.facts().request(&ShellRequest { id, text, cwd, has_pipes: false })
+    }
+
+    /// Whether its hooks can give a command pipes for its streams.
+    pub fn has_pipes(self) -> bool {
+        self.facts().has_pipes()
+    }
+
+    /// Whether its own errors go to the terminal, wherever a command's standard error has been sent.
+    pub fn keeps_errors_on_terminal(self) -> bool {
+        self.facts().keeps_errors_on_terminal()
+    }
+
+    /// The request file for a command whose streams are named pipes, if the shell [can run one](Self::has_pipes).
+    ///
+    /// Their names are the request file's with `.stdin`, `.stdout` and `.stderr` added. The hooks open all three before
+    /// they print the start mark.
+    pub fn piped_request(self, id: CommandId, text: &str, cwd: Option<&str>) -> Option<String> {
+        self.has_pipes().then(|| self.facts().request(&ShellRequest { id, text, cwd, has_pipes: true }))
     }
 
     /// The request file when there is no command.
@@ -356,6 +393,11 @@ impl Dialect {
         }
         script
     }
+}
+
+/// How the hooks get a setting that is on or off.
+fn flag(is_on: bool) -> &'static str {
+    if is_on { "1" } else { "" }
 }
 
 fn is_identifier(name: &str) -> bool {

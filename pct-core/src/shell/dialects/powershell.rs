@@ -1,7 +1,6 @@
 //! PowerShell 7, and Windows PowerShell 5.1.
 
-use super::{Facts, HookSettings, Launch};
-use crate::command::CommandId;
+use super::{Facts, HookSettings, Launch, ShellRequest};
 
 /// Words that start a statement.
 const KEYWORDS: &str = "begin break catch class clean configuration continue data define do dynamicparam else elseif \
@@ -97,7 +96,12 @@ impl Facts for PowerShell {
         format!("$global:__pct_{name} = {}\n", self.quote(value))
     }
 
-    fn request(&self, id: CommandId, text: &str, cwd: Option<&str>) -> String {
+    fn has_pipes(&self) -> bool {
+        false
+    }
+
+    fn request(&self, request: &ShellRequest<'_>) -> String {
+        let ShellRequest { id, text, cwd, .. } = request;
         format!("{id}\0{}\0{text}", cwd.unwrap_or_default())
     }
 

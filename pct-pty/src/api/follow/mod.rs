@@ -1,10 +1,15 @@
 //! Reading a command's output from the journal while waiting for more.
 
 mod known;
+mod piped;
 mod raw;
 mod reading;
 mod selection;
+mod streams;
+mod subscription;
 
+pub(super) use piped::OutputCloser;
+pub use piped::{PipeEvent, Piped};
 pub use raw::RawFollow;
 pub(super) use selection::{Extent, Selection, Source};
 
@@ -15,18 +20,20 @@ use pct_core::excerpt::Excerpt;
 use pct_core::output::Reader;
 use pct_core::redact::Secrets;
 use pct_core::shell::Dialect;
+use pct_core::streams::Stream;
 use pct_core::wire::{Found, Progress, Request, Response, Watch};
 use pct_core::{Error, Size};
 
 use self::known::Known;
 use self::reading::{LineCount, Reading, count_lines};
+use self::subscription::Subscription;
 use super::filter::Filter;
 use super::outcome::masked;
 use super::requests::milliseconds;
 use super::until::Until;
 use super::{Outcome, Summary, Terminal, Wait};
 use crate::cancel::{Cancel, cancelled};
-use crate::store::{JournalReader, Resizes, secrets_from};
+use crate::store::{JournalReader, Resizes, View, secrets_from};
 use crate::transport::wrong_answer;
 
 /// Reading starts this far before the wanted text, so that a private key that began earlier is still masked.
@@ -61,6 +68,10 @@ pub struct Follow {
     /// None until the output has started.
     reading: Option<Reading>,
     given: LineCount,
+    /// There is one for the caller of a command whose streams are pipes.
+    subscription: Option<Subscription>,
+    /// Whether nobody needs the text, so that the journal is passed over and not read.
+    skips_text: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -128,10 +139,12 @@ impl Follow {
             wait: wait.clone(),
             deadline: timeout.and_then(|timeout| began.checked_add(timeout)),
             phase: if end.is_some() || is_stored_only { FollowPhase::Finishing } else { FollowPhase::Watching },
-            journal: JournalReader::new(terminal.folder()),
+            journal: JournalReader::with_view(terminal.folder(), selection.stream.map_or(View::Whole, View::Shown)),
             resizes: Resizes::new(terminal.folder()),
             reading: None,
             given: LineCount::default(),
+            subscription: None,
+            skips_text: false,
             selection,
             until,
             known,
@@ -158,12 +171,23 @@ impl Follow {
 
     /// Waits, and gives the final text: a line that was redrawn appears once, as it ended up.
     pub fn outcome(mut self) -> Result<Outcome, Error> {
+        let mut outcome = self.gather(|_| {})?;
+        if self.selection.filter.is_none() && self.selection.stream.is_none() && self.has_pipes() {
+            outcome.stdout = Some(self.stored_stream(Stream::Stdout));
+            outcome.stderr = Some(self.stored_stream(Stream::Stderr));
+        }
+        Ok(outcome)
+    }
+
+    /// Waits, and gathers the final text.
+    fn gather(&mut self, mut after_step: impl FnMut(&mut Self)) -> Result<Outcome, Error> {
         let mut excerpt = Excerpt::new(self.wait.max_output);
         let mut text = String::new();
         loop {
             text.clear();
             let advance = self.step(&mut text, TextDelivery::Final)?;
             excerpt.push(&text);
+            after_step(self);
             match advance {
                 Advance::Continued => {}
                 Advance::Outdated => {
@@ -175,7 +199,7 @@ impl Follow {
         }
         let kept = excerpt.finish(|first, last| self.log_call(first, last));
         let summary = Summary { lines: kept.lines, omitted_lines: kept.omitted_lines, ..self.summary() };
-        Ok(Outcome { summary, output: kept.text })
+        Ok(Outcome { summary, output: kept.text, stdout: None, stderr: None })
     }
 
     /// The values to mask, or none if the caller wants nothing masked.
@@ -185,18 +209,26 @@ impl Follow {
 
     /// The call that prints the lines of the result from `first` to `last`.
     fn log_call(&self, first: u64, last: u64) -> String {
-        let session = Dialect::Bash.join(&["-s", self.terminal.name().as_str()]);
-        let what = match self.selection.source {
-            Source::Command => self.known.record.id.to_string(),
-            Source::Session => "--all".into(),
-        };
+        let mut call = self.log_call_for_all();
+        if let Some(stream) = self.selection.stream {
+            call += &format!(" --stream {stream}");
+        }
         let lines_before = match &self.selection.filter {
             Some(filter) => filter.lines_before(),
             None => Some(self.reading.as_ref().map_or(0, |reading| reading.lines_before)),
         };
         match lines_before {
-            Some(before) => format!("pct log {session} {what} --lines {}:{}", before + first, before + last),
-            None => format!("pct log {session} {what}"),
+            Some(before) => format!("{call} --lines {}:{}", before + first, before + last),
+            None => call,
+        }
+    }
+
+    /// The call that prints all of the command's or the session's output.
+    fn log_call_for_all(&self) -> String {
+        let session = Dialect::Bash.join(&["-s", self.terminal.name().as_str()]);
+        match self.selection.source {
+            Source::Command => format!("pct log {session} {}", self.known.record.id),
+            Source::Session => format!("pct log {session} --all"),
         }
     }
 
@@ -240,15 +272,18 @@ impl Follow {
     fn open(&mut self, start: Position) -> Reading {
         let limit = self.known.limit;
         let since = self.selection.since.map(|since| since.min(limit)).filter(|&since| since > start.offset);
-        let first_line = self.selection.filter.as_ref().map_or(0, Filter::first_line);
+        // The checkpoints count the lines of all output together, so one stream's are counted from its start.
+        let is_indexed = self.selection.stream.is_none();
+        let first_line = self.selection.filter.as_ref().filter(|_| is_indexed).map_or(0, Filter::first_line);
         let wanted = match since {
             Some(since) => since,
             None if first_line == 0 => start.offset,
             None => self.journal.seek(start, limit, |at| at.line <= start.line.saturating_add(first_line)).offset,
         };
-        let from = self.journal.seek(start, limit, |at| at.offset <= wanted - LEAD_IN);
+        let from = self.journal.seek(start, limit, |at| is_indexed && at.offset <= wanted - LEAD_IN);
+        let lines_before = if is_indexed { from.line.saturating_sub(start.line) } else { 0 };
         let reader = Reader::new(self.size_at(start.offset, from.offset), self.secrets());
-        let mut reading = Reading::new(reader, from.offset, from.line.saturating_sub(start.line));
+        let mut reading = Reading::new(reader, from.offset, lines_before);
         // The place that was found is later than the wanted one if the output between them is gone.
         self.known.output_missing |= match since {
             Some(since) => from.offset > since,
@@ -266,8 +301,8 @@ impl Follow {
     fn skip_to(&mut self, since: Offset, reading: &mut Reading) {
         let mut skipped = String::new();
         while reading.at < since {
-            let (at, bytes) = self.journal.read(reading.at, since);
-            reading.feed(at, bytes, &mut self.resizes, &mut skipped);
+            let stretch = self.journal.read(reading.at, since);
+            reading.feed(&stretch, &mut self.resizes, &mut skipped);
             reading.lines_before += count_lines(&skipped);
             skipped.clear();
         }
@@ -289,15 +324,18 @@ impl Follow {
     fn read(&mut self, out: &mut String, delivery: TextDelivery) {
         let Some(reading) = &mut self.reading else { return };
         let limit = self.known.limit;
-        let mut piece = self.journal.read(reading.at, limit);
-        // The file may have been deleted under the server, which brings it back when it is asked for its status.
-        if piece.0 > reading.at && self.terminal.wire_status(false).is_ok() {
-            self.journal.reopen();
-            piece = self.journal.read(reading.at, limit);
+        if self.skips_text {
+            reading.at = limit;
+            return;
         }
-        let (at, bytes) = piece;
-        self.known.output_missing |= at > reading.at;
-        reading.feed(at, bytes, &mut self.resizes, out);
+        let mut stretch = self.journal.read(reading.at, limit);
+        // The file may have been deleted under the server, which brings it back when it is asked for its status.
+        if stretch.at > reading.at && self.terminal.wire_status(false).is_ok() {
+            self.journal.reopen();
+            stretch = self.journal.read(reading.at, limit);
+        }
+        self.known.output_missing |= stretch.at > reading.at;
+        reading.feed(&stretch, &mut self.resizes, out);
         if delivery == TextDelivery::Live && reading.at >= limit && self.phase == FollowPhase::Watching {
             reading.reader.release(out);
             reading.may_hold_lines = true;
@@ -307,6 +345,9 @@ impl Follow {
     fn finish(&mut self, out: &mut String) -> Result<(), Error> {
         if let Some(reading) = &self.reading {
             out.push_str(&reading.reader.held());
+        }
+        if let Some(subscription) = &mut self.subscription {
+            subscription.leave(false)?;
         }
         if self.known.record.ending.is_none() && self.selection.extent != Extent::Stored {
             self.known.notes = self.terminal.notes(self.known.record.id)?;
@@ -346,7 +387,7 @@ impl Follow {
         Ok(if is_outdated { Advance::Outdated } else { Advance::Continued })
     }
 
-    fn next_progress(&self, wake_at: Option<Instant>) -> Result<Progress, Error> {
+    fn next_progress(&mut self, wake_at: Option<Instant>) -> Result<Progress, Error> {
         let watch = Watch {
             id: (self.selection.source == Source::Command).then_some(self.known.record.id),
             seen: self.known.limit,
@@ -354,6 +395,9 @@ impl Follow {
             questions: self.wait.questions,
             patience_ms: wake_at.map(|at| milliseconds(at.saturating_duration_since(Instant::now()))),
         };
+        if let Some(subscription) = &mut self.subscription {
+            return subscription.watch(watch, self.wait.cancel.as_ref());
+        }
         match self.terminal.call(Request::Watch(watch), self.wait.cancel.as_ref())? {
             Response::Progress(progress) => Ok(progress),
             _ => Err(wrong_answer()),

@@ -7,7 +7,7 @@ use pct_core::wire::{Request, Response, Watch};
 
 use super::{Advance, Follow, FollowPhase, TextDelivery};
 use crate::api::{Summary, Terminal};
-use crate::store::{JournalReader, secrets_from};
+use crate::store::{JournalReader, Stretch, View, secrets_from};
 
 /// An unfinished line waits this long for the rest of a secret, which is too short to be felt when typing.
 const HOLD_MS: u64 = 15;
@@ -32,10 +32,14 @@ pub struct RawFollow {
 
 impl Follow {
     /// The same wait, giving raw bytes. A choice of lines does not apply to them.
+    ///
+    /// Piped output comes as a terminal is to get it, unless [one stream](crate::Log::stream) was chosen.
     pub fn raw(mut self) -> RawFollow {
         self.selection.filter = None;
+        self.skips_text = self.selection.stream.is_some();
+        let view = self.selection.stream.map_or(View::Whole, View::Exact);
         RawFollow {
-            journal: JournalReader::new(self.terminal.folder()),
+            journal: JournalReader::with_view(self.terminal.folder(), view),
             redactor: self.secrets().map(RawRedactor::new),
             secrets_known: self.known.secrets.len(),
             text: String::new(),
@@ -96,8 +100,9 @@ impl RawFollow {
     }
 
     fn read(&mut self, from: Offset, limit: Offset, out: &mut Vec<u8>) {
-        let (at, mut bytes) = self.journal.read(from, limit);
-        self.at = Some(at + bytes.len() as u64);
+        let Stretch { at, end, mut bytes, .. } = self.journal.read(from, limit);
+        self.follow.known.output_missing |= self.follow.skips_text && at > from;
+        self.at = Some(end);
         if std::mem::take(&mut self.is_torn)
             && let Some(line_feed) = memchr::memchr(b'\n', bytes)
         {

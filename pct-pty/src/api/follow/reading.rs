@@ -3,7 +3,7 @@
 use pct_core::command::Offset;
 use pct_core::output::Reader;
 
-use crate::store::Resizes;
+use crate::store::{Resizes, Stretch};
 
 pub(super) struct Reading {
     pub reader: Reader,
@@ -22,12 +22,13 @@ impl Reading {
         Self { reader, at, lines_before, has_given: false, may_hold_lines: false }
     }
 
-    /// Reads the `bytes` that start at `at`, each at the size that the terminal had when it was written.
-    pub(super) fn feed(&mut self, at: Offset, bytes: &[u8], resizes: &mut Resizes, out: &mut String) {
-        let unread = self.at..at + bytes.len() as u64;
+    /// Reads a stretch of the journal, each byte at the size that the terminal had when it was written.
+    pub(super) fn feed(&mut self, stretch: &Stretch<'_>, resizes: &mut Resizes, out: &mut String) {
+        let Stretch { at, end, bytes, .. } = *stretch;
+        let unread = self.at..end;
         let mut fed = 0;
         for resize in resizes.all().iter().filter(|resize| unread.contains(&resize.offset)) {
-            let before = ((resize.offset - at) as usize).max(fed);
+            let before = ((resize.offset - at) as usize).clamp(fed, bytes.len());
             self.reader.feed(&bytes[fed..before], out);
             self.reader.resize(resize.to);
             fed = before;

@@ -1,6 +1,7 @@
 //! What a wait or a log reads.
 
 use pct_core::command::Offset;
+use pct_core::streams::Stream;
 
 use crate::api::filter::Filter;
 
@@ -11,6 +12,8 @@ pub(in crate::api) struct Selection {
     pub extent: Extent,
     pub since: Option<Offset>,
     pub filter: Option<Filter>,
+    /// Only this stream of a command that had pipes.
+    pub stream: Option<Stream>,
 }
 
 /// Whose output is read.

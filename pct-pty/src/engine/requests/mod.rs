@@ -2,6 +2,7 @@
 
 mod input;
 mod nested;
+mod pipes;
 mod probe;
 mod stop;
 mod submit;
@@ -38,9 +39,15 @@ impl Engine {
         let mut response = match request {
             AnyRequest::First(request) => self.respond(&mut driver, request, caller)?,
             AnyRequest::Later(LaterRequest::SubmitToSubshell(submit)) => {
-                let id = self.submit(&mut driver, submit, Scope::Subshell, caller)?;
+                let id = self.submit(&mut driver, submit, Scope::Subshell, None, caller)?;
                 found(&driver, id)?
             }
+            AnyRequest::Later(LaterRequest::SubmitWithPipes { submit, subshell, pipes }) => {
+                let scope = if *subshell { Scope::Subshell } else { Scope::Shell };
+                let id = self.submit(&mut driver, submit, scope, Some(*pipes), caller)?;
+                found(&driver, id)?
+            }
+            AnyRequest::Later(LaterRequest::Pipes(request)) => return self.serve_pipes(driver, request, caller),
             AnyRequest::Later(LaterRequest::Notes { id }) => {
                 return Ok(AnyResponse::Later(LaterResponse::Notes(notes_so_far(&mut driver, *id))));
             }
@@ -54,7 +61,7 @@ impl Engine {
     fn respond(&self, driver: &mut Locked<'_>, request: &Request, caller: &dyn Requester) -> Result<Response, Error> {
         match request {
             Request::Submit(submit) => {
-                let id = self.submit(driver, submit, Scope::Shell, caller)?;
+                let id = self.submit(driver, submit, Scope::Shell, None, caller)?;
                 found(driver, id)
             }
             Request::Find { id } => {
@@ -69,7 +76,7 @@ impl Engine {
                 found(driver, id)
             }
             Request::Input { id, strokes } => self.input(driver, *id, strokes, caller),
-            Request::Watch(watch) => self.watch(driver, watch, caller).map(Response::Progress),
+            Request::Watch(watch) => self.watch(driver, watch, caller, |_| false).map(Response::Progress),
             Request::Viewing(request) => self.serve_viewer(driver, request),
             Request::Status { jobs } => Ok(Response::Status(Box::new(self.status(driver, *jobs)))),
             Request::Screen { redact } => {

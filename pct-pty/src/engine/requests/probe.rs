@@ -59,6 +59,10 @@ impl Engine {
         if input.kernel == KernelWait::Elsewhere || driver.keyboard.has_backlog() || self.pty.has_input_ready() {
             return None;
         }
+        // Without the kernel's word, a question is known by its text, and what has come through a pipe is only data.
+        if input.kernel == KernelWait::Unknown && driver.streams.is_in_use() && driver.capture.ends_in_piped_output() {
+            return None;
+        }
         Some(Sample {
             kernel: input.kernel,
             discipline: input.modes.as_ref().map(TerminalModes::discipline),

@@ -5,6 +5,7 @@ use std::time::{Duration, Instant};
 use pct_core::command::{Busy, CommandId};
 use pct_core::output::printable;
 use pct_core::session::{Life, ProgramCommand, Scope, ShellImage, Ticket};
+use pct_core::shell::Dialect;
 use pct_core::wire::Submit;
 use pct_core::{Error, ErrorCode, Remedy, limits};
 
@@ -12,6 +13,7 @@ use super::CALLER_CHECK;
 use crate::cancel::cancelled;
 use crate::engine::notes::abbreviate;
 use crate::engine::{Driver, Engine, Locked, Requester};
+use crate::message::PipeSettings;
 
 /// How long a shell gets to show a fresh prompt.
 const PROMPT_TIMEOUT: Duration = Duration::from_secs(2);
@@ -22,11 +24,15 @@ impl Engine {
         driver: &mut Locked<'_>,
         submit: &Submit,
         scope: Scope,
+        pipe_settings: Option<PipeSettings>,
         caller: &dyn Requester,
     ) -> Result<CommandId, Error> {
         limits::check_command(&submit.command)?;
         limits::check("the phase", submit.phase.as_deref().map_or(0, str::len), limits::PHASE, "use a short label")?;
         check_open(driver)?;
+        if submit.inside && pipe_settings.is_some() {
+            return Err(Error::usage("a nested shell cannot give a command pipes", "run it there without them"));
+        }
         if submit.inside {
             return self.submit_nested(driver, submit, scope, caller);
         }
@@ -47,7 +53,11 @@ impl Engine {
             return Err(cancelled());
         }
         check_open(driver)?;
-        Ok(driver.update(|machine, now| machine.handle_submit(program_command(submit, scope), now)))
+        let command = program_command(submit, scope);
+        match pipe_settings {
+            Some(settings) => accept_with_pipes(driver, command, settings),
+            None => Ok(driver.update(|machine, now| machine.handle_submit(command, now))),
+        }
     }
 
     /// Waits until the session is free for this caller.
@@ -117,10 +127,25 @@ impl Engine {
     }
 }
 
+fn accept_with_pipes(driver: &mut Driver, command: ProgramCommand, settings: PipeSettings) -> Result<CommandId, Error> {
+    if !driver.machine.dialect().is_some_and(Dialect::has_pipes) {
+        let message = format!("{} cannot give a command pipes", driver.shell.program());
+        return Err(Error::new(ErrorCode::Unsupported, message, "run it without them, or in bash, zsh, fish or sh"));
+    }
+    let pipes = driver.streams.create_pipes(&driver.shell.request_file(), settings.has_input)?;
+    let now = Instant::now();
+    let id = driver.machine.handle_submit(ProgramCommand { has_pipes: true, ..command }, now);
+    // The effects may already end the command, so its pipes are known before them.
+    driver.streams.accept(id, pipes, settings);
+    driver.run_effects(now);
+    Ok(id)
+}
+
 pub(super) fn program_command(submit: &Submit, scope: Scope) -> ProgramCommand {
     ProgramCommand {
         text: submit.command.clone(),
         scope,
+        has_pipes: false,
         cwd: submit.cwd.clone(),
         phase: submit.phase.clone(),
         state_file: submit.state_file,

@@ -12,11 +12,13 @@ use crate::cancel::cancelled;
 use crate::engine::{Driver, Engine, Locked, Requester};
 
 impl Engine {
+    /// Waits until the journal or the command's record has news, or `has_other_news`.
     pub(super) fn watch(
         &self,
         driver: &mut Locked<'_>,
         watch: &Watch,
         caller: &dyn Requester,
+        has_other_news: impl Fn(&mut Locked<'_>) -> bool,
     ) -> Result<Progress, Error> {
         let began = Instant::now();
         let deadline = watch.patience_ms.and_then(|timeout| began.checked_add(Duration::from_millis(timeout)));
@@ -27,7 +29,8 @@ impl Engine {
             }
             let mut progress = progress(driver, watch)?;
             let now = Instant::now();
-            if has_news(&progress, watch) || deadline.is_some_and(|deadline| now >= deadline) {
+            if has_news(&progress, watch) || has_other_news(driver) || deadline.is_some_and(|deadline| now >= deadline)
+            {
                 let masks = &driver.capture.masks;
                 if masks.known().values().count() > watch.secrets_known {
                     progress.secrets = Some(masks.values());

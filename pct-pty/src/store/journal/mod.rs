@@ -1,12 +1,14 @@
-//! The journal: every byte that the terminal showed, in segments of a fixed size.
+//! The journal: every byte that the terminal has shown or a command has piped, in segments of a fixed size.
 //!
 //! An offset alone names a file and a place in it, so reading needs no index and old output goes a file at a time.
 //! Each segment starts with a table of checkpoints, from which the text can be read without what came before.
 
 mod reader;
+mod sources;
 mod writer;
 
-pub(crate) use reader::JournalReader;
+pub(crate) use reader::{JournalReader, Stretch, View};
+pub(crate) use sources::ByteSource;
 pub(crate) use writer::JournalWriter;
 
 use pct_core::command::{Offset, Position};
@@ -18,6 +20,14 @@ const STRIDE: u64 = 64 << 10;
 const SLOTS: u64 = SEGMENT / STRIDE;
 const SLOT_BYTES: usize = 32;
 const TABLE: u64 = SLOTS * SLOT_BYTES as u64;
+
+const SEGMENTS_FOLDER: &str = "output";
+const SWITCHES_FOLDER: &str = "streams";
+
+/// An offset's place among the bytes of its segment.
+fn place_in_segment(offset: Offset) -> u32 {
+    (offset.0 % SEGMENT) as u32
+}
 
 /// The segment that holds a slot, and the slot's place in that file.
 fn locate_slot(slot: u64) -> (u64, u64) {

@@ -6,7 +6,7 @@ mod sockets;
 mod thread;
 mod waiting;
 
-pub(super) use piped::has_piped_output;
+pub(super) use piped::{enlarge_pipe, has_piped_output};
 pub(crate) use processes::image;
 pub(super) use processes::{
     adopt_orphans, children, close_inherited_on_exec, has_variable, newest_pid, process, processes, signal,

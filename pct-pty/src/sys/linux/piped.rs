@@ -1,6 +1,7 @@
 //! Reads from `/proc` whether a shell's output is still on its way through a pipe, as after `exec > >(tee log)`.
 
 use std::fs::{self, File};
+use std::os::fd::BorrowedFd;
 use std::os::unix::fs::{FileTypeExt, MetadataExt, OpenOptionsExt};
 
 use super::processes::{children, numbered_entries, tree};
@@ -30,6 +31,13 @@ pub(in crate::sys) fn has_piped_output(shell: Pid) -> Option<bool> {
     }
     let mut threads = readers(shell, pipes).into_iter().flat_map(Thread::all_of);
     Some(threads.any(|thread| thread.is_busy()))
+}
+
+/// Lets a pipe hold `bytes`. That is refused once a user's pipes hold too much together.
+pub(in crate::sys) fn enlarge_pipe(pipe: BorrowedFd<'_>, bytes: usize) {
+    if let Err(cause) = rustix::pipe::fcntl_setpipe_size(pipe, bytes) {
+        tracing::debug!("cannot enlarge a pipe: {cause}");
+    }
 }
 
 /// The processes under `shell` that read `pipes`, then those that read what these write, and so on. In a job such as

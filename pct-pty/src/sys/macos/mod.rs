@@ -42,3 +42,6 @@ pub(super) fn peer_user(stream: &UnixStream) -> io::Result<u32> {
     let result = unsafe { libc::getpeereid(stream.as_raw_fd(), &mut user, &mut group) };
     if result == 0 { Ok(user) } else { Err(io::Error::last_os_error()) }
 }
+
+/// A pipe's size cannot be chosen here.
+pub(super) fn enlarge_pipe(_pipe: std::os::fd::BorrowedFd<'_>, _bytes: usize) {}

@@ -13,6 +13,7 @@ mod readiness;
 mod socket;
 #[cfg(any(test, not(target_os = "linux")))]
 pub(super) mod start_block;
+mod stream_pipes;
 mod wakeup;
 
 pub(crate) use console::ConsoleDevice;
@@ -35,6 +36,7 @@ pub(super) use pty::ForegroundWait;
 pub(super) use pty::InnerTerminal;
 pub(crate) use pty::Pty;
 pub(crate) use socket::{LocalListener, LocalStream, connect, connect_fallback, fallback_sockets};
+pub(crate) use stream_pipes::{PipeEnd, PipeName};
 
 pub(crate) use super::kernel::image;
 

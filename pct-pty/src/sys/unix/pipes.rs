@@ -25,14 +25,7 @@ struct Pipe {
 
 impl Pipe {
     fn create(path: PathBuf) -> io::Result<Self> {
-        remove_if_present(&path);
-        let name = CString::new(path.as_os_str().as_bytes())?;
-        // SAFETY: `name` is a NUL-terminated string that outlives the call.
-        if unsafe { libc::mkfifo(name.as_ptr(), 0o600) } != 0 {
-            return Err(io::Error::last_os_error());
-        }
-        let file = File::options().read(true).write(true).custom_flags(libc::O_NONBLOCK).open(&path)?;
-        Ok(Self { path, file })
+        Ok(Self { file: create_fifo(&path)?, path })
     }
 
     /// Hands over all that the pipe holds, without waiting.
@@ -95,4 +88,15 @@ impl Pipes {
     pub(super) fn report_fd(&self) -> BorrowedFd<'_> {
         self.report.file.as_fd()
     }
+}
+
+/// Makes a new named pipe, and opens both of its ends so that neither blocks.
+pub(super) fn create_fifo(path: &Path) -> io::Result<File> {
+    remove_if_present(path);
+    let name = CString::new(path.as_os_str().as_bytes())?;
+    // SAFETY: `name` is a NUL-terminated string that outlives the call.
+    if unsafe { libc::mkfifo(name.as_ptr(), 0o600) } != 0 {
+        return Err(io::Error::last_os_error());
+    }
+    File::options().read(true).write(true).custom_flags(libc::O_NONBLOCK).open(path)
 }

@@ -18,11 +18,11 @@ use rustix::process::Signal;
 use rustix::termios::{self, InputModes, LocalModes, OptionalActions, SpecialCodeIndex};
 
 use super::process::detach;
-use super::readiness::ready;
+use super::readiness::{ready, ready_among};
 use super::wakeup::Wakeup;
-use super::{Child, Pipes, TerminalModes, process_tree};
+use super::{Child, TerminalModes, process_tree};
 use crate::sys::best_effort::warn_on_failure;
-use crate::sys::{Fallback, Force, Image, InputProbe, Pid, Program, StoppedJob, kernel};
+use crate::sys::{Awaited, Fallback, Force, Image, InputProbe, Pid, Program, StoppedJob, kernel};
 
 /// A terminal that outlives the shells started on it, so that background jobs keep their output.
 pub(crate) struct Pty {
@@ -123,23 +123,28 @@ impl Pty {
         }
     }
 
-    /// Sleeps until there is output, room for input if that is wanted, a report, or a [`wake`](Self::wake).
-    /// Returns whether there may be more to attend to than output.
-    pub(crate) fn wait(&self, pipes: &Pipes, wants_room: bool, timeout: Option<Duration>) -> io::Result<bool> {
-        let room = if wants_room { PollFlags::OUT } else { PollFlags::empty() };
+    /// Sleeps until there is output, something that is `awaited`, or a [`wake`](Self::wake). Returns whether there may
+    /// be more to attend to than the terminal's output.
+    pub(crate) fn wait(&self, awaited: &Awaited, timeout: Option<Duration>) -> io::Result<bool> {
+        let room = if awaited.wants_room { PollFlags::OUT } else { PollFlags::empty() };
+        let for_report = (awaited.pipes.report_fd(), PollFlags::IN);
         let for_master = (self.master.as_fd(), PollFlags::IN | room);
         let for_wakeup = (self.wakeup.as_fd(), PollFlags::IN);
-        let for_report = (pipes.report_fd(), PollFlags::IN);
-        let [mut master, mut wakeup, report] = ready([for_master, for_wakeup, for_report], timeout)?;
+        let mut wanted = vec![for_report, for_master, for_wakeup];
+        wanted.extend(awaited.readable.iter().map(|pipe| (pipe.fd(), PollFlags::IN)));
+        wanted.extend(awaited.writable.iter().map(|pipe| (pipe.fd(), PollFlags::OUT)));
+        let mut found = ready_among(&wanted, timeout)?;
+        let has_report = !found.remove(0).is_empty();
         // A shell writes its report a line at a time and then prints a mark. Waiting a moment for that mark saves waking
         // up for each line.
-        if !report.is_empty() && master.is_empty() && wakeup.is_empty() {
-            [master, wakeup] = ready([for_master, for_wakeup], Some(Duration::from_millis(1)))?;
+        if has_report && found.iter().all(PollFlags::is_empty) {
+            found = ready_among(&wanted[1..], Some(Duration::from_millis(1)))?;
         }
+        let (master, wakeup) = (found[0], found[1]);
         if !wakeup.is_empty() {
             self.wakeup.clear();
         }
-        Ok(master != PollFlags::IN || !wakeup.is_empty() || !report.is_empty())
+        Ok(master != PollFlags::IN || has_report || found[1..].iter().any(|flags| !flags.is_empty()))
     }
 
     pub(crate) fn wake(&self) {

@@ -20,17 +20,23 @@ pub(super) fn ready<const N: usize>(
     wanted: [(BorrowedFd<'_>, PollFlags); N],
     timeout: Option<Duration>,
 ) -> io::Result<[PollFlags; N]> {
+    let found = ready_among(&wanted, timeout)?;
+    Ok(std::array::from_fn(|index| found[index]))
+}
+
+/// As [`ready`], for any number of descriptors.
+pub(super) fn ready_among(
+    wanted: &[(BorrowedFd<'_>, PollFlags)],
+    timeout: Option<Duration>,
+) -> io::Result<Vec<PollFlags>> {
     let timeout = timeout.map(|timeout| timeout.min(MAX_TIMEOUT));
     match wait(wanted, timeout) {
-        Err(Errno::INTR) => Ok([PollFlags::empty(); N]),
+        Err(Errno::INTR) => Ok(vec![PollFlags::empty(); wanted.len()]),
         result => Ok(result?),
     }
 }
 
-fn wait<const N: usize>(
-    wanted: [(BorrowedFd<'_>, PollFlags); N],
-    timeout: Option<Duration>,
-) -> Result<[PollFlags; N], Errno> {
+fn wait(wanted: &[(BorrowedFd<'_>, PollFlags)], timeout: Option<Duration>) -> Result<Vec<PollFlags>, Errno> {
     // The stand-in for macOS refuses what macOS refuses, so that tests on Linux meet the same error.
     if Fallback::Select.is_on() && timeout.is_some_and(|timeout| timeout > MAX_TIMEOUT) {
         return Err(Errno::INVAL);
@@ -42,18 +48,15 @@ fn wait<const N: usize>(
     if Fallback::Select.is_on() {
         return select(wanted, timeout.as_ref());
     }
-    let mut fds = wanted.map(|(fd, flags)| PollFd::from_borrowed_fd(fd, flags));
+    let mut fds: Vec<_> = wanted.iter().map(|&(fd, flags)| PollFd::from_borrowed_fd(fd, flags)).collect();
     event::poll(&mut fds, timeout.as_ref())?;
-    Ok(fds.map(|fd| fd.revents()))
+    Ok(fds.iter().map(PollFd::revents).collect())
 }
 
-fn select<const N: usize>(
-    wanted: [(BorrowedFd<'_>, PollFlags); N],
-    timeout: Option<&Timespec>,
-) -> Result<[PollFlags; N], Errno> {
+fn select(wanted: &[(BorrowedFd<'_>, PollFlags)], timeout: Option<&Timespec>) -> Result<Vec<PollFlags>, Errno> {
     let bound = wanted.iter().map(|(fd, _)| fd.as_raw_fd() + 1).max().unwrap_or(0);
     let set_for = |flag| {
-        let mut set = vec![FdSetElement::default(); event::fd_set_num_elements(N, bound)];
+        let mut set = vec![FdSetElement::default(); event::fd_set_num_elements(wanted.len(), bound)];
         for (fd, _) in wanted.iter().filter(|(_, flags)| flags.contains(flag)) {
             event::fd_set_insert(&mut set, fd.as_raw_fd());
         }
@@ -63,10 +66,11 @@ fn select<const N: usize>(
     let mut writable = set_for(PollFlags::OUT);
     // SAFETY: the sets hold only descriptors that are borrowed for this call.
     unsafe { event::select(bound, Some(&mut readable), Some(&mut writable), None, timeout) }?;
-    Ok(wanted.map(|(fd, _)| {
+    let found = wanted.iter().map(|(fd, _)| {
         let mut flags = PollFlags::empty();
         flags.set(PollFlags::IN, FdSetIter::new(&readable).any(|member| member == fd.as_raw_fd()));
         flags.set(PollFlags::OUT, FdSetIter::new(&writable).any(|member| member == fd.as_raw_fd()));
         flags
-    }))
+    });
+    Ok(found.collect())
 }

@@ -11,6 +11,7 @@ mod programs;
 mod pty;
 mod security;
 mod socket;
+mod stream_pipes;
 
 pub(crate) use console::ConsoleDevice;
 pub(crate) use files::{
@@ -25,6 +26,7 @@ pub(crate) use process::{become_server, image, release_standard_streams, spawn_d
 pub(crate) use programs::{find_program, server_copy};
 pub(crate) use pty::{Child, Pty, TerminalModes};
 pub(crate) use socket::{LocalListener, LocalStream, connect, connect_fallback, fallback_sockets};
+pub(crate) use stream_pipes::{PipeEnd, PipeName};
 
 /// A shell here cannot set a variable that it could not pass on.
 pub(crate) fn environment_limits() -> super::EnvironmentLimits {

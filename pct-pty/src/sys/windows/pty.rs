@@ -18,13 +18,12 @@ use windows_sys::Win32::System::Console::{
 };
 use windows_sys::Win32::System::Threading::GetExitCodeProcess;
 
-use super::Pipes;
 use super::buffers::ConsoleBuffers;
 use super::handles::{check, wait_for_any, warn_if_zero};
 use super::job::{Job, KILLED, TERMINATED};
 use super::process::{environment, is_server};
 use crate::sys::best_effort::warn_on_failure;
-use crate::sys::{Force, Image, InputProbe, MARKER_VARIABLE, Pid, Program, StoppedJob};
+use crate::sys::{Awaited, Force, Image, InputProbe, MARKER_VARIABLE, Pid, Program, StoppedJob};
 
 /// A console that outlives the shells started on it, so that background jobs keep their output.
 pub(crate) struct Pty {
@@ -144,8 +143,8 @@ impl Pty {
 
     /// Sleeps until there is output, room for input if that is wanted, or a [`wake`](Self::wake). A report needs no
     /// attention before its mark. Returns whether there may be more to attend to than output.
-    pub(crate) fn wait(&self, _pipes: &Pipes, wants_room: bool, timeout: Option<Duration>) -> io::Result<bool> {
-        Ok(self.buffers.wait(wants_room, timeout))
+    pub(crate) fn wait(&self, awaited: &Awaited, timeout: Option<Duration>) -> io::Result<bool> {
+        Ok(self.buffers.wait(awaited.wants_room, timeout))
     }
 
     pub(crate) fn wake(&self) {

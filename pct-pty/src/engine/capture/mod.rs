@@ -1,5 +1,7 @@
 //! Where the terminal's output goes: the journal, the line index and the screen.
 
+mod piped;
+
 use pct_core::Size;
 use pct_core::command::{Offset, Position};
 use pct_core::redact::redact;
@@ -7,18 +9,20 @@ use pct_core::screen::{Row, Screen};
 use pct_core::session::PromptLine;
 use pct_core::transcript::{BOUNDARY, Transcript};
 
+use self::piped::PipedRun;
 use crate::spec::SessionSpec;
-use crate::store::{Archive, Folder, JournalReader, JournalWriter, Masks, Resize, Resizes};
+use crate::store::{Archive, ByteSource, Folder, JournalReader, JournalWriter, Masks, Resize, Resizes, Stretch};
 
 /// How much earlier output is searched for a secret that has only now become known.
 const SEARCHED_OUTPUT: u64 = 16 << 20;
+const LONGEST_SECRET: usize = 4096;
 
 pub(super) struct Capture {
     pub screen: Screen,
     pub masks: Masks,
     folder: Folder,
     journal: JournalWriter,
-    /// Counts lines and finds checkpoints. It sees exactly the bytes that were stored.
+    /// Counts lines and finds checkpoints. It sees exactly those of the terminal's bytes that were stored.
     transcript: Transcript,
     /// Where the transcript began.
     base: Position,
@@ -28,6 +32,10 @@ pub(super) struct Capture {
     shell_start: Position,
     /// Whether output was dropped since the last command began.
     has_dropped: bool,
+    /// There is one while the journal ends in piped bytes.
+    piped: Option<PipedRun>,
+    /// The unfinished line of each of the command's streams, in which a secret may have begun.
+    stream_ends: [Vec<u8>; 2],
 }
 
 impl Capture {
@@ -44,6 +52,8 @@ impl Capture {
             text: String::new(),
             shell_start: base,
             has_dropped: false,
+            piped: None,
+            stream_ends: Default::default(),
             journal,
             base,
         };
@@ -91,9 +101,18 @@ impl Capture {
     pub(super) fn finish_before_prompt(&mut self, start: Position) -> Position {
         const LONGEST_PROMPT: u64 = 8 << 10;
         let mut journal = JournalReader::new(&self.folder);
-        let (at, tail) = journal.read(start.offset.max(self.end() - LONGEST_PROMPT), self.end());
-        let line_start = memchr::memrchr(b'\n', tail).map_or(0, |line_feed| line_feed + 1);
-        let end = Position { offset: at + line_start as u64, line: self.line_feeds() };
+        let mut from = start.offset.max(self.end() - LONGEST_PROMPT);
+        let mut line_start = from;
+        while from < self.end() {
+            let Stretch { at, end, bytes, is_piped } = journal.read(from, self.end());
+            if is_piped {
+                line_start = end;
+            } else if let Some(line_feed) = memchr::memrchr(b'\n', bytes) {
+                line_start = at + line_feed as u64 + 1;
+            }
+            from = end;
+        }
+        let end = Position { offset: line_start, line: self.line_feeds() };
         self.push_without_replies(BOUNDARY);
         end
     }
@@ -178,25 +197,40 @@ impl Capture {
     }
 
     fn store(&mut self, bytes: &[u8]) {
+        if !bytes.is_empty() && self.end_piped_run() {
+            self.store_from_terminal(bytes);
+        }
+    }
+
+    /// Returns whether all of `bytes` were stored. On a full disk the command must go on, so the rest is dropped.
+    fn store_from_terminal(&mut self, bytes: &[u8]) -> bool {
         let mut rest = bytes;
         while !rest.is_empty() {
             let from = self.journal.end();
-            let length = match self.journal.append(rest) {
+            let length = match self.journal.append(rest, ByteSource::Terminal) {
                 Ok(length) => length,
-                // On a full disk the command must go on, so its output is dropped.
-                Err(cause) => return self.note_dropped(&cause),
+                Err(cause) => {
+                    self.note_dropped(&cause);
+                    return false;
+                }
             };
             let (stored, later) = rest.split_at(length);
             rest = later;
-            keep_open_line(&mut self.text);
-            self.transcript.feed(stored, &mut self.text);
+            self.transcribe(stored);
             self.journal.index(from, self.checkpoint());
-            if self.masks.has_unseen() {
-                let settled = self.text.len();
-                self.text.push_str(&self.transcript.held());
-                self.masks.note_stored(&self.text);
-                self.text.truncate(settled);
-            }
+        }
+        true
+    }
+
+    /// Counts the lines of stored output, and looks for secrets in its text.
+    fn transcribe(&mut self, bytes: &[u8]) {
+        keep_open_line(&mut self.text);
+        self.transcript.feed(bytes, &mut self.text);
+        if self.masks.has_unseen() {
+            let settled = self.text.len();
+            self.text.push_str(&self.transcript.held());
+            self.masks.note_stored(&self.text);
+            self.text.truncate(settled);
         }
     }
 
@@ -220,6 +254,9 @@ impl Capture {
 
     /// The newest place from which the text can be read without what came before.
     fn checkpoint(&self) -> Position {
+        if let Some(piped) = &self.piped {
+            return piped.checkpoint;
+        }
         match self.transcript.checkpoint() {
             Some(at) => Position { offset: self.base.offset + at.offset, line: self.base.line + at.line },
             None => self.base,
@@ -234,7 +271,6 @@ impl Capture {
 
 /// Keeps only the end of an unfinished line, in which a secret may have begun.
 fn keep_open_line(text: &mut String) {
-    const LONGEST_SECRET: usize = 4096;
     let line = memchr::memrchr(b'\n', text.as_bytes()).map_or(0, |at| at + 1);
     text.drain(..text.floor_char_boundary(line.max(text.len().saturating_sub(LONGEST_SECRET))));
 }

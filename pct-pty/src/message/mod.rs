@@ -1,9 +1,13 @@
 //! All that a client and a server say to each other: the messages of [`pct_core::wire`], whose types are released and
 //! cannot grow, and the later ones. A server of an earlier release refuses a later request as unsupported.
 
+mod pipes;
+
+pub(crate) use pipes::{Chunk, Payload, PipeRequest, PipeSettings};
+
 use pct_core::Error;
 use pct_core::command::CommandId;
-use pct_core::wire::{self, Request, Response, Submit, Viewing};
+use pct_core::wire::{self, Progress, Request, Response, Submit, Viewing};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
@@ -20,8 +24,18 @@ pub(crate) enum AnyRequest {
 pub(crate) enum LaterRequest {
     /// Accept a command that runs in a subshell. Answered as [`Request::Submit`] is.
     SubmitToSubshell(Submit),
+    /// Accept a command whose streams are pipes. Answered as [`Request::Submit`] is. Its output is kept for the
+    /// connection that has asked this.
+    SubmitWithPipes {
+        submit: Submit,
+        subshell: bool,
+        pipes: PipeSettings,
+    },
+    Pipes(PipeRequest),
     /// Answered by [`LaterResponse::Notes`]. A command that has ended has its notes in its record instead.
-    Notes { id: CommandId },
+    Notes {
+        id: CommandId,
+    },
 }
 
 /// What a server answers.
@@ -37,19 +51,83 @@ pub(crate) enum AnyResponse {
 pub(crate) enum LaterResponse {
     /// What has happened beside a running command so far.
     Notes(Vec<String>),
+    /// How far a command with pipes has got, and all of its output up to there that its caller has not had.
+    Piped { progress: Box<Progress>, chunks: Vec<Chunk> },
+    Fed {
+        /// Whether the command's input has taken the bytes.
+        #[serde(rename = "isOpen")]
+        is_open: bool,
+    },
 }
 
-impl AnyRequest {
-    pub(crate) fn decode(line: &[u8]) -> Result<Self, Error> {
+/// What goes over a connection: a line of JSON, and then the bytes of its payloads.
+pub(crate) trait Message: Serialize + Sized {
+    fn decode(line: &[u8]) -> Result<Self, Error>;
+    fn payloads(&self) -> Vec<&Payload>;
+    fn payloads_mut(&mut self) -> Vec<&mut Payload>;
+}
+
+impl Message for AnyRequest {
+    fn decode(line: &[u8]) -> Result<Self, Error> {
         decode_either(line, Self::First, Self::Later)
     }
 
+    fn payloads(&self) -> Vec<&Payload> {
+        match self {
+            Self::Later(LaterRequest::Pipes(PipeRequest::Feed { payload, .. })) => vec![payload],
+            _ => Vec::new(),
+        }
+    }
+
+    fn payloads_mut(&mut self) -> Vec<&mut Payload> {
+        match self {
+            Self::Later(LaterRequest::Pipes(PipeRequest::Feed { payload, .. })) => vec![payload],
+            _ => Vec::new(),
+        }
+    }
+}
+
+impl Message for AnyResponse {
+    fn decode(line: &[u8]) -> Result<Self, Error> {
+        decode_either(line, Self::First, Self::Later)
+    }
+
+    fn payloads(&self) -> Vec<&Payload> {
+        match self {
+            Self::Later(LaterResponse::Piped { chunks, .. }) => chunks.iter().map(|chunk| &chunk.payload).collect(),
+            _ => Vec::new(),
+        }
+    }
+
+    fn payloads_mut(&mut self) -> Vec<&mut Payload> {
+        match self {
+            Self::Later(LaterResponse::Piped { chunks, .. }) => {
+                chunks.iter_mut().map(|chunk| &mut chunk.payload).collect()
+            }
+            _ => Vec::new(),
+        }
+    }
+}
+
+impl AnyRequest {
     /// The command that it submits, if it does.
     pub(crate) fn submit(&self) -> Option<&Submit> {
         match self {
-            Self::First(Request::Submit(submit)) | Self::Later(LaterRequest::SubmitToSubshell(submit)) => Some(submit),
+            Self::First(Request::Submit(submit))
+            | Self::Later(LaterRequest::SubmitToSubshell(submit) | LaterRequest::SubmitWithPipes { submit, .. }) => {
+                Some(submit)
+            }
             _ => None,
         }
+    }
+
+    /// Whether it may be sent again when nobody knows if it has arrived.
+    pub(crate) fn is_repeatable(&self) -> bool {
+        let is_input = matches!(
+            self,
+            Self::First(Request::Input { .. }) | Self::Later(LaterRequest::Pipes(PipeRequest::Feed { .. }))
+        );
+        !is_input && self.submit().is_none()
     }
 
     /// Whether it changes the session, so that it must not happen once its caller has been told that it failed.
@@ -71,13 +149,7 @@ impl AnyRequest {
     /// `rm -r` that is under way. A reader that misses a file asks for the status.
     pub(crate) fn may_repair(&self) -> bool {
         let is_wait = matches!(self, Self::First(Request::Watch(_) | Request::Viewing(Viewing::Next { .. })));
-        !is_wait && !matches!(self, Self::Later(LaterRequest::Notes { .. }))
-    }
-}
-
-impl AnyResponse {
-    pub(crate) fn decode(line: &[u8]) -> Result<Self, Error> {
-        decode_either(line, Self::First, Self::Later)
+        !is_wait && !matches!(self, Self::Later(LaterRequest::Notes { .. } | LaterRequest::Pipes(_)))
     }
 }
 

@@ -1,0 +1,86 @@
+//! Piped bytes as they are shown on a terminal.
+
+use crate::vt::ascii::{BS, DEL, ESC};
+use crate::vt::utf8::C1_LEAD;
+use crate::vt::{Handler, Recovery, Token, Tokenizer};
+
+/// Makes piped bytes fit for a terminal: text, colours and redraws within a row stay, and nothing else does.
+///
+/// An archive or an image can thus neither change a terminal's modes nor ask it anything. Each line feed ends exactly
+/// one line and leaves no state behind, so lines can be counted, and reading can start, without this.
+///
+/// ```
+/// let mut shown = Vec::new();
+/// pct_core::streams::TerminalForm::new().feed(b"\x1b[31mred\x1b[2J\x07\n", &mut shown);
+/// assert_eq!(shown, b"\x1b[31mred\r\n");
+/// ```
+#[derive(Clone, Debug)]
+pub struct TerminalForm {
+    tokenizer: Tokenizer,
+    /// Whether the last byte that was given may begin a C1 control.
+    follows_c1_lead: bool,
+}
+
+impl Default for TerminalForm {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+impl TerminalForm {
+    /// One at the start of a line.
+    pub fn new() -> Self {
+        Self { tokenizer: Tokenizer::new(Recovery::Early), follows_c1_lead: false }
+    }
+
+    /// Appends what a terminal is to get for `bytes`. How the stream is split makes no difference.
+    pub fn feed(&mut self, bytes: &[u8], out: &mut Vec<u8>) {
+        let mut line_start = 0;
+        for line_feed in memchr::memchr_iter(b'\n', bytes) {
+            self.feed_within_line(&bytes[line_start..line_feed], out);
+            out.extend_from_slice(b"\r\n");
+            *self = Self::new();
+            line_start = line_feed + 1;
+        }
+        self.feed_within_line(&bytes[line_start..], out);
+    }
+
+    fn feed_within_line(&mut self, bytes: &[u8], out: &mut Vec<u8>) {
+        self.tokenizer.feed(bytes, &mut Filter { out, follows_c1_lead: &mut self.follows_c1_lead });
+    }
+}
+
+struct Filter<'a> {
+    out: &'a mut Vec<u8>,
+    follows_c1_lead: &'a mut bool,
+}
+
+impl Handler for Filter<'_> {
+    fn text(&mut self, bytes: &[u8], start: usize) -> usize {
+        const NO_BREAK_SPACE_END: u8 = 0xa0;
+        for (at, &byte) in bytes.iter().enumerate().skip(start) {
+            let kept = match byte {
+                ESC => return at,
+                b'\t' | b'\r' | BS => byte,
+                ..b' ' | DEL => continue,
+                // The first byte of the control may have been given already, so it is made a space instead.
+                0x80..NO_BREAK_SPACE_END if *self.follows_c1_lead => NO_BREAK_SPACE_END,
+                _ => byte,
+            };
+            *self.follows_c1_lead = kept == C1_LEAD;
+            self.out.push(kept);
+        }
+        bytes.len()
+    }
+
+    fn token(&mut self, token: Token<'_>, _end: usize) {
+        if let Token::Csi(csi) = token
+            && csi.private.is_none()
+            && csi.intermediates.is_empty()
+            && matches!(csi.final_byte, b'm' | b'K' | b'G')
+        {
+            *self.follows_c1_lead = false;
+            self.out.extend_from_slice(csi.raw);
+        }
+    }
+}
