@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use pct_pty::{Options, Places, Sessions};
 use serde_json::{Value, json};
 
-use crate::support::{Fixture, assert_fields, eventually, run_to_end, text};
+use crate::support::{Fixture, ProgramResult, assert_fields, eventually, run_to_end, text};
 
 /// Shell text that holds a command until [`Fixture::resume`] is called.
 pub const PAUSE: &str = "until [ -e ~/resume ]; do sleep 0.02; done";
@@ -88,6 +88,12 @@ impl Fixture {
         let done = run_to_end(self.program("bash").args(["-ec", script]), "");
         assert_eq!(done.status, 0, "{script}: {}", done.stderr);
         done.stdout
+    }
+
+    /// Runs a script outside pct in which `pct` is the one under test. A pipeline fails if any part of it does.
+    pub fn pipeline(&self, script: &str) -> ProgramResult {
+        let script = format!(r#"pct() {{ "$PCT" "$@"; }}; {script}"#);
+        run_to_end(self.program("bash").env("PCT", &self.binary).args(["-o", "pipefail", "-c", &script]), "")
     }
 
     /// Makes a git repository with one commit, relative to the project.

@@ -15,6 +15,7 @@ mod logs;
 mod manual;
 mod mcp;
 mod people;
+mod pipes;
 mod projects;
 mod shells;
 mod sshd;

@@ -1,6 +1,7 @@
 //! Tests of the way from a terminal's bytes to a caller's text.
 
 mod excerpt;
+mod piped;
 mod reader;
 mod recordings;
 mod redact;

@@ -4,9 +4,12 @@ mod asynchronous;
 mod blocking;
 mod events;
 mod footprint;
+mod pipes;
 mod reexports;
 mod requests;
 mod resizing;
+#[path = "../../../pct-core/tests/support/seeded.rs"]
+mod seeded;
 mod viewers;
 
 use std::ops::Deref;

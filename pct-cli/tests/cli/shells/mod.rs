@@ -4,6 +4,7 @@ mod behaviours;
 mod corpus;
 mod generated;
 mod nested;
+mod pipes;
 mod powershell;
 mod sabotage;
 mod scripts;
@@ -159,6 +160,20 @@ macro_rules! unix_table {
     };
 }
 
+/// Does the same for the behaviours of `run --pipe`.
+macro_rules! pipe_table {
+    ($($shell:tt)*) => {
+        test_table!($($shell)*;
+            pipes::the_streams_are_exact_and_apart
+            pipes::the_shell_is_shared_and_gets_its_terminal_back
+            pipes::exit_and_errors_end_only_the_command
+            pipes::a_reader_that_leaves_ends_the_script_and_not_the_shell
+            pipes::a_child_that_writes_late_lives_and_joins_no_stream
+            pipes::a_question_on_the_terminal_is_noticed
+        );
+    };
+}
+
 table!(bash, BASH);
 table!(bash_4, BASH_4, "needs bash 4.4");
 table!(zsh, ZSH, "needs zsh");
@@ -181,3 +196,13 @@ unix_table!(fish_jobs, FISH, "needs fish 3");
 unix_table!(fish_4_jobs, FISH_4, "needs fish 4");
 unix_table!(dash_jobs, DASH, "needs dash");
 unix_table!(busybox_jobs, BUSYBOX, "needs busybox");
+
+pipe_table!(bash_pipes, BASH);
+pipe_table!(bash_as_sh_pipes, BASH_AS_SH);
+pipe_table!(bash_4_pipes, BASH_4, "needs bash 4.4");
+pipe_table!(zsh_pipes, ZSH, "needs zsh");
+pipe_table!(fish_pipes, FISH, "needs fish 3");
+pipe_table!(fish_4_pipes, FISH_4, "needs fish 4");
+pipe_table!(dash_pipes, DASH, "needs dash");
+pipe_table!(busybox_pipes, BUSYBOX, "needs busybox");
+pipe_table!(bash_like_macos_pipes, TestShell { fallbacks: LIKE_MACOS, ..BASH });

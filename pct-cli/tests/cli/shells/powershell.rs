@@ -44,3 +44,11 @@ fn a_subshell_is_refused_before_anything_runs() {
     assert_refused("unsupported", fixture.run(&["--subshell"], "touch ran"));
     fixture.assert_output("ls", "", 0);
 }
+
+#[test]
+#[ignore = "needs PowerShell 7"]
+fn pipes_are_refused_before_anything_runs() {
+    let fixture = POWERSHELL.fixture();
+    crate::fixture::assert_refused("unsupported", fixture.run(&["--pipe"], "New-Item ran"));
+    assert_fields(fixture.assert_output("Test-Path ran", "False\n", 0), json!({ "id": 1 }));
+}

@@ -203,9 +203,11 @@ fn mcp_tools(server: &Fixture, client: &Fixture) {
 fn an_old_server_refuses_what_is_new_and_runs_none_of_it() {
     let (old, new) = old_and_new();
     start(&old);
-    let refused = new.run(&["--subshell"], "touch ran");
-    assert!(text(&refused["error"]["hint"]).contains("pct kill"), "{refused}");
-    assert!(assert_refused("unsupported", refused).contains("another version"));
+    for flag in ["--subshell", "--pipe"] {
+        let refused = new.run(&[flag], "touch ran");
+        assert!(text(&refused["error"]["hint"]).contains("pct kill"), "{refused}");
+        assert!(assert_refused("unsupported", refused).contains("another version"));
+    }
     assert_fields(new.assert_output("echo $x; ls", "kept\n", 0), json!({ "id": 2 }));
 }
 
