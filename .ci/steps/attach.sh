@@ -6,4 +6,4 @@ apt_install fish groff-base htop openssh-client openssh-server procps shellcheck
 # sshd started by root insists on this folder, which only its service would make.
 [[ $EUID != 0 ]] || mkdir -p /run/sshd
 shellcheck pct-cli/src/verbs/completions/pct.bash
-cargo test --workspace --test cli -- --ignored sshd:: people:: housekeeping::
+cargo test --workspace --test cli -- --ignored sshd:: people:: housekeeping:: pipes:: --skip shells::

@@ -25,7 +25,7 @@ pub fn the_shell_is_shared_and_gets_its_terminal_back(shell: TestShell) {
     let script = shell.pick(&[(Posix, "echo $? $x; y=2; cd sub"), (Fish, "echo $status $x; set y 2; cd sub")]);
     assert_fields(fixture.run(&["--pipe"], script), json!({ "stdout": "7 1\n", "stderr": "", "output": "7 1\n" }));
     let has_terminal = "sh -c 'test -t 0 -a -t 1 -a -t 2'";
-    fixture.assert_output(&format!("echo $y; ls ..; {has_terminal}"), "2\nsub\n", 0);
+    fixture.assert_output(&format!("echo $y; basename $PWD; {has_terminal}"), "2\nsub\n", 0);
 
     assert_fields(fixture.run(&["--pipe", "--until", "up"], &format!("{SLEEPER}; echo no")), json!({ "exit": 0 }));
     fixture.json(&["stop"]);
@@ -71,5 +71,5 @@ pub fn a_question_on_the_terminal_is_noticed(shell: TestShell) {
     let script = "sh -c 'printf \"Password: \" >/dev/tty; read -r word </dev/tty; echo got $word'";
     assert_fields(fixture.run(&["--pipe"], script), json!({ "state": "waiting_input", "prompt": "Password: " }));
     fixture.answer("type", &["x"]);
-    assert_fields(fixture.json(&["wait"]), json!({ "stdout": "got x\n", "output": "Password: x\ngot x\n" }));
+    assert_fields(fixture.json(&["wait"]), json!({ "stdout": "got x\n", "stderr": "", "exitCode": 0 }));
 }

@@ -263,7 +263,10 @@ fn read_output(
 
 /// All that the pipe holds at this moment, or none if it has ended.
 fn read_unread(end: &PipeEnd) -> Option<Vec<u8>> {
-    // Only a read tells an empty pipe from one that has ended.
-    let mut bytes = Vec::with_capacity(end.unread().max(1));
-    end.read(&mut bytes).then_some(bytes)
+    // Only a read tells an empty pipe from one that has ended. It has room for a write that comes just before it.
+    const ATOMIC_WRITE: usize = 4096;
+    let mut bytes = Vec::with_capacity(end.unread().max(ATOMIC_WRITE));
+    let is_open = end.read(&mut bytes);
+    bytes.shrink_to_fit();
+    is_open.then_some(bytes)
 }
