@@ -1,13 +1,26 @@
-//! Links `pct` at a fixed address on Linux.
+//! Packs the relocations of `pct` where the system can load that.
 //!
-//! Relocating the tables of regex, MCP and HTTP code would slow every call, and nearly double an idle server's
-//! memory. Libraries, heap and stack still get random addresses. Setting `PCT_PIE` leaves the linker's default.
+//! Each call of pct is a new process, which reads all of them. Packed, they take a few pages and not a hundred.
+
+use std::process::Command;
+
+/// The first glibc that understands `DT_RELR`.
+const FIRST_GLIBC: (u32, u32) = (2, 36);
 
 fn main() {
-    println!("cargo::rerun-if-env-changed=PCT_PIE");
+    println!("cargo::rerun-if-changed=build.rs");
     let setting = |name| std::env::var(name).unwrap_or_default();
-    let is_static = setting("CARGO_CFG_TARGET_FEATURE").contains("crt-static");
-    if setting("TARGET").ends_with("-linux-gnu") && !is_static && setting("PCT_PIE").is_empty() {
-        println!("cargo::rustc-link-arg-bins=-no-pie");
+    let is_for_this_machine = setting("TARGET") == setting("HOST");
+    if is_for_this_machine && glibc_version().is_some_and(|version| version >= FIRST_GLIBC) {
+        println!("cargo::rustc-link-arg-bins=-Wl,-z,pack-relative-relocs");
     }
+}
+
+fn glibc_version() -> Option<(u32, u32)> {
+    let answer = Command::new("getconf").arg("GNU_LIBC_VERSION").output().ok()?;
+    let answer = String::from_utf8_lossy(&answer.stdout);
+    let mut numbers = answer.trim().strip_prefix("glibc ")?.split('.');
+    let major = numbers.next()?.parse().ok()?;
+    let minor = numbers.next()?.parse().ok()?;
+    Some((major, minor))
 }
