@@ -29,7 +29,7 @@ pub fn draw(caption: &str, panels: &[Panel]) -> String {
     let panel_height = (most_bars + 2) * ROW_HEIGHT;
     let width = COLUMNS * PANEL_WIDTH + MARGIN;
     let height = HEADER_HEIGHT + panels.len().div_ceil(COLUMNS) * panel_height - ROW_HEIGHT / 2;
-    let title = "Terminal output captured, in MB/s (more is better)";
+    let title = "Output captured, in MB/s (more is better)";
     let caption = caption.replace('&', "&amp;").replace('<', "&lt;");
     let mut svg = format!(
         r##"<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{height}" viewBox="0 0 {width} {height}"

@@ -74,7 +74,7 @@ impl ScreenClient<'_> {
 
 impl Contender for GnuScreen<'_> {
     fn name(&self) -> &str {
-        "GNU screen"
+        super::GNU_SCREEN
     }
 
     fn server(&self) -> MeasuredProcess {

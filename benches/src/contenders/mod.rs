@@ -8,11 +8,13 @@ mod pairmux;
 mod pct;
 mod raw_log;
 mod shell_use;
+mod tee;
 mod tmux;
 
 pub use limit::read_and_discard;
 pub use mcp::McpServer;
 pub use pct::Pct;
+pub use tee::through_tee;
 
 use std::time::Duration;
 
@@ -21,6 +23,8 @@ use anyhow::Result;
 use crate::fixture::{Fixture, find_in_path};
 use crate::sys::MeasuredProcess;
 
+/// The name of GNU screen in a report.
+pub const GNU_SCREEN: &str = "GNU screen";
 /// The program, and also the start of the name of each version of it in a report.
 pub const TMUX: &str = "tmux";
 

@@ -40,13 +40,17 @@ pub fn measure(fixture: &Fixture, scale: &Scale, report: &mut BenchReport) -> Re
     let bytes = large.len() * repeats;
     let mut aged = FilledSession::new(Pct::start(fixture)?, &large, repeats);
     let script = format!("for _ in {{1..{repeats}}}; do {}; done", fixture.cat_command(&large)?);
-    let flood_time = flood(&aged.pct, &script, bytes)?;
+    let flood_time = flood(&aged.pct, &["run", &script], bytes)?;
+    let piped = Pct::start(fixture)?;
+    flood(&piped, &["run", "--pipe", &script], bytes)?;
+    let piped_peak = piped.server().peak_mb();
+    drop(piped);
     let client = aged.pct.client()?;
     for _ in 0..scale.aged_commands {
         library_round_trip(&client)?;
     }
 
-    for _ in 0..scale.rounds {
+    for _ in 0..scale.turns() {
         scale.repeat(|| fresh.time_calls())?;
         scale.repeat(|| aged.time_calls())?;
     }
@@ -70,14 +74,15 @@ pub fn measure(fixture: &Fixture, scale: &Scale, report: &mut BenchReport) -> Re
     let after = format!("After {megabytes} MB (at {speed} MB/s) and {} commands", scale.aged_commands);
     report.table("A session with a past", &["", "Fresh", &after], &rows);
     report.goal(&format!("Peak server memory over {megabytes} MB"), Goal::AtMost(16.0), " MB", aged_peak);
+    report.goal("The same through pipes", Goal::AtMost(16.0), " MB", piped_peak);
     let worst = slowdowns.into_iter().reduce(f64::max);
     report.goal("Worst call's time in that session, against a fresh one", Goal::AtMost(2.0), "x", worst);
     Ok(())
 }
 
-/// Runs a script that prints this many bytes, and returns how long it took to read them.
-fn flood(pct: &Pct<'_>, script: &str, bytes: usize) -> Result<Duration> {
-    let mut caller = pct.command(&["run", script]).stdout(Stdio::piped()).spawn()?;
+/// Makes a call that prints this many bytes, and returns how long it took to read them.
+fn flood(pct: &Pct<'_>, arguments: &[&str], bytes: usize) -> Result<Duration> {
+    let mut caller = pct.command(arguments).stdout(Stdio::piped()).spawn()?;
     let mut output = caller.stdout.take().context("no standard output")?;
     let (time, delivered) = timed(|| Ok(std::io::copy(&mut output, &mut std::io::sink())?))?;
     ensure!(caller.wait()?.success() && delivered == bytes as u64, "pct gave {delivered} of {bytes} bytes");

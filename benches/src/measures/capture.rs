@@ -6,7 +6,7 @@ use anyhow::{Result, ensure};
 
 use super::{Scale, growth, ratio};
 use crate::chart::{self, Bar, Panel};
-use crate::contenders::{self, Contender, Pct, TMUX, read_and_discard};
+use crate::contenders::{self, Capture, Contender, Pct, TMUX, read_and_discard, through_tee};
 use crate::fixture::Fixture;
 use crate::report::{BenchReport, Goal, number_cell};
 use crate::samples::{Samples, geometric_mean, megabytes_per_second};
@@ -15,6 +15,8 @@ use crate::workload::{Workload, WorkloadOutput};
 
 /// The limit and pct finish several times sooner than a peer, so their times are noisier and they get more turns.
 const TURNS_PER_ROUND: usize = 3;
+/// Pipes finish sooner still.
+const PIPE_TURNS_PER_ROUND: usize = 6;
 
 /// The readings of one contender.
 struct CaptureRow {
@@ -40,6 +42,8 @@ struct CaptureResults {
     limit: CaptureRow,
     pct: CaptureRow,
     unredacted: CaptureRow,
+    piped: CaptureRow,
+    tee: CaptureRow,
     baseline: Option<CaptureRow>,
     peers: Vec<CaptureRow>,
 }
@@ -52,6 +56,8 @@ pub fn measure(fixture: &Fixture, scale: &Scale, report: &mut BenchReport) -> Re
         limit: CaptureRow::new("PTY limit"),
         pct: CaptureRow::new(pct.name()),
         unredacted: CaptureRow::new("pct --no-redact"),
+        piped: CaptureRow::new("pct --pipe"),
+        tee: CaptureRow::new("cat and tee"),
         baseline: baseline.as_ref().map(|baseline| CaptureRow::new(baseline.name())),
         peers: peers.iter().map(|peer| CaptureRow::new(peer.name())).collect(),
     };
@@ -75,6 +81,10 @@ pub fn measure(fixture: &Fixture, scale: &Scale, report: &mut BenchReport) -> Re
                 }
                 results.unredacted.record_pct(&pct, &["--no-redact"], &file)?;
             }
+            for _ in 0..PIPE_TURNS_PER_ROUND {
+                results.piped.record_piped(&pct, &file)?;
+                results.tee.record_tee(fixture, &file)?;
+            }
             for (row, peer) in results.peers.iter_mut().zip(&mut peers) {
                 row.record(&file, Some(peer.server()), || {
                     let capture = peer.capture(&file.command)?;
@@ -88,6 +98,15 @@ pub fn measure(fixture: &Fixture, scale: &Scale, report: &mut BenchReport) -> Re
     results.add_baseline(report);
     report.chart = Some(results.chart());
     Ok(())
+}
+
+impl WorkloadFile {
+    /// The time of a capture through pipes.
+    fn check_exact(&self, capture: Capture) -> Result<Option<Duration>> {
+        let workload = Workload::ALL[self.index].name();
+        ensure!(capture.bytes == self.output.printed.as_bytes(), "a pipe gave other bytes for {workload}");
+        Ok(Some(capture.time))
+    }
 }
 
 impl CaptureRow {
@@ -104,6 +123,17 @@ impl CaptureRow {
             ensure!(capture.bytes == file.output.text.as_bytes(), "{} gave other text for {workload}", pct.name());
             Ok(Some(capture.time))
         })
+    }
+
+    /// Measures `pct run --pipe`, which has to give exactly what was printed.
+    fn record_piped(&mut self, pct: &Pct<'_>, file: &WorkloadFile) -> Result<()> {
+        self.record(file, Some(pct.server()), || {
+            file.check_exact(pct.capture_with(&["run", "--pipe", &file.command])?)
+        })
+    }
+
+    fn record_tee(&mut self, fixture: &Fixture, file: &WorkloadFile) -> Result<()> {
+        self.record(file, None, || file.check_exact(through_tee(fixture, &file.command)?))
     }
 
     /// Measures one capture, which returns its time if it was complete.
@@ -143,6 +173,17 @@ impl CaptureRow {
         Some(geometric_mean(medians?.into_iter()))
     }
 
+    /// The least that this is ahead of any of `others` in any workload, as a ratio of medians.
+    fn smallest_lead<'a>(&self, others: impl IntoIterator<Item = &'a Self>) -> Option<f64> {
+        let mut leads = Vec::new();
+        for other in others {
+            for index in 0..Workload::ALL.len() {
+                leads.extend(ratio(self.median(index), other.median(index)));
+            }
+        }
+        leads.into_iter().reduce(f64::min)
+    }
+
     fn server_ms_per_megabyte(&self) -> Option<f64> {
         Some(self.server_ms? / self.megabytes)
     }
@@ -168,9 +209,9 @@ impl CaptureRow {
 }
 
 impl CaptureResults {
-    /// Every row but the limit's.
+    /// Every row that has a server.
     fn programs(&self) -> impl Iterator<Item = &CaptureRow> {
-        [&self.pct, &self.unredacted].into_iter().chain(&self.baseline).chain(&self.peers)
+        [&self.piped, &self.pct, &self.unredacted].into_iter().chain(&self.baseline).chain(&self.peers)
     }
 
     fn tmux_rows(&self) -> impl Iterator<Item = &CaptureRow> {
@@ -180,7 +221,7 @@ impl CaptureResults {
     fn add_tables(&self, scale: &Scale, report: &mut BenchReport) {
         let title = format!("Capture of {} MB, in MB/s", scale.workload_bytes as f64 / 1e6);
         let head = [&["", "Mean of the first four"][..], &Workload::ALL.map(Workload::name)].concat();
-        let mut rows = vec![self.limit.speed_cells()];
+        let mut rows = vec![self.limit.speed_cells(), self.tee.speed_cells()];
         rows.extend(self.programs().map(CaptureRow::speed_cells));
         report.table(&title, &head, &rows);
 
@@ -190,20 +231,25 @@ impl CaptureResults {
     }
 
     fn add_goals(&self, report: &mut BenchReport) {
-        let headline = self.pct.headline();
-        let percent_of_limit = ratio(headline, self.limit.headline()).map(|share| share * 100.0);
-        report.goal("Capture, of the PTY limit", Goal::AtLeast(90.0), "%", percent_of_limit);
+        let over_tee = self.piped.smallest_lead([&self.tee]);
+        report.goal("`--pipe` against `cat` and `tee`, in the worst workload", Goal::AtLeast(1.0), "x", over_tee);
+        let over_tmux = self.piped.smallest_lead(self.tmux_rows());
+        report.goal("`--pipe` against tmux, in the worst workload", Goal::AtLeast(10.0), "x", over_tmux);
 
+        for (index, workload) in Workload::ALL.into_iter().enumerate() {
+            let percent = ratio(self.pct.median(index), self.limit.median(index)).map(|share| share * 100.0);
+            report.goal(
+                &format!("Capture of {}, of the PTY limit", workload.name()),
+                Goal::AtLeast(90.0),
+                "%",
+                percent,
+            );
+        }
+
+        let headline = self.pct.headline();
         let fastest_tmux = self.tmux_rows().filter_map(CaptureRow::headline).reduce(f64::max);
         report.goal("Capture, against tmux", Goal::AtLeast(4.0), "x", ratio(headline, fastest_tmux));
-
-        let mut leads = Vec::new();
-        for peer in &self.peers {
-            for index in 0..Workload::ALL.len() {
-                leads.extend(ratio(self.pct.median(index), peer.median(index)));
-            }
-        }
-        let smallest_lead = leads.into_iter().reduce(f64::min);
+        let smallest_lead = self.pct.smallest_lead(&self.peers);
         report.goal("Smallest lead over a peer in any workload", Goal::AtLeast(1.0), "x", smallest_lead);
 
         let cheapest_tmux = self.tmux_rows().filter_map(CaptureRow::server_ms_per_megabyte).reduce(f64::min);
@@ -230,7 +276,7 @@ impl CaptureResults {
         const LIGHT_GREY: &str = "#d1d9e0";
         const BLUE: &str = "#2f81f7";
         const GREY: &str = "#8c959f";
-        let mut rows = vec![(&self.limit, LIGHT_GREY), (&self.pct, BLUE)];
+        let mut rows = vec![(&self.tee, LIGHT_GREY), (&self.piped, BLUE), (&self.limit, LIGHT_GREY), (&self.pct, BLUE)];
         rows.extend(self.peers.iter().map(|row| (row, GREY)));
 
         let mut panels = Vec::new();

@@ -42,12 +42,15 @@ pub fn measure(fixture: &Fixture, scale: &Scale, report: &mut BenchReport) -> Re
 /// Times `pct list`, which has to show this many sessions.
 fn time_list(fixture: &Fixture, scale: &Scale, count: usize) -> Result<Samples> {
     let mut times = Samples::default();
-    scale.repeat(|| {
+    let mut list_once = || {
         let (time, list) = timed(|| run(fixture.pct_command(&fixture.pct).args(["list", "--json"])))?;
         ensure!(serde_json::from_str::<Vec<Value>>(&list)?.len() == count, "`list` does not show {count}");
         times.push_milliseconds(time);
         Ok(())
-    })?;
+    };
+    for _ in 0..scale.turns() {
+        scale.repeat(&mut list_once)?;
+    }
     Ok(times)
 }
 

@@ -39,6 +39,7 @@ pub fn measure(fixture: &Fixture, scale: &Scale, report: &mut BenchReport) -> Re
     let flood = fixture.cat_command(&Workload::Log.generate(scale.workload_bytes).printed)?;
     let mut sessions = vec![(Pct::start(fixture)?, Pct::start(fixture)?)];
     sessions.extend(Pct::start_baseline(fixture)?.zip(Pct::start_baseline(fixture)?));
+    let piped = Pct::start(fixture)?;
     let peers = contenders::peers(fixture)?;
 
     let mut servers = Vec::new();
@@ -47,6 +48,8 @@ pub fn measure(fixture: &Fixture, scale: &Scale, report: &mut BenchReport) -> Re
         servers.push(IdleServer::new(fresh, ""));
         servers.push(IdleServer::new(flooded, ", after a flood"));
     }
+    piped.capture_with(&["run", "--pipe", &flood])?;
+    servers.insert(2, IdleServer::new(&piped, ", after a flood through pipes"));
     let pct_count = servers.len();
     servers.extend(peers.iter().map(|peer| IdleServer::new(peer.as_ref(), "")));
     count_wake_ups(&mut servers, scale.idle);
@@ -55,8 +58,11 @@ pub fn measure(fixture: &Fixture, scale: &Scale, report: &mut BenchReport) -> Re
     let rows: Vec<_> = servers.iter().map(IdleServer::cells).collect();
     report.table("An idle server", &head, &rows);
 
-    let (own, baseline) = servers[..pct_count].split_at(2);
-    report.goal("Idle server's private memory", Goal::AtMost(1.0), " MB", own[0].process.private_mb());
+    let (own, baseline) = servers[..pct_count].split_at(3);
+    for server in own {
+        let what = format!("Private memory of an idle {}", server.name);
+        report.goal(&what, Goal::AtMost(1.0), " MB", server.process.private_mb());
+    }
     report.goal("Idle server's wake-ups", Goal::AtMost(0.0), "", own.iter().map(|server| server.wake_ups).sum());
     for (own, baseline) in own.iter().zip(baseline) {
         let what = format!("Idle {}, private MB", own.name);

@@ -19,7 +19,7 @@ use crate::report::BenchReport;
 
 #[derive(Clone, Copy, Debug, clap::ValueEnum)]
 pub enum Measure {
-    /// `pct run 'cat FILE' > out`, the limit of the terminal, and the peers
+    /// `pct run 'cat FILE' > out` with and without `--pipe`, the limit of the terminal, `tee`, and the peers
     Capture,
     /// Each stage in memory, beside vt100
     Stages,
@@ -41,7 +41,7 @@ pub enum Measure {
 pub struct Scale {
     pub workload_bytes: usize,
     pub rounds: usize,
-    /// How long each contender repeats a short call in one round.
+    /// How long each contender repeats a short call in one turn.
     pub turn: Duration,
     pub idle: Duration,
     pub aged_bytes: usize,
@@ -54,7 +54,7 @@ impl Scale {
     pub const FULL: Self = Self {
         workload_bytes: 16_000_000,
         rounds: 5,
-        turn: Duration::from_millis(400),
+        turn: Duration::from_millis(80),
         idle: Duration::from_secs(10),
         aged_bytes: 1_000_000_000,
         aged_commands: 10_000,
@@ -64,13 +64,19 @@ impl Scale {
     pub const QUICK: Self = Self {
         workload_bytes: 200_000,
         rounds: 1,
-        turn: Duration::from_millis(50),
+        turn: Duration::from_millis(10),
         idle: Duration::from_millis(300),
         aged_bytes: 2_000_000,
         aged_commands: 50,
         sessions: 8,
         soak_commands: 200,
     };
+
+    /// How many turns a short call gets. A machine's speed changes within seconds, so only many short turns give ratios
+    /// that repeat.
+    fn turns(&self) -> usize {
+        self.rounds * 8
+    }
 
     /// Repeats `call` for one turn, and at least once.
     fn repeat(&self, mut call: impl FnMut() -> Result<()>) -> Result<()> {

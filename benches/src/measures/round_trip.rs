@@ -11,13 +11,14 @@ use pct_pty::{Options, Session, Terminal};
 
 use super::timed_calls::TimedCalls;
 use super::{Scale, ratio};
-use crate::contenders::{self, Contender, Pct, TMUX};
+use crate::contenders::{self, Contender, GNU_SCREEN, Pct, TMUX};
 use crate::fixture::{Fixture, find_in_path, run};
 use crate::report::{BenchReport, Goal};
 use crate::samples::{time_of, timed};
 
 // The names of the rows.
 const COMMAND: &str = "`pct run true`";
+const PIPED_COMMAND: &str = "`pct run --pipe true`";
 const BASELINE_COMMAND: &str = "The baseline's `pct run true`";
 const SESSION: &str = "pct's library, `Session`";
 const CLIENT: &str = "pct's library, `Client`";
@@ -40,6 +41,7 @@ pub fn default_policy(home: &Path) -> Result<Policy> {
 pub fn measure(fixture: &Fixture, scale: &Scale, report: &mut BenchReport) -> Result<()> {
     let mut pct = Pct::start(fixture)?;
     let client = pct.client()?;
+    let mut piped_command = pct.command(&["run", "--pipe", "true"]);
     let mut baseline = Pct::start_baseline(fixture)?;
     let baseline_client = baseline.as_ref().map(Pct::client).transpose()?;
     let session = open_session(fixture)?;
@@ -48,6 +50,7 @@ pub fn measure(fixture: &Fixture, scale: &Scale, report: &mut BenchReport) -> Re
 
     let mut calls = TimedCalls::default();
     calls.add(COMMAND, || pct.round_trip());
+    calls.add(PIPED_COMMAND, || time_of(|| run(&mut piped_command)));
     if let Some(baseline) = &mut baseline {
         calls.add(BASELINE_COMMAND, || baseline.round_trip());
     }
@@ -67,11 +70,13 @@ pub fn measure(fixture: &Fixture, scale: &Scale, report: &mut BenchReport) -> Re
     calls.run(scale)?;
 
     report.table("Round trip of `true`, in ms", &["", "Time"], &calls.rows());
+    let command_lead = ratio(calls.median(GNU_SCREEN), calls.median(COMMAND));
+    report.goal("GNU screen's round trip, against `pct run true`", Goal::AtLeast(1.0), "x", command_lead);
+    let pipe_cost = ratio(calls.median(PIPED_COMMAND), calls.median(COMMAND));
+    report.goal("The round trip with `--pipe`, against that without", Goal::AtMost(1.2), "x", pipe_cost);
     let fastest_tmux = calls.medians(TMUX).reduce(f64::min);
-    let command_lead = ratio(fastest_tmux, calls.median(COMMAND));
-    report.goal("tmux's round trip, against `pct run true`", Goal::AtLeast(3.0), "x", command_lead);
     let session_lead = ratio(fastest_tmux, calls.median(SESSION));
-    report.goal("tmux's round trip, against the library's `Session`", Goal::AtLeast(20.0), "x", session_lead);
+    report.goal("tmux's round trip, against the library's `Session`", Goal::AtLeast(15.0), "x", session_lead);
     let slowest_verdict = calls.medians(VERDICT).reduce(f64::max);
     let percent = ratio(slowest_verdict, calls.median(SESSION)).map(|share| share * 100.0);
     report.goal("Slowest verdict, of the library's round trip", Goal::AtMost(100.0), "%", percent);

@@ -22,9 +22,9 @@ impl<'a> TimedCalls<'a> {
         self.0.push(TimedCall { name: name.into(), call: Box::new(call), milliseconds: Samples::default() });
     }
 
-    /// Gives each call one turn in each round.
+    /// Gives each call its turns, one after the other.
     pub fn run(&mut self, scale: &Scale) -> Result<()> {
-        for _ in 0..scale.rounds {
+        for _ in 0..scale.turns() {
             for timed in &mut self.0 {
                 scale.repeat(|| {
                     timed.milliseconds.push_milliseconds((timed.call)()?);
