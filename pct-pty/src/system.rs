@@ -13,6 +13,11 @@ pub fn find_program(program: impl AsRef<Path>) -> Option<PathBuf> {
     sys::find_program(program.as_ref(), std::env::var_os("PATH").as_deref())
 }
 
+/// Whether this process's standard input is `/dev/null`.
+pub fn is_stdin_null() -> bool {
+    sys::is_stdin_null()
+}
+
 /// Starts a process that outlives this one and its terminal, gives it `input`, and returns its standard output.
 pub fn spawn_detached(program: &Path, argument: &str, input: &[u8]) -> io::Result<impl Read + Send + use<>> {
     let mut command = Command::new(program);

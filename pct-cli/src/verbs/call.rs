@@ -69,18 +69,22 @@ fn parse_frequent_call(arguments: &[OsString]) -> Option<Cli> {
     }
 }
 
-/// A `run` with no option but its session needs no parser.
+/// A `run` with no options but its session and `--pipe` needs no parser.
 fn parse_bare_run(words: &[OsString]) -> Option<Cli> {
+    let (command, mut options) = words.split_last()?;
     let mut flags = GlobalFlags::default();
-    let command = match words {
-        [command] => command,
-        [flag, name, command] if flag == "-s" => {
-            flags.session = Some(as_value(name)?.parse().ok()?);
-            command
-        }
+    if let [flag, name, rest @ ..] = options
+        && flag == "-s"
+    {
+        flags.session = Some(as_value(name)?.parse().ok()?);
+        options = rest;
+    }
+    let has_pipes = match options {
+        [] => false,
+        [flag] if flag == "--pipe" => true,
         _ => return None,
     };
-    Some(Cli { verb: Verb::Run(run::Args::bare(as_value(command)?)), flags })
+    Some(Cli { verb: Verb::Run(run::Args::bare(as_value(command)?, has_pipes)), flags })
 }
 
 /// The word, if clap could not take it for an option.
@@ -187,7 +191,10 @@ mod tests {
 
     #[test]
     fn the_short_way_parses_a_run_as_the_whole_tree_does() {
-        let calls: [&[&str]; 12] = [
+        let calls: [&[&str]; 15] = [
+            &["-s", "api", "run", "--pipe", "true"],
+            &["run", "--pipe", "true"],
+            &["run", "echo", "--pipe"],
             &["-s", "api", "run", "true"],
             &["run", "-s", "my api", "true"],
             &["-s", "run", "run", "--json", "ls", "-s", "x"],

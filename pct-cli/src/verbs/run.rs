@@ -68,9 +68,9 @@ struct DryRunJson<'a> {
 }
 
 impl Args {
-    /// `pct run COMMAND`, with no options.
-    pub fn bare(command: &str) -> Self {
-        Self { command: CommandArg::script(command), ..Self::default() }
+    /// `pct run COMMAND`, with no option but perhaps `--pipe`.
+    pub fn bare(command: &str, has_pipes: bool) -> Self {
+        Self { command: CommandArg::script(command), pipe: PipeFlags::bare(has_pipes), ..Self::default() }
     }
 
     /// What `--host` has to know if the command's streams are pipes.

@@ -147,7 +147,7 @@ struct TerminalReader<'a> {
 
 impl<'a> TerminalReader<'a> {
     fn new(pty: &'a Pty) -> Self {
-        Self { pty, batch: vec![0; BATCH], burst: 0, is_urgent: false, has_used_wake_up: false }
+        Self { pty, batch: Vec::new(), burst: 0, is_urgent: false, has_used_wake_up: false }
     }
 
     fn wait(&mut self, interest: &Interest) -> io::Result<()> {
@@ -170,6 +170,9 @@ impl<'a> TerminalReader<'a> {
         let deadline = Instant::now() + LINGER;
         let mut length = 0;
         while BATCH - length >= READ {
+            if self.batch.len() < length + READ {
+                self.batch.resize(length + READ, 0);
+            }
             let read = self.pty.read(&mut self.batch[length..]);
             length += read;
             if read > 0 {
@@ -195,6 +198,8 @@ impl<'a> TerminalReader<'a> {
 
     fn end_flood(&mut self) {
         self.burst = 0;
+        self.batch.truncate(FLOOD);
+        self.batch.shrink_to(FLOOD);
     }
 }
 

@@ -1,17 +1,19 @@
 //! The background process that holds one session.
 
+mod acceptors;
 mod log;
 
 use std::io::{self, Write};
 use std::process::ExitCode;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
 use pct_core::wire::{self, Request, Response, Viewing};
 use pct_core::{Error, ErrorCode, limits};
 
+use self::acceptors::Acceptors;
 use crate::engine::{Engine, Hosting};
 use crate::message::{AnyRequest, AnyResponse, LaterRequest, PipeRequest};
 use crate::places::storage_error;
@@ -19,8 +21,8 @@ use crate::store::Folder;
 use crate::sys::{self, LocalListener};
 use crate::transport::{Connection, LaunchRequest, ReceiveError};
 
-/// How long to wait after a connection could not be accepted.
-const ACCEPT_RETRY: Duration = Duration::from_millis(50);
+/// A caller that stays no longer than this has not made the server need much memory.
+const BRIEF_CALL: Duration = Duration::from_millis(20);
 
 /// Serves a session if this process was started for that, and then returns the code to exit with.
 ///
@@ -112,23 +114,7 @@ impl Server {
         });
         *slot = Some(Arc::clone(&listener));
         let server = Arc::clone(self);
-        std::thread::Builder::new().name("pct-accept".into()).spawn(move || server.accept(&listener, endpoint))?;
-        Ok(())
-    }
-
-    fn accept(self: Arc<Self>, listener: &LocalListener, endpoint: Endpoint) {
-        loop {
-            match listener.accept() {
-                Ok(stream) => self.admit(Connection::new(stream), endpoint),
-                // The listener was closed.
-                Err(cause) if cause.kind() == io::ErrorKind::InvalidInput => return,
-                Err(cause) => {
-                    // Most likely the process is out of descriptors, and some will be freed.
-                    tracing::warn!("cannot accept a connection: {cause}");
-                    std::thread::sleep(ACCEPT_RETRY);
-                }
-            }
-        }
+        Acceptors::start(listener, move |stream| server.admit(Connection::new(stream), endpoint))
     }
 
     fn admit(self: &Arc<Self>, mut connection: Connection, endpoint: Endpoint) {
@@ -139,7 +125,7 @@ impl Server {
         {
             tracing::warn!("cannot listen on the socket file again: {cause}");
         }
-        if self.connections.load(Ordering::Relaxed) >= limits::CONNECTIONS {
+        let Some(_slot) = ConnectionSlot::take(&self.connections) else {
             let message = format!("the session already has {} callers", limits::CONNECTIONS);
             tracing::warn!("{message}");
             let refusal = Response::Refused(Error::new(ErrorCode::Busy, message, "try again later"));
@@ -147,11 +133,11 @@ impl Server {
                 tracing::debug!("a refused caller has gone: {cause}");
             }
             return;
-        }
-        let slot = ConnectionSlot::take(self);
-        let thread = std::thread::Builder::new().name("pct-caller".into());
-        if let Err(cause) = thread.spawn(move || slot.0.serve(connection)) {
-            tracing::warn!("cannot start a thread for a caller: {cause}");
+        };
+        let began = Instant::now();
+        self.serve(connection);
+        if began.elapsed() > BRIEF_CALL {
+            sys::return_free_memory();
         }
     }
 
@@ -197,17 +183,19 @@ fn farewell(request: &AnyRequest, response: &AnyResponse) -> Option<AnyRequest> 
 }
 
 /// Counts a connection for as long as it lives.
-struct ConnectionSlot(Arc<Server>);
+struct ConnectionSlot<'a>(&'a AtomicUsize);
 
-impl ConnectionSlot {
-    fn take(server: &Arc<Server>) -> Self {
-        server.connections.fetch_add(1, Ordering::Relaxed);
-        Self(Arc::clone(server))
+impl<'a> ConnectionSlot<'a> {
+    /// None if there are too many.
+    fn take(connections: &'a AtomicUsize) -> Option<Self> {
+        let with_one_more = |count| (count < limits::CONNECTIONS).then_some(count + 1);
+        connections.fetch_update(Ordering::Relaxed, Ordering::Relaxed, with_one_more).ok()?;
+        Some(Self(connections))
     }
 }
 
-impl Drop for ConnectionSlot {
+impl Drop for ConnectionSlot<'_> {
     fn drop(&mut self) {
-        self.0.connections.fetch_sub(1, Ordering::Relaxed);
+        self.0.fetch_sub(1, Ordering::Relaxed);
     }
 }

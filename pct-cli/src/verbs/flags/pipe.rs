@@ -2,7 +2,7 @@
 
 use std::io::{self, IsTerminal};
 
-use pct_pty::Pipes;
+use pct_pty::{Pipes, system};
 
 use super::CommandArg;
 
@@ -20,8 +20,13 @@ pub struct PipeFlags {
 }
 
 impl PipeFlags {
+    /// `--pipe` or nothing.
+    pub fn bare(pipe: bool) -> Self {
+        Self { pipe, ..Self::default() }
+    }
+
     pub fn pipes(&self, command: &CommandArg) -> Pipes {
-        let has_input = !command.is_from_stdin() && !io::stdin().is_terminal();
+        let has_input = !command.is_from_stdin() && !io::stdin().is_terminal() && !system::is_stdin_null();
         Pipes::new().stdin(has_input).redact(self.redact).stop_with_caller(self.stop_with_caller)
     }
 }

@@ -24,6 +24,7 @@ pub fn the_shell_is_shared_and_gets_its_terminal_back(shell: TestShell) {
     fixture.run(&[], shell.pick(&[(Posix, "x=1; mkdir sub; (exit 7)"), (Fish, "set x 1; mkdir sub; sh -c 'exit 7'")]));
     let script = shell.pick(&[(Posix, "echo $? $x; y=2; cd sub"), (Fish, "echo $status $x; set y 2; cd sub")]);
     assert_fields(fixture.run(&["--pipe"], script), json!({ "stdout": "7 1\n", "stderr": "", "output": "7 1\n" }));
+    assert_fields(fixture.run(&["--pipe"], "sh -c 'test -c /dev/stdin && cat'"), json!({ "exitCode": 0 }));
     let has_terminal = "sh -c 'test -t 0 -a -t 1 -a -t 2'";
     fixture.assert_output(&format!("echo $y; basename $PWD; {has_terminal}"), "2\nsub\n", 0);
 

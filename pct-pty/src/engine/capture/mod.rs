@@ -93,6 +93,7 @@ impl Capture {
         let end = Position { offset, line: self.line_feeds() };
         let undo = self.screen.tidy();
         self.push_without_replies(&undo);
+        self.text.shrink_to(LONGEST_SECRET);
         end
     }
 

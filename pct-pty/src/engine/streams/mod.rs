@@ -1,6 +1,6 @@
 //! The streams of the commands that run with pipes.
 //!
-//! Each such command gets three new named pipes. The pump reads two of them into the journal, and into an [`Outbox`]
+//! Each such command gets new named pipes. The pump reads those for its output into the journal, and into an [`Outbox`]
 //! from which the caller fetches. While that is full the pipes are not read, so the command waits for its reader as it
 //! would in a pipeline.
 
@@ -19,9 +19,9 @@ use pct_core::{Error, ErrorCode, Size, limits};
 use self::input::InputPipe;
 use self::outbox::Outbox;
 use super::capture::Capture;
-use crate::message::{Chunk, PipeSettings};
+use crate::message::PipeSettings;
 use crate::places::storage_error;
-use crate::sys::{PipeEnd, PipeName};
+use crate::sys::{self, PipeEnd, PipeName};
 
 /// What a pipe holds once it has been found busy, and so the most that is read at once.
 const LARGE_PIPE: usize = 256 << 10;
@@ -56,12 +56,22 @@ struct OutputPipe {
 
 impl CommandPipes {
     fn create(request_file: &Path, has_input: bool) -> io::Result<Self> {
-        let stdin = PipeName::create(request_file.with_extension("stdin"))?;
+        let mut names = Vec::new();
+        let mut input = None;
+        let stdin_path = request_file.with_extension("stdin");
+        if has_input {
+            let stdin = PipeName::create(stdin_path)?;
+            input = Some(InputPipe::new(stdin.open_writer()?));
+            names.push(stdin);
+        } else {
+            // An empty pipe would not do: ripgrep, for one, would search it in place of the directory.
+            sys::link_to_null(&stdin_path)?;
+        }
         let stdout = PipeName::create(request_file.with_extension("stdout"))?;
         let stderr = PipeName::create(request_file.with_extension("stderr"))?;
-        let input = if has_input { Some(InputPipe::new(stdin.open_writer()?)) } else { None };
         let outputs = [Some(OutputPipe::open(&stdout)?), Some(OutputPipe::open(&stderr)?)];
-        Ok(Self { names: vec![stdin, stdout, stderr], input, outputs, shown: Vec::new() })
+        names.extend([stdout, stderr]);
+        Ok(Self { names, input, outputs, shown: Vec::new() })
     }
 
     /// Until then, the journal has no place for their bytes.
@@ -188,7 +198,10 @@ impl Streams {
     fn read_lingering(&mut self, capture: &mut Capture) -> bool {
         let mut has_output = false;
         self.lingering.retain_mut(|(end, form)| {
-            let Some(bytes) = read_unread(end) else { return false };
+            let mut bytes = Vec::new();
+            if !read_unread(end, &mut bytes) {
+                return false;
+            }
             if !bytes.is_empty() {
                 let mut shown = Vec::new();
                 form.feed(&bytes, &mut shown);
@@ -243,10 +256,17 @@ fn read_output(
     outbox: Option<&mut Outbox>,
 ) -> bool {
     let Some(pipe) = slot else { return false };
-    let Some(bytes) = read_unread(&pipe.end) else {
+    let mut unwanted = Vec::new();
+    let buffer = match outbox {
+        Some(outbox) => outbox.buffer_for(stream),
+        None => &mut unwanted,
+    };
+    let start = buffer.len();
+    if !read_unread(&pipe.end, buffer) {
         *slot = None;
         return false;
-    };
+    }
+    let bytes = &buffer[start..];
     if bytes.is_empty() {
         return false;
     }
@@ -254,19 +274,14 @@ fn read_output(
         pipe.end.enlarge(LARGE_PIPE);
         pipe.is_enlarged = true;
     }
-    capture.push_piped(stream, &bytes);
-    if let Some(outbox) = outbox {
-        outbox.push(Chunk::new(stream, bytes));
-    }
+    capture.push_piped(stream, bytes);
     true
 }
 
-/// All that the pipe holds at this moment, or none if it has ended.
-fn read_unread(end: &PipeEnd) -> Option<Vec<u8>> {
+/// Appends all that the pipe holds at this moment. Returns false if it has ended.
+fn read_unread(end: &PipeEnd, buffer: &mut Vec<u8>) -> bool {
     // Only a read tells an empty pipe from one that has ended. It has room for a write that comes just before it.
     const ATOMIC_WRITE: usize = 4096;
-    let mut bytes = Vec::with_capacity(end.unread().max(ATOMIC_WRITE));
-    let is_open = end.read(&mut bytes);
-    bytes.shrink_to_fit();
-    is_open.then_some(bytes)
+    buffer.reserve_exact(end.unread().max(ATOMIC_WRITE));
+    end.read(buffer)
 }

@@ -1,11 +1,14 @@
 //! What only Linux offers: `/proc`, subreapers, process descriptors and abstract sockets.
 
+mod memory;
 mod piped;
 mod processes;
 mod sockets;
 mod thread;
 mod waiting;
 
+pub(crate) use memory::return_free_memory;
+pub(super) use memory::use_one_heap;
 pub(super) use piped::{enlarge_pipe, has_piped_output};
 pub(crate) use processes::image;
 pub(super) use processes::{

@@ -15,6 +15,12 @@ pub(super) use super::unix::file_sockets::{connect_fallback, fallback_address, f
 /// Orphans go to launchd. They are found again by their terminal session, or by the marker in their environment.
 pub(super) fn adopt_orphans() {}
 
+/// The system's allocator has no such setting.
+pub(super) fn use_one_heap() {}
+
+/// The system's allocator does that by itself.
+pub(crate) fn return_free_memory() {}
+
 /// libproc does not say in which call a process was stopped.
 pub(super) fn was_using_terminal(_shell: Pid, _group: Pid, _device: u64) -> Option<bool> {
     None

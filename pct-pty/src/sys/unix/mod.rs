@@ -36,9 +36,9 @@ pub(super) use pty::ForegroundWait;
 pub(super) use pty::InnerTerminal;
 pub(crate) use pty::Pty;
 pub(crate) use socket::{LocalListener, LocalStream, connect, connect_fallback, fallback_sockets};
-pub(crate) use stream_pipes::{PipeEnd, PipeName};
+pub(crate) use stream_pipes::{PipeEnd, PipeName, is_stdin_null, link_to_null};
 
-pub(crate) use super::kernel::image;
+pub(crate) use super::kernel::{image, return_free_memory};
 
 /// The shells to try when the user's own is not known to pct.
 pub(crate) const FALLBACK_SHELLS: [&str; 2] = ["bash", "sh"];

@@ -131,6 +131,7 @@ pub(crate) fn spawn_process_tree(
 
 /// Makes the process-wide changes that only a server may.
 pub(crate) fn become_server() {
+    kernel::use_one_heap();
     if !Fallback::Orphans.is_on() {
         kernel::adopt_orphans();
     }

@@ -4,13 +4,32 @@ use std::fs::File;
 use std::io;
 use std::os::fd::{AsFd, BorrowedFd};
 use std::os::unix::fs::OpenOptionsExt;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use rustix::io::{Errno, retry_on_intr};
 
 use super::pipes::create_fifo;
 use crate::sys::best_effort::remove_if_present;
 use crate::sys::kernel;
+
+const NULL_DEVICE: &str = "/dev/null";
+
+/// Whether this process's standard input is the null device.
+pub(crate) fn is_stdin_null() -> bool {
+    match (rustix::fs::fstat(io::stdin()), rustix::fs::stat(NULL_DEVICE)) {
+        (Ok(stdin), Ok(null)) => (stdin.st_dev, stdin.st_ino) == (null.st_dev, null.st_ino),
+        _ => false,
+    }
+}
+
+/// Makes `path` lead to the null device. The link is left in place for the next command.
+pub(crate) fn link_to_null(path: &Path) -> io::Result<()> {
+    if path.read_link().is_ok_and(|target| target == Path::new(NULL_DEVICE)) {
+        return Ok(());
+    }
+    remove_if_present(path);
+    std::os::unix::fs::symlink(NULL_DEVICE, path)
+}
 
 /// A pipe's name, which lasts until the shell has opened it.
 pub(crate) struct PipeName {

@@ -26,7 +26,10 @@ pub(crate) use process::{become_server, image, release_standard_streams, spawn_d
 pub(crate) use programs::{find_program, server_copy};
 pub(crate) use pty::{Child, Pty, TerminalModes};
 pub(crate) use socket::{LocalListener, LocalStream, connect, connect_fallback, fallback_sockets};
-pub(crate) use stream_pipes::{PipeEnd, PipeName};
+pub(crate) use stream_pipes::{PipeEnd, PipeName, is_stdin_null, link_to_null};
+
+/// The system's allocator does that by itself.
+pub(crate) fn return_free_memory() {}
 
 /// A shell here cannot set a variable that it could not pass on.
 pub(crate) fn environment_limits() -> super::EnvironmentLimits {

@@ -1,7 +1,15 @@
 //! No shell here can be given pipes for one command, so these cannot be made.
 
 use std::io;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
+
+pub(crate) fn is_stdin_null() -> bool {
+    false
+}
+
+pub(crate) fn link_to_null(_path: &Path) -> io::Result<()> {
+    Err(io::ErrorKind::Unsupported.into())
+}
 
 pub(crate) enum PipeName {}
 
