@@ -18,7 +18,7 @@ pub use printable::printable;
 
 use crate::Size;
 use crate::redact::{Redactor, Secrets};
-use crate::transcript::{STRIDE, Transcript, whole_lines_len};
+use crate::transcript::{MAX_SPACING, STRIDE, Transcript, whole_lines_len};
 use delivered::Delivered;
 
 /// Turns a terminal's bytes into text for one caller.
@@ -74,14 +74,21 @@ impl Reader {
         out
     }
 
-    /// Delivers the whole lines that are still held, but for those that a program keeps redrawing.
+    /// Delivers the whole lines that are still held, but for those that a program keeps redrawing, and for a
+    /// run of empty lines at the end, which may be the start of a clear.
     ///
     /// They are not delivered again unless a redraw changes them.
     pub fn release(&mut self, out: &mut String) {
-        self.deliver(self.transcript.held_above_redraws(), out);
+        let mut lines = self.transcript.held_above_redraws();
+        let text_end = lines.trim_end_matches('\n').len();
+        let spacing_start = if text_end == 0 { 0 } else { text_end + 1 };
+        if lines.len() - spacing_start > MAX_SPACING {
+            lines.truncate(spacing_start);
+        }
+        self.deliver(lines, out);
     }
 
-    /// As [`release`](Self::release), with the redrawn lines too. For when the output has gone quiet: what follows a
+    /// As [`release`](Self::release), with those lines too. For when the output has gone quiet: what follows a
     /// finished progress display looks like a part of it.
     pub fn release_all(&mut self, out: &mut String) {
         let mut lines = self.transcript.held_so_far();

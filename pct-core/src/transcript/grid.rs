@@ -2,6 +2,7 @@
 
 use std::collections::VecDeque;
 
+use super::MAX_SPACING;
 use super::lines::HeldText;
 use super::row::{CellRow, RowEnd, width};
 use crate::vt::charset::line_drawing;
@@ -354,14 +355,23 @@ impl CellGrid {
     }
 
     pub fn clear(&mut self, lines: &mut HeldText) {
-        let last = self.rows.iter().rposition(|row| !row.is_empty() || row.end == RowEnd::LineFeed);
-        self.retire(last.map_or(0, |last| last + 1), lines);
+        self.retire(self.rows_kept_at_clear(), lines);
         lines.end_line();
         self.rows.iter_mut().for_each(CellRow::clear);
         self.go_to_row(self.row);
         self.placed = false;
         self.deepest = 0;
         self.redrawn_rows = 0;
+    }
+
+    /// Some programs, such as Vite, print a screenful of empty lines before they clear, to push the text into the
+    /// terminal's history. Those lines are a part of the clearing, and no output.
+    fn rows_kept_at_clear(&self) -> usize {
+        let last_line = self.rows.iter().rposition(|row| !row.is_empty() || row.end == RowEnd::LineFeed);
+        let with_empty_lines = last_line.map_or(0, |last| last + 1);
+        let with_text = self.used_rows();
+        let is_padding = with_empty_lines - with_text > MAX_SPACING.max(self.rows.len() / 2);
+        if is_padding { with_text } else { with_empty_lines }
     }
 
     pub fn reset(&mut self, lines: &mut HeldText) {

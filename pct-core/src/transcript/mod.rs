@@ -30,6 +30,9 @@ pub const BOUNDARY: &[u8] = b"\x18\x1b]6973;cut\x1b\\";
 /// Bytes parsed between two hand-outs: few enough for the text to stay in the processor's cache.
 pub(crate) const STRIDE: usize = 32 * 1024;
 
+/// So many empty lines in a row are ordinary spacing. More may turn out to be a program's way to clear the screen.
+pub(crate) const MAX_SPACING: usize = 2;
+
 const REPLACEMENT: &str = "\u{fffd}";
 
 /// A place in the byte stream from which a new [`Transcript`] gives the same remaining text.

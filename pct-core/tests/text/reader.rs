@@ -43,6 +43,21 @@ fn whole_lines_are_released_at_once_and_only_once() {
 }
 
 #[test]
+fn a_run_of_empty_lines_waits_for_what_follows_it() {
+    let mut reader = reader();
+    let padding = "\r\n".repeat(39);
+    assert_eq!(stream(&mut reader, "one\r\n\r\n"), "one\n\n");
+    assert_eq!(stream(&mut reader, &format!("two\r\n{padding}")), "two\n");
+    assert_eq!(stream(&mut reader, "\x1b[1;1H\x1b[0Jthree\r\n\r\n\r\n\r\n"), "three\n");
+    assert_eq!(stream(&mut reader, "four\r\n\r\n\r\n\r\n"), "\n\n\nfour\n");
+
+    let mut when_quiet = String::new();
+    reader.release_all(&mut when_quiet);
+    assert_eq!(when_quiet, "\n\n\n");
+    assert_eq!(stream(&mut reader, "five\r\n"), "five\n");
+}
+
+#[test]
 fn a_live_region_gives_its_first_and_last_frame() {
     let mut reader = reader();
     assert_eq!(stream(&mut reader, "title\r\na: 0\r\nb: 0\r\nc: 0\r\n"), "title\na: 0\nb: 0\nc: 0\n");

@@ -36,6 +36,22 @@ fn cargo_build_loses_its_progress_bar() {
 }
 
 #[test]
+fn vite_clears_the_screen_and_leaves_no_gap() {
+    replays_as(
+        include_bytes!("recordings/vite.raw"),
+        &[
+            "",
+            "  VITE v8.4.6  ready in 279 ms",
+            "",
+            "  ➜  Local:   http://127.0.0.1:5173/",
+            "  ➜  press h + enter to show help",
+            "7:55:58 PM [vite] vite.config.js changed, restarting server...",
+            "7:55:58 PM [vite] server restarted.",
+        ],
+    );
+}
+
+#[test]
 fn pip_download_keeps_its_full_bar() {
     replays_as(
         include_bytes!("recordings/pip.raw"),

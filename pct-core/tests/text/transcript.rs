@@ -143,6 +143,19 @@ fn the_cursor_cannot_reach_what_has_scrolled_off() {
 }
 
 #[test]
+fn empty_lines_that_only_push_the_text_off_the_screen_are_left_out() {
+    let empty = |count: usize| "\r\n".repeat(count);
+    let clear = "\x1b[1;1H\x1b[0J";
+    reads(&[
+        (&format!("before\r\n{}{clear}after\r\n", empty(39)), "before\nafter\n"),
+        (&format!("before{}{clear}after", empty(39)), "before\nafter"),
+        (&format!("a\r\n{0}{clear}b\r\n{0}{clear}c", empty(39)), "a\nb\nc"),
+        (&format!("before\r\n{}{clear}after", empty(5)), "before\n\n\n\n\n\nafter"),
+        (&format!("before\r\n{}after", empty(39)), &format!("before\n{}after", "\n".repeat(39))),
+    ]);
+}
+
+#[test]
 fn clearing_the_screen_keeps_its_text() {
     reads(&[
         ("before\r\n\x1b[H\x1b[2J\x1b[3Jafter\r\n", "before\nafter\n"),
