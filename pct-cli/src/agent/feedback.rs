@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use pct_core::excerpt::is_error_line;
+use pct_core::excerpt::{is_error_line, unnumbered_lines};
 use regex::Regex;
 
 use super::runner::StepResult;
@@ -31,7 +31,7 @@ impl StepFailure {
     /// An agent may print its `prompt`. Those lines are left out, since any errors in them are an earlier attempt's.
     pub fn of_step(step: &StepResult, prompt: &str) -> Self {
         let echoed: BTreeSet<_> = prompt.lines().collect();
-        let lines = step.excerpt.lines().filter(|line| !line.trim().is_empty() && !echoed.contains(line));
+        let lines = unnumbered_lines(&step.excerpt).filter(|line| !line.trim().is_empty() && !echoed.contains(line));
         Self { check: None, code: step.code, lines: lines.map(String::from).collect() }
     }
 

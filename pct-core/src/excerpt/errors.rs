@@ -1,7 +1,6 @@
-//! The error lines of a long text.
+//! The error lines of a long text, each with the lines after it.
 
 use std::collections::VecDeque;
-use std::ops::RangeInclusive;
 
 use memchr::memmem;
 
@@ -14,8 +13,12 @@ const LONGEST_WORD: usize = 9;
 const MAX_LINE: usize = 400;
 /// The bytes kept before that word.
 const LEAD_IN: usize = 100;
+/// So many lines after an error line are kept with it.
+const CONTEXT_LINES: usize = 2;
+/// A longer one of those is clipped to its start.
+const MAX_CONTEXT_LINE: usize = 200;
 /// Text is searched in batches of about this size.
-const BATCH: usize = 32 * 1024;
+pub(super) const BATCH: usize = 32 * 1024;
 
 /// Whether `line` has error, fail, fatal, panic or exception in it, in any case.
 pub fn is_error_line(line: &str) -> bool {
@@ -24,13 +27,28 @@ pub fn is_error_line(line: &str) -> bool {
 }
 
 #[derive(Clone, Debug, Default)]
-pub(super) struct ErrorLine {
+pub(super) struct KeptLine {
     /// It counts from 1.
     pub number: u64,
     pub text: String,
-    /// The number of its characters, the line feed included.
-    pub chars: usize,
     pub clipped: bool,
+}
+
+/// An error line, or a run of equal ones, and the lines that follow up to the next error line.
+#[derive(Clone, Debug, Default)]
+pub(super) struct ErrorGroup {
+    pub error: KeptLine,
+    pub count: u64,
+    pub context: Vec<KeptLine>,
+    /// The characters of the error line, its line feed included.
+    chars: usize,
+}
+
+impl ErrorGroup {
+    /// The number of the line after the error line's last repeat.
+    fn after_errors(&self) -> u64 {
+        self.error.number + self.count
+    }
 }
 
 /// Keeps the first and the last error lines, enough of each to fill the budget.
@@ -43,12 +61,13 @@ pub(super) struct ErrorLines {
     continued: bool,
     lines_before: u64,
     lower_case: Vec<u8>,
-    first: Vec<ErrorLine>,
+    first: Vec<ErrorGroup>,
     first_chars: usize,
-    last: VecDeque<ErrorLine>,
+    last: VecDeque<ErrorGroup>,
     last_chars: usize,
-    /// The line that was dropped last, for its allocation.
-    spare: ErrorLine,
+    /// The group that was dropped last, for its allocations.
+    spare: ErrorGroup,
+    has_dropped: bool,
 }
 
 impl ErrorLines {
@@ -56,21 +75,19 @@ impl ErrorLines {
         Self { budget, ..Self::default() }
     }
 
-    pub fn push(&mut self, mut text: &str) {
-        while !text.is_empty() {
-            let (piece, rest) = text.split_at(text.floor_char_boundary(BATCH));
-            text = rest;
-            self.pending.push_str(piece);
-            if self.pending.len() >= BATCH {
-                self.search_batch();
-            }
+    /// `text` is at most one batch long.
+    pub fn push(&mut self, text: &str) {
+        self.pending.push_str(text);
+        if self.pending.len() >= BATCH {
+            self.search_batch();
         }
     }
 
-    pub fn finish(mut self) -> Vec<ErrorLine> {
+    /// The groups that were kept, and whether those are all.
+    pub fn finish(mut self) -> (Vec<ErrorGroup>, bool) {
         let text = std::mem::take(&mut self.pending);
         self.search(&text, text.len());
-        self.first.into_iter().chain(self.last).collect()
+        (self.first.into_iter().chain(self.last).collect(), !self.has_dropped)
     }
 
     fn search_batch(&mut self) {
@@ -95,76 +112,99 @@ impl ErrorLines {
         let finders = WORDS.map(memmem::Finder::new);
         // This is where each word occurs next.
         let mut next = finders.each_ref().map(|finder| finder.find(&lower_case));
-        let mut counted = 0;
+        let mut unread = 0;
         while let Some(word) = next.into_iter().flatten().min()
             && word < end
         {
             let start = whole_lines_len(&text[..word]);
             let stop = memchr::memchr(b'\n', &text.as_bytes()[word..]).map_or(text.len(), |len| word + len);
-            self.lines_before += count_line_feeds(&text[counted..start]);
-            counted = start;
+            self.pass_over(&text[unread..start]);
             self.keep(&text[start..stop], word - start, self.continued && start == 0);
+            self.lines_before += u64::from(stop < text.len());
+            unread = end.min(stop + 1);
             for (next, finder) in next.iter_mut().zip(&finders) {
                 if next.is_some_and(|at| at < stop) {
                     *next = finder.find(&lower_case[stop..]).map(|at| stop + at);
                 }
             }
         }
-        self.lines_before += count_line_feeds(&text[counted..]);
+        self.pass_over(&text[unread..end]);
         self.lower_case = lower_case;
+    }
+
+    fn latest_group(&mut self) -> Option<&mut ErrorGroup> {
+        self.last.back_mut().or(self.first.last_mut())
+    }
+
+    /// Counts lines that have no error word, and keeps the first of them if they follow an error line.
+    fn pass_over(&mut self, text: &str) {
+        let first_number = self.lines_before + 1;
+        self.lines_before += count_line_feeds(text);
+        let Some(group) = self.latest_group() else { return };
+        for (number, line) in (first_number..).zip(text.split_terminator('\n')) {
+            if number >= group.after_errors() + CONTEXT_LINES as u64 {
+                return;
+            }
+            // A huge line comes by once for each batch.
+            if number == group.after_errors() + group.context.len() as u64 {
+                let kept = &line[..line.floor_char_boundary(MAX_CONTEXT_LINE)];
+                let clipped = kept.len() < line.len();
+                let text = if clipped { format!("{kept}…") } else { kept.to_owned() };
+                group.context.push(KeptLine { number, text, clipped });
+            }
+        }
     }
 
     fn keep(&mut self, line: &str, word: usize, continued: bool) {
         let number = self.lines_before + 1;
-        if self.last.back().or(self.first.last()).is_some_and(|kept| kept.number == number) {
-            return;
-        }
         let clipped = continued || line.len() > MAX_LINE;
-        let start = if clipped { line.ceil_char_boundary(word.saturating_sub(LEAD_IN)) } else { 0 };
-        let end = line.floor_char_boundary(start + MAX_LINE);
-        let mut text = std::mem::take(&mut self.spare.text);
-        text.clear();
-        if start > 0 {
-            text.push('…');
+        let mut group = std::mem::take(&mut self.spare);
+        clip_around(line, if clipped { word.saturating_sub(LEAD_IN) } else { 0 }, &mut group.error.text);
+        if let Some(latest) = self.latest_group() {
+            // The start of a huge line was taken for context if its error word comes in a later batch.
+            latest.context.pop_if(|context| context.number == number);
+            let is_kept = number < latest.after_errors();
+            let is_repeat = number == latest.after_errors() && latest.error.text == group.error.text;
+            if is_kept || is_repeat {
+                latest.count += u64::from(is_repeat);
+                self.spare = group;
+                return;
+            }
         }
-        text.push_str(&line[start..end]);
-        if end < line.len() {
-            text.push('…');
-        }
-        let error = ErrorLine { number, chars: text.chars().count() + 1, text, clipped };
+        group.error.number = number;
+        group.error.clipped = clipped;
+        group.count = 1;
+        group.context.clear();
+        group.chars = group.error.text.chars().count() + 1;
+        self.store(group);
+    }
+
+    fn store(&mut self, group: ErrorGroup) {
         if self.first_chars < self.budget {
-            self.first_chars += error.chars;
-            self.first.push(error);
+            self.first_chars += group.chars;
+            self.first.push(group);
             return;
         }
-        self.last_chars += error.chars;
-        self.last.push_back(error);
+        self.last_chars += group.chars;
+        self.last.push_back(group);
         while let Some(oldest) = self.last.pop_front_if(|oldest| self.last_chars - oldest.chars >= self.budget) {
             self.last_chars -= oldest.chars;
             self.spare = oldest;
+            self.has_dropped = true;
         }
     }
 }
 
-/// The error lines of `between` that fit in `room`. The first tend to name the cause, so they get two thirds of it.
-pub(super) fn choose<'a>(errors: &'a [ErrorLine], between: &RangeInclusive<u64>, room: usize) -> Vec<&'a ErrorLine> {
-    let errors: Vec<_> = errors.iter().filter(|error| between.contains(&error.number)).collect();
-    let mut chosen = vec![false; errors.len()];
-    let mut used = 0;
-    let mut take = |index: usize, limit: usize| {
-        if !chosen[index] && used + errors[index].chars <= limit {
-            chosen[index] = true;
-            used += errors[index].chars;
-        }
-    };
-    if !errors.is_empty() {
-        take(0, room);
+/// Replaces `out` with as much of `line` as is kept, from about `start` on.
+fn clip_around(line: &str, start: usize, out: &mut String) {
+    let start = line.ceil_char_boundary(start);
+    let end = line.floor_char_boundary(start + MAX_LINE);
+    out.clear();
+    if start > 0 {
+        out.push('…');
     }
-    for index in 0..errors.len() {
-        take(index, room / 3 * 2);
+    out.push_str(&line[start..end]);
+    if end < line.len() {
+        out.push('…');
     }
-    for index in (0..errors.len()).rev() {
-        take(index, room);
-    }
-    errors.into_iter().zip(chosen).filter_map(|(error, chosen)| chosen.then_some(error)).collect()
 }
