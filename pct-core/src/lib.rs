@@ -29,5 +29,5 @@ mod vt;
 pub mod wire;
 
 pub use error::{Error, ErrorCode, Remedy};
-pub use name::SessionName;
+pub use name::{JobName, SessionName};
 pub use size::{BadSize, Size};

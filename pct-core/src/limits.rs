@@ -18,6 +18,10 @@ pub const COMPILED_PATTERN: usize = 4 << 20;
 pub const PHASE: usize = 256;
 /// Callers that wait for their turn in one session.
 pub const QUEUE: usize = 128;
+/// The jobs of one session.
+pub const JOBS: usize = 16;
+/// The copies of one session's shell in which commands run in parallel.
+pub const COPIES: usize = 32;
 /// Connections to one session.
 pub const CONNECTIONS: usize = 256;
 /// Pipes of ended commands that their background processes still hold, in one session.

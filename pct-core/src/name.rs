@@ -1,4 +1,4 @@
-//! The names of sessions.
+//! The names of sessions and jobs.
 
 use std::fmt;
 use std::str::FromStr;
@@ -101,9 +101,62 @@ impl fmt::Display for SessionName {
     }
 }
 
+/// A job's name, which tells it from the other jobs of its session: one short word.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(try_from = "String")]
+pub struct JobName(String);
+
+impl JobName {
+    const MAX_BYTES: usize = 32;
+
+    /// The name as text.
+    pub fn as_str(&self) -> &str {
+        &self.0
+    }
+}
+
+impl TryFrom<String> for JobName {
+    type Error = Error;
+
+    fn try_from(text: String) -> Result<Self, Error> {
+        let is_word = text.chars().all(|c| c.is_alphanumeric() || "-_.:".contains(c));
+        if !is_word || !text.starts_with(char::is_alphanumeric) || text.len() > Self::MAX_BYTES {
+            return Err(Error::usage(
+                format!("{:?} is not a job name", cut(&text, 100)),
+                format!("use a letter or digit, then more of them or - _ . : up to {} bytes in all", Self::MAX_BYTES),
+            ));
+        }
+        Ok(Self(text))
+    }
+}
+
+impl FromStr for JobName {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self, Error> {
+        text.to_owned().try_into()
+    }
+}
+
+impl fmt::Display for JobName {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(&self.0)
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_job_name_is_one_short_word() {
+        for text in ["web", "test:watch", "api.v2", "3d", "前端", &"x".repeat(32)] {
+            assert_eq!(text.parse::<JobName>().unwrap().as_str(), text);
+        }
+        for text in ["", ".", "..", "../x", "a/b", "a b", "-x", "a@b", "a+1", "a\nb", &"x".repeat(33)] {
+            assert!(text.parse::<JobName>().is_err(), "{text:?}");
+        }
+    }
 
     #[test]
     fn paths_and_control_characters_are_refused() {

@@ -29,6 +29,7 @@ mod message;
 #[cfg(feature = "policy")]
 pub mod permissions;
 mod places;
+mod port;
 mod project_files;
 mod registry;
 mod server;
@@ -41,8 +42,8 @@ mod transport;
 mod viewer;
 
 pub use api::{
-    AsyncFollow, AsyncPiped, AsyncPipedStdin, AsyncTerminal, Event, Follow, Grant, History, Input, Log, Outcome,
-    PipeEvent, Piped, PipedStdin, Pipes, RawFollow, Run, Session, Status, Summary, Terminal, Wait,
+    AsyncFollow, AsyncPiped, AsyncPipedStdin, AsyncTerminal, Event, Follow, Grant, History, Input, Job, JobCommand,
+    Log, Outcome, PipeEvent, Piped, PipedStdin, Pipes, RawFollow, Run, Session, Status, Summary, Terminal, Wait,
 };
 pub use cancel::Cancel;
 pub use console::{Console, ConsoleEvent, Display};
@@ -51,8 +52,9 @@ pub use pct_core::keys::Key;
 pub use pct_core::screen::Snapshot;
 pub use pct_core::shell::Dialect;
 pub use pct_core::streams::Stream;
-pub use pct_core::{Error, ErrorCode, Remedy, SessionName, Size};
+pub use pct_core::{Error, ErrorCode, JobName, Remedy, SessionName, Size};
 pub use places::Places;
+pub use port::Port;
 pub use registry::{Client, Selector, Sessions, Target, project_root};
 pub use server::serve_if_asked;
 pub use spec::Options;

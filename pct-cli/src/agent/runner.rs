@@ -142,6 +142,6 @@ impl Runner<'_> {
     }
 
     fn wait(&self) -> Wait {
-        Wait::new().timeout(self.time_left()).max_output(EXCERPT_CHARACTERS)
+        Wait::new().timeout(self.time_left()).max_output(EXCERPT_CHARACTERS).job_notes(false)
     }
 }

@@ -2,6 +2,7 @@
 //! ends share.
 
 pub mod error;
+pub mod jobs;
 pub mod picture;
 pub mod piped;
 pub mod print;

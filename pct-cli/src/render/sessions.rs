@@ -4,7 +4,7 @@ use std::io::{self, IsTerminal};
 use std::time::SystemTime;
 
 use pct_core::output::printable;
-use pct_pty::{Console, SessionName, State, Status, Timestamp};
+use pct_pty::{Console, JobName, SessionName, State, Status, Timestamp};
 use serde::Serialize;
 use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 
@@ -35,6 +35,9 @@ pub struct SessionJson<'a> {
     viewers: usize,
     started_at_ms: Timestamp,
     active_at_ms: Timestamp,
+    parent: Option<&'a SessionName>,
+    job: Option<&'a JobName>,
+    ports: Vec<u16>,
 }
 
 impl<'a> SessionJson<'a> {
@@ -51,7 +54,14 @@ impl<'a> SessionJson<'a> {
             viewers: status.viewers,
             started_at_ms: status.started_at,
             active_at_ms: status.active_at,
+            parent: status.parent.as_ref(),
+            job: status.job.as_ref(),
+            ports: Vec::new(),
         }
+    }
+
+    pub fn with_ports(self, ports: Vec<u16>) -> Self {
+        Self { ports, ..self }
     }
 }
 
@@ -74,11 +84,19 @@ pub fn describe(status: &Status) -> String {
     text + &field("exit code", &exit_code)
 }
 
+/// What sorts a job or a copy right after its session.
+pub fn family_order(status: &Status) -> (SessionName, Option<SessionName>) {
+    match &status.parent {
+        Some(parent) if status.job.is_some() || status.is_copy => (parent.clone(), Some(status.session.clone())),
+        _ => (status.session.clone(), None),
+    }
+}
+
 /// A table that fits the terminal.
 pub fn table(statuses: &[Status], is_numbered: bool) -> String {
     let number_width = if is_numbered { statuses.len().to_string().len() + 1 } else { 0 };
     let room = table_width().saturating_sub(number_width + FIXED_WIDTH);
-    let names = names_within(statuses, room);
+    let names = names_within(statuses, room, !is_numbered);
     let name_width = widest(&names).min(room.saturating_sub(MIN_COMMAND_WIDTH).max(MIN_NAME_WIDTH));
     let widths = ColumnWidths { number: number_width, name: name_width, command: room.saturating_sub(name_width) };
 
@@ -130,9 +148,15 @@ impl TableRow<'_> {
     }
 }
 
-/// The sessions' names. Where room is short, those of their projects, which `attach` and `switch` take too.
-fn names_within(statuses: &[Status], room: usize) -> Vec<String> {
-    let names: Vec<String> = statuses.iter().map(|status| printable(status.session.as_str()).into()).collect();
+/// The sessions' names. Where room is short, those of their projects, which `attach` and `switch` take too. A job has
+/// its own name, indented under its session.
+fn names_within(statuses: &[Status], room: usize, is_in_family_order: bool) -> Vec<String> {
+    let has_parent_here = |status: &Status| statuses.iter().any(|other| Some(&other.session) == status.parent.as_ref());
+    let name = |status: &Status| match &status.job {
+        Some(job) if is_in_family_order && has_parent_here(status) => format!("  {job}"),
+        _ => printable(status.session.as_str()).into(),
+    };
+    let names: Vec<String> = statuses.iter().map(name).collect();
     if widest(&names) + 2 * MIN_COMMAND_WIDTH <= room {
         return names;
     }
@@ -143,7 +167,7 @@ fn widest(names: &[String]) -> usize {
     names.iter().map(|name| name.width()).fold(NAME_HEADING.len(), usize::max)
 }
 
-fn table_width() -> usize {
+pub(super) fn table_width() -> usize {
     if io::stdout().is_terminal()
         && let Some(size) = Console::size()
     {
@@ -154,7 +178,7 @@ fn table_width() -> usize {
 }
 
 /// `text` in at most `width` cells.
-fn fit(text: &str, width: usize) -> String {
+pub(super) fn fit(text: &str, width: usize) -> String {
     if text.width() <= width {
         return text.into();
     }
@@ -175,7 +199,7 @@ fn fit(text: &str, width: usize) -> String {
 }
 
 /// The time since `moment`, in at most four characters.
-fn age(moment: Timestamp) -> String {
+pub(super) fn age(moment: Timestamp) -> String {
     let now = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_secs();
     let seconds = now.saturating_sub(moment.0 / 1000);
     match seconds {

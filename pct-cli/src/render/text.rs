@@ -33,3 +33,8 @@ pub fn end_line(text: &mut String) {
         text.push('\n');
     }
 }
+
+/// The ports, between commas.
+pub fn port_list(ports: &[u16]) -> String {
+    ports.iter().map(u16::to_string).collect::<Vec<_>>().join(",")
+}

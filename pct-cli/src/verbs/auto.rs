@@ -109,10 +109,10 @@ fn announce_step(report: &RunReport, is_first: bool, context: &Context) {
 }
 
 fn print_step(id: Option<CommandId>, client: &Client, context: &Context) -> Result<()> {
-    if let Some(cursor) = print_output(id, client, &Wait::new())? {
+    if let Some(cursor) = print_output(id, client, &Wait::new().job_notes(false))? {
         let pct = context.flags.invocation();
         print::note(format!("it waits for input; answer with `{pct} type TEXT` or `{pct} attach`"));
-        print_output(id, client, &Wait::new().since(cursor).questions(false))?;
+        print_output(id, client, &Wait::new().since(cursor).questions(false).job_notes(false))?;
     }
     Ok(())
 }

@@ -156,10 +156,10 @@ fn report_failure(failure: &anyhow::Error, flags: &GlobalFlags) -> Exit {
     if let Some(worded) = failure.downcast_ref::<WordedError>() {
         return refuse(worded, flags.json);
     }
-    let pct = flags.invocation();
     let worded = match failure.downcast_ref::<Error>() {
-        Some(error) => WordedError::for_command_line(error, &pct),
+        Some(error) => WordedError::for_command_line(error, &flags.invocation_for(error.remedy)),
         None => {
+            let pct = flags.without_job().invocation();
             let hint = format!("fix that and try again; `{pct} doctor` checks the set-up");
             WordedError::new(ErrorCode::Other, format!("{failure:#}"), hint)
         }

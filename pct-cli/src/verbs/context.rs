@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use pct_pty::config::{Config, ConfigFile};
 use pct_pty::gate::Gate;
 use pct_pty::permissions::{Syntax, may_push};
-use pct_pty::{Client, Error, Options, Places, Selector, Sessions};
+use pct_pty::{Client, Error, Options, Places, Selector, SessionName, Sessions, Summary};
 
 use super::flags::GlobalFlags;
 use crate::git::guard::AllowedPushes;
@@ -60,9 +60,30 @@ impl Context {
         Ok(Options::new().log_limit(self.config()?.log_limit))
     }
 
-    /// The session, alive or ended.
+    /// The session, alive or ended. With `--job`, it is the job's.
     pub fn open(&self) -> Result<Client, Error> {
-        self.sessions.open(&self.selector)
+        let session = self.sessions.open(&self.selector)?;
+        match &self.flags.job {
+            Some(job) => session.job(job),
+            None => Ok(session),
+        }
+    }
+
+    /// How a call in a hint must begin to reach `session`, which may be a fork or a copy of the chosen one.
+    pub fn invocation_for(&self, session: &SessionName) -> String {
+        let is_chosen = || self.sessions.resolve(&self.selector).is_ok_and(|target| target.name == *session);
+        if self.flags.job.is_some() || is_chosen() {
+            return self.flags.invocation();
+        }
+        GlobalFlags { session: Some(session.clone()), ..self.flags.clone() }.invocation()
+    }
+
+    /// What a message calls the command: `command 7`, or `job web`.
+    pub fn name_of(&self, command: &Summary) -> String {
+        match &self.flags.job {
+            Some(job) => format!("job {job}"),
+            None => format!("command {}", command.id),
+        }
     }
 
     /// The session, started with the options that `adjust` gives if it is missing. Only then is the config read.

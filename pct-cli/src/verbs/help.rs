@@ -3,9 +3,10 @@
 use clap::Command;
 
 /// A verb that is in no group joins the last.
-const GROUPS: [(&str, &[&str]); 6] = [
+const GROUPS: [(&str, &[&str]); 7] = [
     ("Start here", &["run", "attach", "log", "list", "kill"]),
     ("While a command runs", &["wait", "type", "key", "screen", "stop"]),
+    ("Servers and watchers, after `run --job NAME`", &["jobs", "restart"]),
     ("Sessions", &["start", "switch", "status", "history", "gc"]),
     ("Coding agents", &["send", "read", "summary", "codex", "auto", "route"]),
     ("MCP and permissions", &["setup", "mcp", "check", "approve"]),

@@ -12,7 +12,7 @@ use crate::render::print;
 const BATCH_SIZE: usize = 32;
 
 #[derive(clap::Args)]
-#[command(after_help = "Examples:\n  pct kill\n  pct kill --all")]
+#[command(after_help = "Examples:\n  pct kill\n  pct kill --job web\n  pct kill --all")]
 pub struct Args {
     /// Every session
     #[arg(long)]
@@ -26,9 +26,12 @@ struct KillJson {
 
 impl Args {
     pub fn execute(self, context: &Context) -> Result<Exit> {
+        if self.all && context.flags.job.is_some() {
+            return Err(Error::usage("--all ends every session, not one job", "leave out --all or --job").into());
+        }
         let clients = if self.all { context.sessions.all()? } else { vec![context.open()?] };
         // Ending its own session ends this process too, so that one comes last.
-        let (own, others): (Vec<_>, Vec<_>) = clients.into_iter().partition(Client::is_own_session);
+        let (own, others): (Vec<_>, Vec<_>) = clients.into_iter().partition(Client::holds_this_process);
         let mut results = parallel::map(others, BATCH_SIZE, kill);
         results.extend(own.into_iter().map(kill));
 

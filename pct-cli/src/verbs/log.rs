@@ -12,7 +12,11 @@ use crate::render::raw;
 use crate::values::{line_range, parse};
 
 #[derive(clap::Args)]
-#[command(after_help = "Examples:\n  pct log --tail 20\n  pct log 7 --grep 'error|warning'\n  pct log --all --follow")]
+#[command(after_help = "Examples:
+  pct log --tail 20
+  pct log 7 --grep 'error|warning' -C 2
+  pct log --job web --new
+  pct log --all --follow")]
 pub struct Args {
     /// The command [default: the latest]
     id: Option<CommandId>,
@@ -34,6 +38,12 @@ pub struct Args {
     /// Only the lines that match this regular expression
     #[arg(long, value_name = "REGEX", allow_hyphen_values = true)]
     grep: Option<String>,
+    /// With --grep, also N lines before and after each match
+    #[arg(short = 'C', long, value_name = "N", requires = "grep")]
+    context: Option<u64>,
+    /// Only the output after the read mark: what `run`, `wait`, `type` and `key` have not returned
+    #[arg(long, conflicts_with_all = ["all", "since"])]
+    new: bool,
     /// Only the output after this cursor, from an earlier JSON result
     #[arg(long, value_name = "CURSOR", value_parser = parse::<Cursor>)]
     since: Option<Cursor>,
@@ -73,6 +83,9 @@ impl Args {
             .whole_session(self.all)
             .stream(self.stream)
             .since(self.since)
+            .only_new(self.new)
+            .job_notes(true)
+            .context(self.context.unwrap_or_default())
             .head(self.head)
             .tail(self.tail)
             .follow(self.follow)

@@ -17,6 +17,7 @@ mod gc;
 mod help;
 mod history;
 mod input;
+mod jobs;
 mod kill;
 mod list;
 mod log;
@@ -24,6 +25,7 @@ mod man;
 mod mcp;
 mod parallel;
 mod read;
+mod restart;
 mod route;
 mod run;
 mod screen;
@@ -36,6 +38,7 @@ mod summary;
 mod wait;
 
 use anyhow::Result;
+use pct_pty::Error;
 
 pub use self::call::call;
 use self::context::Context;
@@ -62,6 +65,10 @@ enum Verb {
     Screen(screen::Args),
     /// End the running command, and keep the shell
     Stop(stop::Args),
+    /// List the session's jobs, with their ports and exit codes
+    Jobs(jobs::Args),
+    /// Stop a job, and run it again with the session's present variables
+    Restart(restart::Args),
     /// List the session's commands
     History(history::Args),
     /// Start the session if it is missing
@@ -70,7 +77,7 @@ enum Verb {
     Status(status::Args),
     /// List the live sessions
     List(list::Args),
-    /// End the session and every process that it started
+    /// End the session, its jobs and every process that it started
     Kill(kill::Args),
     /// Join the session on this terminal; Ctrl-b d detaches
     Attach(attach::AttachArgs),
@@ -128,7 +135,21 @@ impl Verb {
         }
     }
 
+    /// Whether `--job` means something to it. The two lists accept it, since hints about a job begin with that flag.
+    fn takes_job(&self) -> bool {
+        match self {
+            Self::Run(_) | Self::Send(_) | Self::Restart(_) | Self::Stop(_) | Self::Kill(_) => true,
+            Self::Wait(_) | Self::Type(_) | Self::Key(_) | Self::Attach(_) | Self::Switch(_) => true,
+            Self::Log(_) | Self::Read(_) | Self::Summary(_) | Self::Screen(_) | Self::History(_) => true,
+            Self::Status(_) | Self::Jobs(_) | Self::List(_) => true,
+            _ => false,
+        }
+    }
+
     fn execute(self, context: &Context) -> Result<Exit> {
+        if context.flags.job.is_some() && !self.takes_job() {
+            return Err(Error::usage("this verb does not act on a job", "leave out --job").into());
+        }
         match self {
             Self::Run(args) => args.execute(context),
             Self::Wait(args) => args.execute(context),
@@ -137,6 +158,8 @@ impl Verb {
             Self::Key(args) => args.execute(context),
             Self::Screen(args) => args.execute(context),
             Self::Stop(args) => args.execute(context),
+            Self::Jobs(args) => args.execute(context),
+            Self::Restart(args) => args.execute(context),
             Self::History(args) => args.execute(context),
             Self::Start(args) => args.execute(context),
             Self::Status(args) => args.execute(context),

@@ -21,7 +21,7 @@ const ANY_SHELL: Dialect = Dialect::Fish;
 #[derive(Debug, Default, clap::Args)]
 #[command(after_help = "Examples:
   pct run 'cargo test'
-  pct run --until 'listening on' 'npm run dev'
+  pct run --job web --until-port any 'npm run dev'
   pct run --inside 'uptime'
   pct run --pipe 'tar c src' | gzip > src.tgz
   pct run --json --timeout 30 - < script.sh")]
@@ -46,6 +46,9 @@ pub struct Args {
     /// If the session is busy, run in a new one with the same directory and exported variables
     #[arg(long, group = "when_busy")]
     fork: bool,
+    /// If the session is busy, run in a copy of its shell, which ends once nothing runs in it
+    #[arg(long, group = "when_busy")]
+    parallel: bool,
     /// Run at the prompt of the shell that the busy command opened: ssh, docker exec, nix-shell, bash
     #[arg(long, group = "when_busy", conflicts_with = "cwd")]
     inside: bool,
@@ -82,7 +85,11 @@ impl Args {
     pub fn execute(self, context: &Context) -> Result<Exit> {
         let command = self.command.read()?;
         // A mistake in the options is found before a session is started for nothing.
-        self.request(String::new()).check()?;
+        self.request(String::new(), context).check()?;
+        if context.flags.job.is_some() && (self.fork || self.pipe.pipe) {
+            let message = "a job has a shell and a terminal of its own, so it takes neither --fork nor --pipe";
+            return Err(Error::usage(message, "leave that option out").into());
+        }
         self.wait.wait().check()?;
         if self.pipe.pipe {
             self.wait.check_for_pipes(context)?;
@@ -93,7 +100,7 @@ impl Args {
         let client = self.shell.start(context)?;
         let text = command.text(|| if self.inside { Ok(ANY_SHELL) } else { client.dialect() })?;
         context.check_pushes(&self.allow, &text, self.cwd.as_deref(), &client)?;
-        let run = self.request(text);
+        let run = self.request(text, context);
         if self.pipe.pipe {
             return self.run_with_pipes(&client, &run, context);
         }
@@ -116,13 +123,17 @@ impl Args {
         })
     }
 
-    fn request(&self, text: String) -> Run {
-        let mut run = Run::new(text).queue(self.queue).inside(self.inside).subshell(self.subshell);
+    fn request(&self, text: String, context: &Context) -> Run {
+        let mut run =
+            Run::new(text).queue(self.queue).parallel(self.parallel).inside(self.inside).subshell(self.subshell);
         if let Some(dir) = &self.cwd {
             run = run.cwd(dir);
         }
         if let Some(phase) = &self.phase {
             run = run.phase(phase);
+        }
+        if let Some(job) = &context.flags.job {
+            run = run.job(job.clone());
         }
         run
     }

@@ -1,5 +1,6 @@
 //! `pct send`.
 
+use std::path::PathBuf;
 use std::time::Duration;
 
 use anyhow::Result;
@@ -17,6 +18,9 @@ use crate::values::seconds;
 pub struct Args {
     #[command(flatten)]
     flags: SendFlags,
+    /// Run it in this directory, and leave the shell where it is
+    #[arg(long, value_name = "DIR")]
+    cwd: Option<PathBuf>,
     /// A label for the command, such as test
     #[arg(long)]
     phase: Option<String>,
@@ -42,24 +46,40 @@ pub struct SendFlags {
 impl Args {
     pub fn execute(self, context: &Context) -> Result<Exit> {
         let command = self.command.read()?;
+        // A mistake in the options is found before a session is started for nothing.
+        self.request(String::new(), context).check()?;
         if self.flags.dry_run {
             return run::print_dry_run(&command.in_bash(), context);
         }
         let state_file = context.config()?.state_file;
         let client = self.shell.start(context)?;
         let text = command.text(|| client.dialect())?;
-        context.check_pushes(&self.flags.allow, &text, None, &client)?;
-        let mut run = Run::new(text).state_file(state_file);
-        if let Some(phase) = self.phase {
+        context.check_pushes(&self.flags.allow, &text, self.cwd.as_deref(), &client)?;
+        self.flags.send(self.request(text, context).state_file(state_file), &client, context)
+    }
+
+    fn request(&self, text: String, context: &Context) -> Run {
+        let mut run = Run::new(text);
+        if let Some(dir) = &self.cwd {
+            run = run.cwd(dir);
+        }
+        if let Some(phase) = &self.phase {
             run = run.phase(phase);
         }
-        self.flags.send(run, &client, context)
+        if let Some(job) = &context.flags.job {
+            run = run.job(job.clone());
+        }
+        run
     }
 }
 
 impl SendFlags {
     pub fn send(&self, run: Run, client: &Client, context: &Context) -> Result<Exit> {
         let id = client.send(run)?;
+        let client = &match &context.flags.job {
+            Some(job) => client.job(job)?,
+            None => client.clone(),
+        };
         let Some(timeout) = self.timeout else {
             if context.flags.json {
                 read::show(client, Some(id), context)?;
@@ -70,7 +90,7 @@ impl SendFlags {
             }
             return Ok(Exit::SUCCESS);
         };
-        client.wait(id, &Wait::new().timeout(timeout).max_output(1))?;
+        client.wait(id, &Wait::new().timeout(timeout).max_output(1).peek(true))?;
         Ok(match read::show(client, Some(id), context)? {
             Some(State::Done) => Exit::SUCCESS,
             Some(State::Running | State::WaitingInput) => Exit::TIMED_OUT,

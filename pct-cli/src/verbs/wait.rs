@@ -9,12 +9,14 @@ use crate::exit::Exit;
 use crate::values::parse;
 
 #[derive(clap::Args)]
-#[command(after_help = "Examples:\n  pct wait --timeout 60\n  pct wait --until 'Compiled|error'")]
+#[command(
+    after_help = "Examples:\n  pct wait --timeout 60\n  pct wait --until 'Compiled|error'\n  pct wait --job tests --new --until 'passed|failed'"
+)]
 pub struct Args {
     /// The command [default: the latest]
     id: Option<CommandId>,
     /// Leave out the output up to this cursor, from an earlier JSON result
-    #[arg(long, value_name = "CURSOR", value_parser = parse::<Cursor>)]
+    #[arg(long, value_name = "CURSOR", value_parser = parse::<Cursor>, conflicts_with = "new")]
     since: Option<Cursor>,
     #[command(flatten)]
     wait: WaitFlags,

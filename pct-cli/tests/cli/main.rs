@@ -9,6 +9,7 @@ mod faults;
 mod fixture;
 mod housekeeping;
 mod interactive;
+mod jobs;
 mod keys;
 mod library;
 mod logs;

@@ -1,6 +1,7 @@
 //! The back end: a detached server, its pipes and its job. The shell is cmd.exe, which every Windows has.
 
 use std::fs;
+use std::net::TcpStream;
 use std::process::Command;
 
 use serde_json::json;
@@ -99,4 +100,17 @@ fn the_agent_loop_runs_in_a_process_of_its_own() {
     fixture.configure("git_guard: false\nagents:\n  mine: [cmd, /c, mkdir, '{instruction}']\n");
     let report = fixture.json(&["auto", "--agent", "mine", "--instruction", "Made", "--verify", "cd Made"]);
     assert_fields(report, json!({ "success": true, "verified": true, "attempts": 1 }));
+}
+
+#[test]
+fn a_jobs_port_is_found_and_kill_ends_the_job() {
+    let fixture = Fixture::new("cmd");
+    let server = format!("\"{}\" mcp --http --port 0", fixture.binary.display());
+    let started = fixture.run(&["--job", "web", "--until-port", "any", "--timeout", "60"], &server);
+    let port = assert_fields(started, json!({ "matched": true }))["ports"][0].as_u64().unwrap();
+    assert!(TcpStream::connect(format!("127.0.0.1:{port}")).is_ok());
+    fixture.assert_output("echo free", "free\n", 0);
+    fixture.json(&["kill"]);
+    assert_eq!(fixture.json(&["list"]), json!([]));
+    eventually("the port closes", || TcpStream::connect(format!("127.0.0.1:{port}")).is_err());
 }

@@ -105,7 +105,7 @@ impl Observation<'_> {
     }
 }
 
-fn ends_like_a_prompt(line: &str) -> bool {
+pub(super) fn ends_like_a_prompt(line: &str) -> bool {
     let line = line.trim_end();
     let ends_in_figure = line
         .strip_suffix(['%', ']', ')'])

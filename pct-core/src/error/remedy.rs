@@ -59,6 +59,16 @@ pub enum Remedy {
     CheckOrStopAgent,
     /// The disk is full: free some space.
     FreeSpace,
+    /// The running command asks for input: answer it, stop it, or run beside it.
+    AnswerOrStop,
+    /// The job does not exist: list those that do.
+    ListJobs,
+    /// The job runs another command: stop it, or choose another name.
+    StopOrRestartJob,
+    /// The job is not running: run it again, or read its output.
+    RestartJob,
+    /// The session has as many jobs as it may: end one.
+    EndAJob,
 }
 
 impl Remedy {
@@ -103,6 +113,16 @@ impl Remedy {
             }
             Self::CheckOrStopAgent => format!("`{pct} status` shows how far it is, and `{pct} stop` ends it"),
             Self::FreeSpace => format!("free some space, for example with `{pct} gc`"),
+            Self::AnswerOrStop => format!(
+                "`{pct} type TEXT` or `{pct} key KEY` answers it, `{pct} stop` ends it, and `{pct} run --parallel` runs \
+                 beside it; if that is a shell's prompt, `{pct} run --inside` runs there"
+            ),
+            Self::ListJobs => format!("`{pct} jobs` lists the jobs, and `{pct} run --job NAME COMMAND` starts one"),
+            Self::StopOrRestartJob => {
+                format!("`{pct} stop` ends it, `{pct} restart` runs it again, and another name starts another job")
+            }
+            Self::RestartJob => format!("`{pct} restart` runs it again, and `{pct} log` shows its output"),
+            Self::EndAJob => format!("`{pct} jobs` lists them, and `{pct} kill --job NAME` ends one"),
         }
     }
 }

@@ -2,10 +2,10 @@
 
 use pct_core::command::CommandId;
 use pct_core::screen::Snapshot;
-use pct_core::{Error, Size};
+use pct_core::{Error, JobName, Size};
 use tokio::sync::mpsc;
 
-use super::{Event, Follow, History, Input, Log, Outcome, Run, Status, Terminal, Wait};
+use super::{Event, Follow, History, Input, Job, JobCommand, Log, Outcome, Run, Status, Terminal, Wait};
 use crate::cancel::{Cancel, cancelled};
 use crate::store::SessionEvent;
 
@@ -76,6 +76,40 @@ impl AsyncTerminal {
     pub async fn stop(&self, id: impl Into<Option<CommandId>>) -> Result<CommandId, Error> {
         let id = id.into();
         self.call(move |terminal| terminal.stop(id)).await
+    }
+
+    /// See [`Terminal::stop_background`].
+    pub async fn stop_background(&self) -> Result<usize, Error> {
+        self.call(Terminal::stop_background).await
+    }
+
+    /// See [`Terminal::job`].
+    pub async fn job(&self, name: &JobName) -> Result<Self, Error> {
+        let name = name.clone();
+        self.call(move |terminal| terminal.job(&name).map(Self)).await
+    }
+
+    /// See [`Terminal::jobs`].
+    pub async fn jobs(&self) -> Result<Vec<Job>, Error> {
+        self.call(Terminal::jobs).await
+    }
+
+    /// See [`Terminal::job_command`].
+    pub async fn job_command(&self, name: &JobName) -> Result<JobCommand, Error> {
+        let name = name.clone();
+        self.call(move |terminal| terminal.job_command(&name)).await
+    }
+
+    /// See [`Terminal::restart_job`].
+    pub async fn restart_job(&self, name: &JobName, wait: &Wait) -> Result<Outcome, Error> {
+        let name = name.clone();
+        let (wait, _guard) = CancelOnDrop::guard(wait);
+        self.call(move |terminal| terminal.restart_job(&name, &wait)).await
+    }
+
+    /// See [`Terminal::ports`].
+    pub async fn ports(&self) -> Result<Vec<u16>, Error> {
+        self.call(Terminal::ports).await
     }
 
     /// See [`Terminal::log`].

@@ -9,11 +9,15 @@ use regex::Regex;
 const MAX_LINE: usize = 4 << 20;
 /// The most text that is kept to give the last lines of a search.
 const MAX_TAIL: usize = 64 << 20;
+/// Stands between groups of lines that do not follow each other, as in grep.
+const SEPARATOR: &str = "--\n";
 
 pub(super) struct Filter {
     /// The lines to look at, counted from 0.
     lines: Range<u64>,
     grep: Option<Regex>,
+    /// How many lines to give before and after each match.
+    context: u64,
     head: Option<u64>,
     tail: Option<u64>,
     progress: FilterProgress,
@@ -31,11 +35,22 @@ struct FilterProgress {
     /// With `tail`, the lines that are the last so far.
     last_lines: VecDeque<String>,
     last_bytes: usize,
+    /// The lines that the next match would have before it.
+    before: VecDeque<String>,
+    before_bytes: usize,
+    /// How many more lines follow the last match.
+    after: u64,
+    /// Whether a line was left out since the last that was given.
+    has_gap: bool,
 }
 
 impl Filter {
     pub(super) fn new(lines: Range<u64>, grep: Option<Regex>, head: Option<u64>, tail: Option<u64>) -> Self {
-        Self { lines, grep, head, tail, progress: FilterProgress::default() }
+        Self { lines, grep, context: 0, head, tail, progress: FilterProgress::default() }
+    }
+
+    pub(super) fn with_context(self, context: u64) -> Self {
+        Self { context, ..self }
     }
 
     /// The lines before this one need not be read.
@@ -102,7 +117,30 @@ impl Filter {
     }
 
     fn offer(&mut self, line: &str, out: &mut String) {
-        if self.grep.as_ref().is_some_and(|grep| !grep.is_match(line.strip_suffix('\n').unwrap_or(line))) {
+        let is_match = self.grep.as_ref().is_none_or(|grep| grep.is_match(line.strip_suffix('\n').unwrap_or(line)));
+        if is_match {
+            self.give_lines_before(out);
+            self.progress.after = self.context;
+        } else if self.progress.after > 0 {
+            self.progress.after -= 1;
+        } else {
+            return self.progress.keep_before(line, self.context);
+        }
+        self.give(line, out);
+    }
+
+    fn give_lines_before(&mut self, out: &mut String) {
+        if std::mem::take(&mut self.progress.has_gap) && self.progress.picked > 0 {
+            self.give(SEPARATOR, out);
+        }
+        self.progress.before_bytes = 0;
+        while let Some(line) = self.progress.before.pop_front() {
+            self.give(&line, out);
+        }
+    }
+
+    fn give(&mut self, line: &str, out: &mut String) {
+        if self.head.is_some_and(|head| self.progress.picked >= head) {
             return;
         }
         self.progress.picked += u64::from(line.ends_with('\n'));
@@ -114,6 +152,20 @@ impl Filter {
 }
 
 impl FilterProgress {
+    /// Adds `line` to those before the next match, of which `context` are kept.
+    fn keep_before(&mut self, line: &str, context: u64) {
+        if context == 0 {
+            return;
+        }
+        self.before.push_back(line.to_owned());
+        self.before_bytes += line.len() + size_of::<String>();
+        while self.before.len() as u64 > context || self.before_bytes > MAX_TAIL {
+            let Some(oldest) = self.before.pop_front() else { break };
+            self.before_bytes -= oldest.len() + size_of::<String>();
+            self.has_gap = true;
+        }
+    }
+
     /// Adds `line` to the last lines, of which `tail` are kept.
     fn keep_last(&mut self, line: &str, tail: u64) {
         match self.last_lines.back_mut() {

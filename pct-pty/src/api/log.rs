@@ -18,7 +18,7 @@ const ALL_LINES: Range<u64> = 0..u64::MAX;
 
 /// Which stored output to read. The default is all of the latest command's.
 ///
-/// The choices narrow it in this order: `stream`, `since`, `lines`, `grep`, `head`, `tail`.
+/// The choices narrow it in this order: `stream`, `since` and `only_new`, `lines`, `grep`, `head`, `tail`.
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct Log {
@@ -28,6 +28,7 @@ pub struct Log {
     /// Counted from 0.
     lines: Range<u64>,
     grep: Option<String>,
+    context: u64,
     head: Option<u64>,
     tail: Option<u64>,
     follow: bool,
@@ -42,10 +43,11 @@ impl Default for Log {
             stream: None,
             lines: ALL_LINES,
             grep: None,
+            context: 0,
             head: None,
             tail: None,
             follow: false,
-            wait: Wait::new().questions(false),
+            wait: Wait::new().questions(false).peek(true),
         }
     }
 }
@@ -79,6 +81,16 @@ impl Log {
         Self { wait: self.wait.since(cursor), ..self }
     }
 
+    /// Only the output after the command's [read mark](Wait::only_new). Reading a log never moves that.
+    pub fn only_new(self, only_new: bool) -> Self {
+        Self { wait: self.wait.only_new(only_new), ..self }
+    }
+
+    /// As [`Wait::job_notes`], but off by default.
+    pub fn job_notes(self, takes_notes: bool) -> Self {
+        Self { wait: self.wait.job_notes(takes_notes), ..self }
+    }
+
     /// Only these lines, counted from 1.
     pub fn lines(mut self, lines: impl RangeBounds<u64>) -> Self {
         let first = match lines.start_bound() {
@@ -98,6 +110,12 @@ impl Log {
     /// Only the lines that match this regular expression.
     pub fn grep(mut self, pattern: impl Into<String>) -> Self {
         self.grep = Some(pattern.into());
+        self
+    }
+
+    /// With [`grep`](Self::grep), also this many lines before and after each match. A line `--` stands for a gap.
+    pub fn context(mut self, lines: u64) -> Self {
+        self.context = lines;
         self
     }
 
@@ -140,8 +158,13 @@ impl Log {
             let message = "one stream can be read neither for the whole session, nor from its last lines on";
             return Err(Error::usage(message, "name a command, and choose either its last lines or to follow it"));
         }
-        let since = self.wait.since;
-        let found = terminal.find(self.id.or(since.map(Cursor::id)))?;
+        if self.whole_session && self.wait.only_new {
+            return Err(Error::usage(
+                "only a command has a read mark, and not the whole session",
+                "choose one of them",
+            ));
+        }
+        let found = terminal.find(self.id.or(self.wait.since.map(Cursor::id)))?;
         let mut lines = self.lines.clone();
         let mut tail = self.tail;
         // Where the count of lines tells which are the last, reading can start there.
@@ -156,9 +179,10 @@ impl Log {
         let selection = Selection {
             source: if self.whole_session { Source::Session } else { Source::Command },
             extent: if self.follow { Extent::Unlimited } else { Extent::Stored },
-            since: since.map(Cursor::offset),
-            filter: is_narrowed.then(|| Filter::new(lines, grep, self.head, tail)),
+            since: terminal.start_of_wanted(&found, &self.wait),
+            filter: is_narrowed.then(|| Filter::new(lines, grep, self.head, tail).with_context(self.context)),
             stream: self.stream,
+            ..Selection::default()
         };
         let (id, has_started) = (found.record.id, found.record.start.is_some());
         let mut follow = Follow::new(terminal, found, selection, &self.wait, None, Instant::now());

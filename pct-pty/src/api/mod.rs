@@ -2,14 +2,21 @@
 
 mod async_pipes;
 mod asynchronous;
+mod busy;
+mod children;
+mod embedded;
 mod filter;
 mod follow;
 mod grant;
+mod host;
+mod jobs;
 mod log;
 mod outcome;
 mod pipes;
+mod processes;
 mod requests;
 mod session;
+mod submit;
 mod terminal;
 mod until;
 
@@ -17,6 +24,8 @@ pub use async_pipes::{AsyncPiped, AsyncPipedStdin};
 pub use asynchronous::{AsyncFollow, AsyncTerminal};
 pub use follow::{Event, Follow, PipeEvent, Piped, RawFollow};
 pub use grant::Grant;
+pub(crate) use host::Host;
+pub use jobs::{Job, JobCommand};
 pub use log::Log;
 pub use outcome::{History, Outcome, Status, Summary};
 pub use pipes::{PipedStdin, Pipes};

@@ -2,10 +2,11 @@
 
 use pct_core::command::{CommandId, Cursor, Ending, Origin, Position, Record, State, Timestamp};
 use pct_core::redact::{Secrets, redact};
-use pct_core::{SessionName, Size, wire};
+use pct_core::{JobName, SessionName, Size, wire};
 use serde::Serialize;
 
 use super::Grant;
+use crate::spec::Purpose;
 use crate::store::{self, ProjectState, StoredSession, secrets_from};
 
 /// A command's result: its [`Summary`], to which it dereferences, and its output.
@@ -61,8 +62,10 @@ pub struct Summary {
     pub duration_ms: u64,
     /// The cursor's line up to the cursor, if it waits for input.
     pub prompt: Option<String>,
-    /// Whether the wait's pattern matched.
+    /// Whether the wait's pattern matched, or its port is open.
     pub matched: bool,
+    /// The TCP ports that its processes listen on, after a wait for a port or the start of a job.
+    pub ports: Vec<u16>,
     /// Whether the shell was replaced during it or just before, so that unexported state is gone.
     pub shell_restarted: bool,
     /// Whether some output is gone: too old to keep, not stored on a full disk, or damaged.
@@ -108,6 +111,7 @@ impl Summary {
             duration_ms: ending.map_or_else(store::now, |ending| ending.at).since(submission.at),
             prompt: None,
             matched: false,
+            ports: Vec::new(),
             shell_restarted: ending.is_some_and(|ending| ending.shell_restarted),
             output_missing: ending.is_some_and(|ending| ending.output_missing),
             origin: submission.origin,
@@ -162,8 +166,12 @@ pub struct Status {
     pub start_dir: String,
     /// The front end that made it. See [`Selector::kind`](crate::Selector::kind).
     pub kind: String,
-    /// The session that it is a fork of.
+    /// The session that it is a fork, job or copy of.
     pub parent: Option<SessionName>,
+    /// The job that runs in it, if it is a job's.
+    pub job: Option<JobName>,
+    /// Whether it is a copy that was started for a [parallel](crate::Run::parallel) command.
+    pub is_copy: bool,
     /// The process that holds it, or none if it has ended.
     pub server_pid: Option<u32>,
     /// Its shell's process.
@@ -190,6 +198,8 @@ impl Status {
         Self {
             session: session.clone(),
             latest: status.latest.as_ref().map(|record| Summary::of_session(session, record, &status, Some(&secrets))),
+            job: stored.spec.job().cloned(),
+            is_copy: stored.spec.purpose == Some(Purpose::Copy),
             project_dir: stored.spec.project_dir,
             start_dir: stored.spec.dir.to_string_lossy().into_owned(),
             kind: stored.spec.kind,

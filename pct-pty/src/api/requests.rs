@@ -6,22 +6,27 @@ use std::time::Duration;
 use pct_core::command::{CommandId, Cursor};
 use pct_core::keys::Key;
 use pct_core::wire::{Request, Stroke, Submit};
-use pct_core::{Error, limits};
+use pct_core::{Error, JobName, limits};
 
 use super::until::Until;
 use super::{Grant, Pipes};
 use crate::cancel::Cancel;
 use crate::message::{AnyRequest, LaterRequest};
+use crate::port::Port;
 use crate::spec::existing_dir;
+use crate::store::RememberedWait;
 
 /// Shell text to run. A `&str` or `String` converts into one.
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct Run {
-    submit: Submit,
-    cwd: Option<PathBuf>,
+    pub(super) submit: Submit,
+    pub(super) cwd: Option<PathBuf>,
     queue: bool,
-    subshell: bool,
+    pub(super) subshell: bool,
+    pub(super) job: Option<JobName>,
+    pub(super) restart: bool,
+    pub(super) parallel: bool,
 }
 
 impl Run {
@@ -32,6 +37,9 @@ impl Run {
             cwd: None,
             queue: false,
             subshell: false,
+            job: None,
+            restart: false,
+            parallel: false,
         }
     }
 
@@ -55,6 +63,29 @@ impl Run {
     /// In a busy session, waits for its turn. It is withdrawn if that has not come by the wait's timeout.
     pub fn queue(mut self, queue: bool) -> Self {
         self.queue = queue;
+        self
+    }
+
+    /// In a busy session, runs in a copy of its shell, which ends once nothing runs in it. The result's `session` then
+    /// names the copy.
+    pub fn parallel(mut self, parallel: bool) -> Self {
+        self.parallel = parallel;
+        self
+    }
+
+    /// Runs it as the job with this name: beside the shell, with its directory and exported variables, and with a
+    /// terminal and a log of its own. [`Terminal::job`](crate::Terminal::job) reaches it later.
+    ///
+    /// If the job is running this very command, the call is about that run. If it runs another, the call is refused as
+    /// busy. A wait with no pattern and no port ends after a second of quiet, or three seconds at most.
+    pub fn job(mut self, name: JobName) -> Self {
+        self.job = Some(name);
+        self
+    }
+
+    /// With [`job`](Self::job), first stops whatever runs under that name.
+    pub fn restart(mut self, restart: bool) -> Self {
+        self.restart = restart;
         self
     }
 
@@ -92,7 +123,35 @@ impl Run {
         if let Some(dir) = &self.cwd {
             existing_dir(dir)?;
         }
+        self.check_place()
+    }
+
+    /// Refuses two choices of where it is to run.
+    pub(super) fn check_place(&self) -> Result<(), Error> {
+        let uses_busy_shell = self.queue || self.submit.inside;
+        if self.job.is_some() && (uses_busy_shell || self.parallel) {
+            let message = "a job has a shell of its own, so it cannot be queued, parallel or inside another command";
+            return Err(Error::usage(message, "leave that option out"));
+        }
+        if self.parallel && uses_busy_shell {
+            let message = "a parallel command can be neither queued nor inside another command";
+            return Err(Error::usage(message, "choose one of them"));
+        }
+        if self.restart && self.job.is_none() {
+            return Err(Error::usage("only a job can be restarted", "name the job"));
+        }
         Ok(())
+    }
+
+    /// The command as the new session of a job or a copy takes it. The project's state file stays its parent's.
+    pub(super) fn for_child(mut self) -> Self {
+        self.submit.only_after = None;
+        self.submit.state_file = None;
+        // A job's shell starts in its directory.
+        if self.job.is_some() {
+            self.cwd = None;
+        }
+        self
     }
 
     pub(super) fn into_request(self, timeout: Option<Duration>) -> Result<AnyRequest, Error> {
@@ -145,6 +204,10 @@ pub struct Wait {
     pub(super) questions: bool,
     pub(super) cancel: Option<Cancel>,
     until: Option<String>,
+    pub(super) port: Option<Port>,
+    pub(super) only_new: bool,
+    pub(super) moves_mark: bool,
+    pub(super) job_notes: bool,
 }
 
 impl Default for Wait {
@@ -157,6 +220,10 @@ impl Default for Wait {
             questions: true,
             cancel: None,
             until: None,
+            port: None,
+            only_new: false,
+            moves_mark: true,
+            job_notes: true,
         }
     }
 }
@@ -177,6 +244,37 @@ impl Wait {
     pub fn until(mut self, pattern: impl Into<String>) -> Self {
         self.until = Some(pattern.into());
         self
+    }
+
+    /// Returns once one of the command's own processes listens on this TCP port. With [`until`](Self::until), either
+    /// is enough.
+    pub fn until_port(mut self, port: impl Into<Port>) -> Self {
+        self.port = Some(port.into());
+        self
+    }
+
+    /// Starts at the command's read mark, which is where the last wait for it ended. A pattern matches only from there.
+    /// With a pattern or a port, a question that already stands does not end the wait.
+    pub fn only_new(mut self, only_new: bool) -> Self {
+        self.only_new = only_new;
+        self
+    }
+
+    /// Whether the read mark moves to where this wait ends. A wait that is dropped or cancelled never moves it.
+    pub fn move_mark(mut self, moves: bool) -> Self {
+        self.moves_mark = moves;
+        self
+    }
+
+    /// Whether the result's notes name the session's jobs that have ended by themselves. Each is named only once.
+    pub fn job_notes(mut self, takes_notes: bool) -> Self {
+        self.job_notes = takes_notes;
+        self
+    }
+
+    /// For a wait whose result nobody is shown: it neither moves the read mark nor takes the notes about jobs.
+    pub fn peek(self, peek: bool) -> Self {
+        self.move_mark(!peek).job_notes(!peek)
     }
 
     /// Leaves out the output up to this cursor.
@@ -216,6 +314,34 @@ impl Wait {
 
     pub(super) fn pattern(&self) -> Result<Option<Until>, Error> {
         self.until.as_deref().map(Until::new).transpose()
+    }
+
+    pub(super) fn awaits_match(&self) -> bool {
+        self.until.is_some() || self.port.is_some()
+    }
+
+    /// What a restart is to know of the wait with which a job was started.
+    pub(super) fn remembered(&self) -> RememberedWait {
+        RememberedWait {
+            until: self.until.clone(),
+            port: self.port,
+            timeout: self.timeout,
+            ignores_questions: !self.questions,
+        }
+    }
+
+    /// This wait, or if it has no pattern and no port, one for what the `earlier` was for.
+    pub(super) fn or(&self, earlier: &RememberedWait) -> Self {
+        if self.awaits_match() {
+            return self.clone();
+        }
+        Self {
+            until: earlier.until.clone(),
+            port: earlier.port,
+            timeout: self.timeout.or(earlier.timeout),
+            questions: self.questions && !earlier.ignores_questions,
+            ..self.clone()
+        }
     }
 }
 

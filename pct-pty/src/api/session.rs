@@ -6,17 +6,16 @@ use std::sync::Arc;
 use pct_core::{Error, SessionName};
 use tempfile::TempDir;
 
-use super::Terminal;
-use crate::engine::{Engine, Hosting};
+use super::embedded::EmbeddedHost;
+use super::{Host, Terminal};
+use crate::engine::Engine;
 use crate::places::storage_error;
 use crate::spec::{Options, SessionSpec};
-use crate::store::Folder;
-use crate::transport::Link;
 
 /// A shell, or any other program, that lives in this process. It needs no `pct` binary, and installs no signal
 /// handler or other process-wide setting.
 ///
-/// Dropping it ends every process that it started, and removes its log.
+/// Dropping it ends every process that it started, its jobs too, and removes its log.
 ///
 /// ```
 /// # use pct_pty::{Options, Session};
@@ -30,6 +29,7 @@ use crate::transport::Link;
 pub struct Session {
     terminal: Terminal,
     engine: Arc<Engine>,
+    host: Arc<EmbeddedHost>,
     _folder: TempDir,
 }
 
@@ -57,11 +57,10 @@ impl Session {
         plan.spec.project_dir = plan.spec.dir.to_string_lossy().into_owned();
         let parent = std::env::temp_dir();
         let scratch = tempfile::Builder::new().prefix("pct-").tempdir_in(&parent).map_err(storage_error(&parent))?;
-        let folder = Folder::new(scratch.path().to_owned());
         let name: SessionName = scratch.path().file_name().unwrap_or_default().to_string_lossy().parse()?;
-        let engine = Engine::start(name.clone(), folder.clone(), plan, Hosting::Embedded)?;
-        let terminal = Terminal::new(name, folder, Link::Engine(Arc::clone(&engine)));
-        Ok(Self { terminal, engine, _folder: scratch })
+        let host = EmbeddedHost::new(scratch.path().to_owned());
+        let engine = host.start(&name, plan)?;
+        Ok(Self { terminal: Arc::clone(&host).terminal(&name), engine, host, _folder: scratch })
     }
 }
 
@@ -75,7 +74,7 @@ impl Deref for Session {
 
 impl Drop for Session {
     fn drop(&mut self) {
-        self.engine.close();
+        self.host.close();
     }
 }
 

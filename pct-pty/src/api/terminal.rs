@@ -10,11 +10,13 @@ use pct_core::screen::{self, Snapshot};
 use pct_core::wire::{self, ForkState, Found, Request, Response};
 use pct_core::{Error, ErrorCode, SessionName, Size};
 
-use super::follow::{Extent, Selection};
-use super::{AsyncTerminal, Follow, History, Input, Log, Outcome, Piped, Pipes, Run, Status, Summary, Wait};
+use super::follow::{Extent, Occasion, Selection};
+use super::{AsyncTerminal, Follow, History, Host, Input, Log, Outcome, Piped, Pipes, Run, Status, Summary, Wait};
 use crate::cancel::Cancel;
 use crate::message::{AnyRequest, AnyResponse, LaterRequest, LaterResponse, PipeRequest};
-use crate::store::{self, EventKind, Folder, JournalReader, Records, SessionEvent, StoredSession, secrets_from};
+use crate::store::{
+    self, EventKind, Folder, JournalReader, Records, SessionEvent, StoredSession, read_mark, secrets_from,
+};
 use crate::transport::{Link, wrong_answer};
 
 /// A session's shell, commands and screen. A [`Session`](crate::Session) and a [`Client`](crate::Client) both
@@ -26,11 +28,12 @@ struct Shared {
     name: SessionName,
     folder: Folder,
     link: Link,
+    host: Arc<dyn Host>,
 }
 
 impl Terminal {
-    pub(crate) fn new(name: SessionName, folder: Folder, link: Link) -> Self {
-        Self(Arc::new(Shared { name, folder, link }))
+    pub(crate) fn new(name: SessionName, folder: Folder, link: Link, host: Arc<dyn Host>) -> Self {
+        Self(Arc::new(Shared { name, folder, link, host }))
     }
 
     /// The session's name.
@@ -57,8 +60,16 @@ impl Terminal {
     pub fn stream(&self, command: impl Into<Run>, wait: &Wait) -> Result<Follow, Error> {
         let began = Instant::now();
         let until = wait.pattern()?;
-        let found = self.found(command.into().into_request(wait.timeout)?, wait.cancel.as_ref())?;
-        Ok(Follow::new(self, found, Selection::default(), wait, until, began))
+        let run = command.into();
+        run.check_place()?;
+        if let Some(job) = run.job.clone() {
+            return self.stream_job(&job, run, wait);
+        }
+        self.check_tells_ports(wait)?;
+        let (terminal, found) = self.start_here_or_beside(run, |terminal, run| {
+            Ok((terminal.clone(), terminal.submit(run, wait.timeout, wait.cancel.as_ref())?))
+        })?;
+        Ok(Follow::new(&terminal, found, Selection::of_new_command(), wait, until, began))
     }
 
     /// Runs shell text whose three streams are pipes, and gives their exact bytes as they come.
@@ -81,19 +92,42 @@ impl Terminal {
     pub fn pipe(&self, command: impl Into<Run>, pipes: &Pipes, wait: &Wait) -> Result<Piped, Error> {
         let began = Instant::now();
         let until = wait.pattern()?;
-        let request = command.into().into_piped_request(pipes, wait.timeout)?;
-        let terminal = self.with_link(self.0.link.split_off());
-        let found = terminal.found(request, wait.cancel.as_ref())?;
-        Ok(Piped::new(Follow::new(&terminal, found, Selection::default(), wait, until, began), pipes))
+        let run = command.into();
+        run.check_place()?;
+        if run.job.is_some() {
+            return Err(Error::usage(
+                "a job outlives its caller, so it cannot have the caller's pipes",
+                "leave one out",
+            ));
+        }
+        self.check_tells_ports(wait)?;
+        let (terminal, found) = self.start_here_or_beside(run, |terminal, run| {
+            let terminal = terminal.with_link(terminal.0.link.split_off());
+            let found = terminal.found(run.into_piped_request(pipes, wait.timeout)?, wait.cancel.as_ref())?;
+            Ok((terminal, found))
+        })?;
+        Ok(Piped::new(Follow::new(&terminal, found, Selection::of_new_command(), wait, until, began), pipes))
     }
 
-    /// Starts shell text, and does not wait for it.
+    /// Starts shell text, and does not wait for it. The id of a job is one of the job's own terminal.
     pub fn send(&self, command: impl Into<Run>) -> Result<CommandId, Error> {
         self.send_unless_cancelled(command.into(), None)
     }
 
     pub(super) fn send_unless_cancelled(&self, command: Run, cancel: Option<&Cancel>) -> Result<CommandId, Error> {
-        Ok(self.found(command.into_request(None)?, cancel)?.record.id)
+        command.check_place()?;
+        if command.parallel {
+            let message = "the id of a parallel command does not say in which session it runs";
+            return Err(Error::usage(message, "start it with `stream`, whose summary does"));
+        }
+        let found = match command.job.clone() {
+            Some(job) => {
+                let wait = cancel.map_or_else(Wait::new, |cancel| Wait::new().cancel(cancel));
+                self.start_job(&job, command, &wait)?.found
+            }
+            None => self.submit(command, None, cancel).map_err(|error| self.explain_busy(error))?,
+        };
+        Ok(found.record.id)
     }
 
     /// Waits for a command: `id`, else the one that the wait's cursor is from, else the latest.
@@ -106,12 +140,12 @@ impl Terminal {
         let began = Instant::now();
         let until = wait.pattern()?;
         let found = self.find(id.into().or(wait.since.map(|cursor| cursor.id())))?;
-        let selection = Selection { since: wait.since.map(|cursor| cursor.offset()), ..Selection::default() };
+        let selection = Selection { since: self.start_of_wanted(&found, wait), ..Selection::default() };
         Ok(Follow::new(self, found, selection, wait, until, began))
     }
 
     /// Types into the running command. Returns when it ends, asks again or is quiet for a second, with only the
-    /// output that followed the input.
+    /// output that followed the input, unless the wait asks for [all that is new](Wait::only_new).
     pub fn input(&self, input: &Input, wait: &Wait) -> Result<Outcome, Error> {
         self.stream_input(input, wait)?.outcome()
     }
@@ -120,10 +154,12 @@ impl Terminal {
     pub fn stream_input(&self, input: &Input, wait: &Wait) -> Result<Follow, Error> {
         let began = Instant::now();
         let until = wait.pattern()?;
+        self.check_tells_ports(wait)?;
         let found = self.found(input.to_wire()?, wait.cancel.as_ref())?;
-        // A pattern says what to wait for, so a pause does not end that wait.
-        let extent = if until.is_some() { Extent::Unlimited } else { Extent::UntilQuiet };
-        let selection = Selection { since: Some(found.journal.offset), extent, ..Selection::default() };
+        // A pattern or a port says what to wait for, so a pause does not end that wait.
+        let extent = if wait.awaits_match() { Extent::Unlimited } else { Extent::UntilQuiet };
+        let since = if wait.only_new { read_mark(self.folder(), found.record.id) } else { Some(found.journal.offset) };
+        let selection = Selection { since, extent, occasion: Occasion::Input, ..Selection::default() };
         Ok(Follow::new(self, found, selection, wait, until, began))
     }
 
@@ -135,7 +171,9 @@ impl Terminal {
     /// Ends the running command, if it is `id` or none is given: by interrupt, then terminate, then kill. The shell
     /// is kept. Returns the command's id, which [`wait`](Self::wait) turns into its result.
     pub fn stop(&self, id: impl Into<Option<CommandId>>) -> Result<CommandId, Error> {
-        Ok(self.found(Request::Stop { id: id.into() }, None)?.record.id)
+        let stopped = self.found(Request::Stop { id: id.into() }, None)?.record.id;
+        self.note_end_is_known(stopped);
+        Ok(stopped)
     }
 
     /// Reads stored output.
@@ -237,6 +275,23 @@ impl Terminal {
         self.0.link.call(request, cancel)
     }
 
+    pub(super) fn call_later(&self, request: LaterRequest) -> Result<LaterResponse, Error> {
+        match self.0.link.exchange(&AnyRequest::Later(request), None)? {
+            AnyResponse::Later(response) => Ok(response),
+            AnyResponse::First(_) => Err(wrong_answer()),
+        }
+    }
+
+    pub(super) fn host(&self) -> Arc<dyn Host> {
+        Arc::clone(&self.0.host)
+    }
+
+    /// Where the output that `wait` asks for starts, if that is not the command's start.
+    pub(super) fn start_of_wanted(&self, found: &Found, wait: &Wait) -> Option<Offset> {
+        let mark = if wait.only_new { read_mark(self.folder(), found.record.id) } else { None };
+        mark.max(wait.since.map(|cursor| cursor.offset()))
+    }
+
     pub(crate) fn private_link(&self) -> Link {
         self.0.link.duplicate()
     }
@@ -247,7 +302,7 @@ impl Terminal {
     }
 
     fn with_link(&self, link: Link) -> Self {
-        Self::new(self.0.name.clone(), self.0.folder.clone(), link)
+        Self::new(self.0.name.clone(), self.0.folder.clone(), link, self.host())
     }
 
     pub(super) fn ask_about_pipes(&self, request: PipeRequest, cancel: Option<&Cancel>) -> Result<AnyResponse, Error> {
@@ -282,16 +337,30 @@ impl Terminal {
     }
 
     fn snapshot(&self, redact: bool) -> Result<Snapshot, Error> {
-        match self.call(Request::Screen { redact }, None)? {
-            Response::Screen(snapshot) => Ok(snapshot),
-            _ => Err(wrong_answer()),
+        match self.call(Request::Screen { redact }, None) {
+            Ok(Response::Screen(snapshot)) => Ok(snapshot),
+            Ok(_) => Err(wrong_answer()),
+            Err(error) if error.code == ErrorCode::NoSession && self.is_job() => self.last_screen(redact),
+            Err(error) => Err(error),
         }
+    }
+
+    /// The screen of a session that has ended, made again from its journal.
+    fn last_screen(&self, redact: bool) -> Result<Snapshot, Error> {
+        let found = self.find(None)?;
+        let size = found.record.submission.size;
+        let rows = usize::from(size.rows());
+        let mut snapshot = screen::scrollback(&self.journal_tail(found.journal.offset, rows, size), size, rows);
+        if redact {
+            store::mask_screen(&mut snapshot, &secrets_from(&found.secrets));
+        }
+        Ok(snapshot)
     }
 
     /// What has happened beside the running command `id`. A server of the first release knows of nothing.
     pub(super) fn notes(&self, id: CommandId) -> Result<Vec<String>, Error> {
-        match self.0.link.exchange(&AnyRequest::Later(LaterRequest::Notes { id }), None) {
-            Ok(AnyResponse::Later(LaterResponse::Notes(notes))) => Ok(notes),
+        match self.call_later(LaterRequest::Notes { id }) {
+            Ok(LaterResponse::Notes(notes)) => Ok(notes),
             Ok(_) => Err(wrong_answer()),
             Err(error) if matches!(error.code, ErrorCode::Unsupported | ErrorCode::NoSession) => Ok(Vec::new()),
             Err(error) => Err(error),
@@ -302,7 +371,7 @@ impl Terminal {
         self.found(Request::Find { id }, None)
     }
 
-    fn found(&self, request: impl Into<AnyRequest>, cancel: Option<&Cancel>) -> Result<Found, Error> {
+    pub(super) fn found(&self, request: impl Into<AnyRequest>, cancel: Option<&Cancel>) -> Result<Found, Error> {
         match self.0.link.exchange(&request.into(), cancel)? {
             AnyResponse::First(Response::Found(found)) => Ok(*found),
             _ => Err(wrong_answer()),

@@ -7,14 +7,21 @@ use pct_core::command::{Ending, Position};
 use pct_core::session::Life;
 use pct_core::{Error, ErrorCode, Remedy};
 
+use super::processes::Moment;
 use super::{Driver, Engine, Locked};
-use crate::store::{self, Change, EventKind};
+use crate::store::{self, Change, EventKind, JobList};
 use crate::sys;
 
 /// How long the shell gets to die.
 const EXIT_TIMEOUT: Duration = Duration::from_secs(2);
 /// A session that only a job keeps from expiring checks again after its idle limit, and no sooner than this.
 const MIN_JOB_CHECK: Duration = Duration::from_secs(1);
+/// How long the session of a job or a copy waits for its command. Whoever started it may have died.
+const COMMAND_TIMEOUT: Duration = Duration::from_secs(30);
+/// How long it stays after that command, so that answers which are on their way get out.
+const LINGER: Duration = Duration::from_millis(200);
+/// The longest pause between its checks of the processes that the command has left.
+const MAX_LEFTOVER_CHECK: Duration = Duration::from_secs(300);
 
 impl Engine {
     /// Ends the session and every process that it started.
@@ -25,6 +32,9 @@ impl Engine {
     /// Sleeps until the session has ended, and ends it if it stays idle for longer than it may.
     pub(crate) fn wait_until_closed(&self) {
         let driver = &mut self.driver.lock();
+        if driver.files.spec().purpose.is_some() {
+            return self.end_after_command(driver);
+        }
         while driver.machine.life() != Life::Closed {
             let Some(limit) = driver.files.spec().idle_limit else {
                 self.closed.wait(driver);
@@ -33,7 +43,7 @@ impl Engine {
             let idle = idle_for(driver).unwrap_or_default();
             if let Some(left) = limit.checked_sub(idle) {
                 self.closed.wait_for(driver, left);
-            } else if sys::has_jobs(&driver.shell.process_tree()) {
+            } else if has_jobs(driver) {
                 self.closed.wait_for(driver, limit.max(MIN_JOB_CHECK));
             } else {
                 tracing::info!("the session has been idle for its limit");
@@ -42,9 +52,35 @@ impl Engine {
         }
     }
 
+    /// Ends the session of a job or a copy once nothing runs in it.
+    fn end_after_command(&self, driver: &mut Locked<'_>) {
+        // The session of a job that runs again has the earlier commands on record.
+        let started_at = driver.files.started_at();
+        self.wait_until(driver, COMMAND_TIMEOUT, |driver| {
+            let latest = driver.latest().and_then(|id| driver.ledger.recent(id));
+            latest.is_some_and(|record| record.submission.at >= started_at) || driver.machine.life() != Life::Open
+        });
+        let mut pause = LINGER;
+        while driver.machine.life() == Life::Open {
+            if driver.machine.lifecycle().current().is_some() {
+                self.changed.wait(driver);
+                pause = LINGER;
+                continue;
+            }
+            let active_at = driver.active_at;
+            self.closed.wait_for(driver, pause);
+            if driver.active_at == active_at && idle_for(driver).is_some() && !has_leftovers(driver) {
+                break;
+            }
+            // Nothing signals that a viewer has left, or that a process has ended.
+            pause = if driver.viewers.count() > 0 { MIN_JOB_CHECK } else { (pause * 2).min(MAX_LEFTOVER_CHECK) };
+        }
+        self.end(driver);
+    }
+
     /// Ends the session if it has had no command, job or viewer for `limit`.
     pub(super) fn retire(&self, driver: &mut Locked<'_>, limit: Duration) -> Result<(), Error> {
-        if idle_for(driver).is_none_or(|idle| idle < limit) || sys::has_jobs(&driver.shell.process_tree()) {
+        if idle_for(driver).is_none_or(|idle| idle < limit) || has_jobs(driver) {
             let message = format!("{} is in use", driver.files.name);
             return Err(Error::with_remedy(ErrorCode::Busy, message, Remedy::KillAnyway));
         }
@@ -112,4 +148,16 @@ fn idle_for(driver: &Driver) -> Option<Duration> {
         return None;
     }
     Some(Duration::from_millis(store::now().since(driver.active_at)))
+}
+
+/// Whether the session has a process besides its shell, or a named job that is alive.
+fn has_jobs(driver: &Driver) -> bool {
+    sys::has_jobs(&driver.shell.process_tree()) || JobList::new(&driver.files.folder).has_live_job()
+}
+
+/// As [`has_jobs`], but what the start-up files have started does not count.
+fn has_leftovers(driver: &Driver) -> bool {
+    let members = sys::tree_members(&driver.shell.process_tree());
+    let left = driver.starts.left_before(Moment::now(driver.shell.pty()), &members);
+    !left.is_empty() || JobList::new(&driver.files.folder).has_live_job()
 }

@@ -17,6 +17,7 @@ use super::files::SessionFiles;
 use super::keyboard::Keyboard;
 use super::ledger::Ledger;
 use super::notes::Notes;
+use super::processes::CommandStarts;
 use super::shell::{HostedShell, new_nonce};
 use super::streams::Streams;
 use crate::spec::{Role, StartPlan};
@@ -33,6 +34,7 @@ pub(super) struct Driver {
     pub ledger: Ledger,
     pub files: SessionFiles,
     pub notes: Notes,
+    pub starts: CommandStarts,
     pub viewers: Viewers,
     pub queue: Queue,
     /// When a command last started or ended, or a person last came or went.
@@ -62,6 +64,7 @@ impl Driver {
             keyboard: Keyboard::new(pty),
             streams: Streams::default(),
             notes: Notes::default(),
+            starts: CommandStarts::default(),
             viewers: Viewers::new(files.started_at()),
             queue: Queue::default(),
             active_at: files.started_at(),
@@ -213,6 +216,7 @@ impl Driver {
             Effect::AdoptShell => self.adopt_shell(now),
             Effect::ApplyReports => self.apply_reports(now),
             Effect::WriteRequest { request, may_use_jobs } => {
+                self.starts.note_request(may_use_jobs, self.shell.pty());
                 let result = self.shell.write_request(&request, may_use_jobs);
                 self.machine.handle_request_written(result, now);
             }

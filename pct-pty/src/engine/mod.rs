@@ -11,6 +11,7 @@ mod files;
 mod keyboard;
 mod ledger;
 mod notes;
+mod processes;
 mod pump;
 mod reports;
 mod requests;

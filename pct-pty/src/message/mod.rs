@@ -6,8 +6,8 @@ mod pipes;
 pub(crate) use pipes::{Chunk, Payload, PipeRequest, PipeSettings};
 
 use pct_core::Error;
-use pct_core::command::CommandId;
-use pct_core::wire::{self, Progress, Request, Response, Submit, Viewing};
+use pct_core::command::{CommandId, Offset};
+use pct_core::wire::{self, ForkState, Progress, Request, Response, Submit, Viewing};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
@@ -36,6 +36,18 @@ pub(crate) enum LaterRequest {
     Notes {
         id: CommandId,
     },
+    /// What a job or a copy of the shell starts with.
+    Inheritance {},
+    /// The ports that the processes of this command listen on, or else all of the session's.
+    Ports {
+        id: Option<CommandId>,
+    },
+    /// End what finished commands have left running. Answered by [`LaterResponse::Stopped`].
+    StopBackground {},
+    /// Whether the question that was found with the journal at `seen` still stands, and is more than a key menu.
+    NeedsAnswer {
+        seen: Offset,
+    },
 }
 
 /// What a server answers.
@@ -52,12 +64,32 @@ pub(crate) enum LaterResponse {
     /// What has happened beside a running command so far.
     Notes(Vec<String>),
     /// How far a command with pipes has got, and all of its output up to there that its caller has not had.
-    Piped { progress: Box<Progress>, chunks: Vec<Chunk> },
+    Piped {
+        progress: Box<Progress>,
+        chunks: Vec<Chunk>,
+    },
     Fed {
         /// Whether the command's input has taken the bytes.
         #[serde(rename = "isOpen")]
         is_open: bool,
     },
+    Inheritance(Box<Inheritance>),
+    Ports(Vec<u16>),
+    /// How many processes were ended.
+    Stopped(usize),
+    NeedsAnswer(bool),
+}
+
+/// A shell as its last finished command has left it.
+#[derive(Debug, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct Inheritance {
+    pub state: ForkState,
+    /// False while the shell has not got through its start-up files.
+    pub is_shells_own: bool,
+    pub latest: Option<CommandId>,
+    /// Whether that command has not ended.
+    pub is_running: bool,
 }
 
 /// What goes over a connection: a line of JSON, and then the bytes of its payloads.
@@ -140,7 +172,8 @@ impl AnyRequest {
                 | Request::Resize { .. }
                 | Request::Kill {}
                 | Request::Retire { .. },
-            ) => true,
+            )
+            | Self::Later(LaterRequest::StopBackground {}) => true,
             _ => self.submit().is_some(),
         }
     }
@@ -149,7 +182,16 @@ impl AnyRequest {
     /// `rm -r` that is under way. A reader that misses a file asks for the status.
     pub(crate) fn may_repair(&self) -> bool {
         let is_wait = matches!(self, Self::First(Request::Watch(_) | Request::Viewing(Viewing::Next { .. })));
-        !is_wait && !matches!(self, Self::Later(LaterRequest::Notes { .. } | LaterRequest::Pipes(_)))
+        let is_part_of_wait = matches!(
+            self,
+            Self::Later(
+                LaterRequest::Notes { .. }
+                    | LaterRequest::Pipes(_)
+                    | LaterRequest::Ports { .. }
+                    | LaterRequest::NeedsAnswer { .. }
+            )
+        );
+        !is_wait && !is_part_of_wait
     }
 }
 

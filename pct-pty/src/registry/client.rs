@@ -12,7 +12,7 @@ use super::{Selector, Sessions};
 use crate::api::Terminal;
 use crate::spec::Options;
 use crate::ssh_agent;
-use crate::store::{self, Folder, StoredSession};
+use crate::store::{self, Folder, JobList, JobOwner, StoredSession};
 use crate::sys::{self, ProcessTree};
 
 /// A session that lives in a server process of its own. Dropping this leaves it running.
@@ -52,7 +52,7 @@ impl Client {
 
     /// Whether this process was started from inside the session.
     pub fn is_own_session(&self) -> bool {
-        std::env::var_os(sys::MARKER_VARIABLE).is_some_and(|marker| marker == self.folder().marker().as_str())
+        self.folder().is_own_session()
     }
 
     /// A private folder in which a front end may keep files about the session. They are removed with its logs.
@@ -83,9 +83,24 @@ impl Client {
         self.sessions.start_fork(self.name(), &options)
     }
 
-    /// Ends the session and every process that it started, also if its server died earlier. Its logs stay.
-    /// Returns `false` if it had been ended before.
+    /// Ends the session, its jobs, and every process that they started, also if its server died earlier. The logs stay.
+    /// A job's session leaves the list of jobs. Returns `false` if it had been ended before.
     pub fn kill(&self) -> Result<bool, Error> {
+        self.folder().check_format()?;
+        let mut was_listed = false;
+        if let Some(owner) = JobOwner::of(self.folder()) {
+            was_listed = owner.list().find(&owner.job).is_some();
+            owner.list().remove(&owner.job);
+        }
+        let jobs = JobList::new(self.folder());
+        for entry in jobs.entries() {
+            jobs.remove(&entry.name);
+        }
+        Ok(self.end_with_children()? || was_listed)
+    }
+
+    /// Ends only this session.
+    pub(super) fn end(&self) -> Result<bool, Error> {
         let killed_at = store::now();
         let folder = self.folder();
         folder.check_format()?;

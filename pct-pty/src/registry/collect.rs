@@ -10,17 +10,22 @@ use pct_core::{Error, ErrorCode};
 use super::Client;
 use super::client::{orphans, wait_for_exit};
 use crate::places::storage_error;
-use crate::store::{self, StoredSession};
+use crate::store::{self, JobList, JobOwner, StoredSession};
 use crate::{ssh_agent, sys};
 
 /// A folder is renamed to start with this before it is removed. No session's folder starts with a dot.
 const REMOVED_PREFIX: &str = ".removed-";
 
 impl Client {
-    /// How long ago the session ended, or its server died. None while it, or a process that it left, is alive.
+    /// How long ago the session ended, or its server died. None while it, a job of its, or a process that it left, is
+    /// alive. A job's session counts as ended only once the job is no longer listed.
     pub fn ended_for(&self) -> Option<Duration> {
         let folder = self.folder();
         if folder.is_claimed() || folder.check_format().is_err() {
+            return None;
+        }
+        let is_listed_job = JobOwner::of(folder).is_some_and(|owner| owner.list().find(&owner.job).is_some());
+        if is_listed_job || JobList::new(folder).has_live_job() {
             return None;
         }
         if let Some(ended_at) = StoredSession::read(folder).and_then(|stored| stored.ended_at) {
@@ -71,7 +76,8 @@ impl Client {
     pub fn idle_for(&self) -> Result<Option<Duration>, Error> {
         let status = self.wire_status(true)?;
         let is_running = status.latest.is_some_and(|latest| latest.ending.is_none());
-        let is_idle = status.server_pid.is_some() && !is_running && !status.has_jobs && status.viewers == 0;
+        let has_jobs = status.has_jobs || JobList::new(self.folder()).has_live_job();
+        let is_idle = status.server_pid.is_some() && !is_running && !has_jobs && status.viewers == 0;
         Ok(is_idle.then(|| Duration::from_millis(store::now().since(status.active_at))))
     }
 

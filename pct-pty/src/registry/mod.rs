@@ -1,5 +1,6 @@
 //! The background sessions of one user. Their folder is the registry; there is no central server.
 
+mod children;
 mod client;
 mod collect;
 mod select;
@@ -9,6 +10,7 @@ pub use select::{Selector, Target, project_root};
 
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::time::Duration;
 
 use pct_core::{Error, ErrorCode, Remedy, SessionName};
@@ -85,6 +87,10 @@ impl Sessions {
             return Ok(client);
         }
         let archive = Archive::open(client.folder());
+        if let Some(job) = archive.session.spec.job() {
+            let message = format!("{} is the session of job {job}, which is not running", target.name);
+            return Err(Error::usage(message, "restart the job from its own session, or choose another name"));
+        }
         let mut options = options.clone();
         let mut spec =
             SessionSpec { project_dir: target.project_dir.to_string_lossy().into(), ..SessionSpec::default() };
@@ -93,10 +99,11 @@ impl Sessions {
             options = options.for_revival(&spec, archive.cwd());
         }
         spec.kind.clone_from(&selector.kind);
+        spec.purpose = None;
         self.launch(target.name, spec, &options.default_dir(target.dir))
     }
 
-    /// The live sessions, by name.
+    /// The live sessions, by name. Those of jobs and copies are among them.
     pub fn list(&self) -> Result<Vec<Client>, Error> {
         // The caller holds none of their connections yet, which would be one descriptor for each.
         Ok(self.all()?.into_iter().filter(|client| client.folder().is_claimed()).collect())
@@ -136,6 +143,7 @@ impl Sessions {
     fn start_fork(&self, parent: &SessionName, options: &Options) -> Result<Client, Error> {
         let mut spec = StoredSession::read(&self.folder(parent)).unwrap_or_default().spec;
         spec.parent = Some(parent.clone());
+        spec.purpose = None;
         let _registry = self.lock()?;
         // The fork of a fork is numbered with its siblings, so that names do not grow.
         let stem = fork_stem(parent).unwrap_or_else(|| parent.clone());
@@ -155,7 +163,10 @@ impl Sessions {
         let program = self.find_server_program()?;
         let folder = self.folder(&name);
         let was_there = folder.path().exists();
-        ssh_agent::install(&folder, &mut plan.variables, options.inherits_variables());
+        // A job or a copy keeps its parent's link, which callers go on pointing at their agents.
+        if plan.spec.purpose.is_none() {
+            ssh_agent::install(&folder, &mut plan.variables, options.inherits_variables());
+        }
         if let Err(error) = self.launch_server(&program, &name, &plan) {
             if !was_there && let Err(cause) = fs::remove_dir_all(folder.path()) {
                 tracing::debug!("cannot remove the folder of a session that did not start: {cause}");
@@ -205,7 +216,7 @@ impl Sessions {
     }
 
     fn client(&self, remote: Remote, name: &SessionName) -> Client {
-        let terminal = Terminal::new(name.clone(), self.folder(name), Link::Socket(remote));
+        let terminal = Terminal::new(name.clone(), self.folder(name), Link::Socket(remote), Arc::new(self.clone()));
         Client { terminal, sessions: self.clone(), is_new: false, notice: None }
     }
 

@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use pct_core::shell::Dialect;
-use pct_core::{SessionName, Size};
+use pct_core::{JobName, SessionName, Size};
 use serde::{Deserialize, Serialize, Serializer};
 
 /// A session's settings. They are stored in its folder, and outlast its server.
@@ -24,9 +24,12 @@ pub(crate) struct SessionSpec {
     pub project_dir: String,
     /// The front end that made it, such as `code` or `mcp`.
     pub kind: String,
-    /// The session that it is a fork of.
+    /// The session that it is a fork, job or copy of.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub parent: Option<SessionName>,
+    /// Set if it is there for one command. It then ends once nothing runs in it, or with its parent.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub purpose: Option<Purpose>,
     /// Its shell, or the program that runs in place of one.
     #[serde(rename = "shell", serialize_with = "as_text")]
     pub program: PathBuf,
@@ -42,6 +45,25 @@ pub(crate) struct SessionSpec {
     /// How long it may be idle before it ends.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub idle_limit: Option<Duration>,
+}
+
+impl SessionSpec {
+    /// The job that runs in it, if it is a job's.
+    pub(crate) fn job(&self) -> Option<&JobName> {
+        match &self.purpose {
+            Some(Purpose::Job(name)) => Some(name),
+            _ => None,
+        }
+    }
+}
+
+/// Why a session was started beside its parent.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(crate) enum Purpose {
+    Job(JobName),
+    /// To run a command while the parent is busy.
+    Copy,
 }
 
 /// A spec with what else it takes to start the session. That part is never stored, since it may hold secrets.

@@ -125,6 +125,12 @@ impl Options {
         options
     }
 
+    /// Lets the start-up files outrank the variables, for the fork of a shell that has not read its own yet.
+    pub(crate) fn before_startup(mut self) -> Self {
+        self.is_fork = false;
+        self
+    }
+
     /// The options for a session whose server has died. It gets its last directory back, and its shell unless the
     /// caller names another. Start-up files that were turned off stay off.
     pub(crate) fn for_revival(mut self, stored: &SessionSpec, last_dir: PathBuf) -> Self {

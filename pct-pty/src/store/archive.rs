@@ -72,6 +72,11 @@ impl<'a> Archive<'a> {
             }
             AnyRequest::First(Request::Status { .. }) => Ok(Response::Status(Box::new(self.status()))),
             _ => {
+                if let Some(job) = self.session.spec.job()
+                    && matches!(request, AnyRequest::First(Request::Input { .. } | Request::Stop { .. }))
+                {
+                    return Err(super::job_is_not_running(job));
+                }
                 let message = format!("the session {name} has ended");
                 Err(Error::with_remedy(ErrorCode::NoSession, message, Remedy::StartAgainOrReadLog))
             }

@@ -5,7 +5,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
-use pct_core::{Error, ErrorCode};
+use pct_core::{Error, ErrorCode, SessionName};
 
 use crate::atomic_write::AtomicWrite;
 pub(crate) use crate::fingerprint::fingerprint;
@@ -31,6 +31,11 @@ impl Folder {
         self.0.join(name)
     }
 
+    /// The folder of another session in the same registry.
+    pub(crate) fn sibling(&self, name: &SessionName) -> Self {
+        Self(self.0.with_file_name(name.to_file_name()))
+    }
+
     pub(crate) fn server_log(&self) -> PathBuf {
         self.join("server.log")
     }
@@ -39,6 +44,11 @@ impl Folder {
     pub(crate) fn marker(&self) -> String {
         let parent = self.0.parent().unwrap_or(&self.0);
         format!("{}{}", Self::marker_prefix(parent), fingerprint(self.0.file_name().unwrap_or_default()))
+    }
+
+    /// Whether this process was started from inside the session.
+    pub(crate) fn is_own_session(&self) -> bool {
+        std::env::var_os(sys::MARKER_VARIABLE).is_some_and(|marker| marker == self.marker().as_str())
     }
 
     /// How the markers of the sessions in `registry` start.
@@ -68,6 +78,11 @@ impl Folder {
             self.replace("format", format!("{FORMAT}\n").as_bytes()).map_err(storage_error(&self.0))?;
         }
         Ok(lock)
+    }
+
+    /// Lets another claim the folder while the holder of its lock lives on.
+    pub(crate) fn disown_lock(&self) -> io::Result<()> {
+        fs::remove_file(self.join("lock"))
     }
 
     pub(crate) fn is_claimed(&self) -> bool {

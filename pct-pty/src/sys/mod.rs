@@ -133,3 +133,14 @@ pub(crate) struct ProcessTree {
     /// Whether every descendant of this process belongs to the session.
     pub includes_own_descendants: bool,
 }
+
+/// A process of a session, other than its shell.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Member {
+    pub pid: Pid,
+    pub parent: Pid,
+    /// When it started, by [`process_clock`].
+    pub started: u64,
+    /// Whether it is in the shell's own process group, as the reader in `exec > >(tee log)` is.
+    pub is_in_shells_group: bool,
+}

@@ -11,7 +11,7 @@ use pct_core::wire::{self, Response};
 use pct_core::{Error, ErrorCode, SessionName, Size, limits};
 use serde::{Deserialize, Serialize};
 
-use crate::spec::{Role, SessionSpec, StartPlan};
+use crate::spec::{Purpose, Role, SessionSpec, StartPlan};
 use crate::store::Folder;
 use crate::sys;
 
@@ -30,6 +30,8 @@ pub(crate) struct LaunchRequest {
     kind: String,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     parent: Option<SessionName>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    purpose: Option<Purpose>,
     #[serde(rename = "blueprint")]
     shell: ShellKeys,
 }
@@ -53,8 +55,18 @@ struct ShellKeys {
 impl LaunchRequest {
     fn new(name: &SessionName, folder: &Folder, plan: &StartPlan) -> Self {
         // Naming each field makes a new one an error here until it is sent too.
-        let SessionSpec { project_dir, kind, parent, program, startup_files, dir, size, log_limit, idle_limit } =
-            plan.spec.clone();
+        let SessionSpec {
+            project_dir,
+            kind,
+            parent,
+            purpose,
+            program,
+            startup_files,
+            dir,
+            size,
+            log_limit,
+            idle_limit,
+        } = plan.spec.clone();
         let shell = ShellKeys {
             program: program.into(),
             role: plan.role.clone(),
@@ -66,7 +78,7 @@ impl LaunchRequest {
             log_limit,
             idle_limit,
         };
-        Self { name: name.clone(), folder: folder.path().into(), project_dir, kind, parent, shell }
+        Self { name: name.clone(), folder: folder.path().into(), project_dir, kind, parent, purpose, shell }
     }
 
     /// Reads this process's request.
@@ -92,6 +104,7 @@ impl LaunchRequest {
             project_dir: self.project_dir,
             kind: self.kind,
             parent: self.parent,
+            purpose: self.purpose,
             program: shell.program.into(),
             startup_files: shell.startup_files,
             dir: shell.dir.into(),

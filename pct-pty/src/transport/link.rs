@@ -196,6 +196,7 @@ pub(crate) fn wrong_answer() -> Error {
 fn timeout_for(request: &AnyRequest) -> Option<Duration> {
     const GRACE: Duration = Duration::from_secs(8);
     const STOP_MS: u64 = 12_000;
+    const END_MS: u64 = 6_000;
     let asked_ms = match (request, request.submit()) {
         // A nested shell may be far away, and its command is typed.
         (_, Some(submit)) if submit.inside => 120_000,
@@ -208,7 +209,8 @@ fn timeout_for(request: &AnyRequest) -> Option<Duration> {
             PipeRequest::EndInput { .. } | PipeRequest::CloseOutput { .. } => 0,
         },
         (AnyRequest::First(Request::Input { .. } | Request::Stop { .. }), _) => STOP_MS,
-        (AnyRequest::First(Request::Kill {} | Request::Retire { .. }), _) => 6_000,
+        (AnyRequest::First(Request::Kill {} | Request::Retire { .. }), _) => END_MS,
+        (AnyRequest::Later(LaterRequest::StopBackground {}), _) => END_MS,
         (AnyRequest::First(Request::Viewing(Viewing::Next { .. })), _) => return None,
         _ => 0,
     };

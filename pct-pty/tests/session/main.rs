@@ -4,6 +4,7 @@ mod asynchronous;
 mod blocking;
 mod events;
 mod footprint;
+mod jobs;
 mod pipes;
 mod reexports;
 mod requests;

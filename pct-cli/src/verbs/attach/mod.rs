@@ -6,7 +6,7 @@ mod tmux;
 use std::io::{self, IsTerminal};
 
 use anyhow::Result;
-use pct_pty::{Attach, Client, Console, Error, ErrorCode, Parting};
+use pct_pty::{Attach, Client, Console, Error, ErrorCode, JobName, Parting, Remedy};
 
 use super::Context;
 use super::flags::ShellFlags;
@@ -38,6 +38,7 @@ sets another prefix.
 Examples:
   pct attach
   pct attach --read-only api
+  pct attach --job web
   pct --host devbox attach")]
 pub struct AttachArgs {
     #[command(flatten)]
@@ -82,9 +83,11 @@ impl ViewFlags {
     fn join(&self, context: &Context, shell: Option<&ShellFlags>) -> Result<Exit> {
         let may_start = shell.is_some();
         let may_offer_others = !context.flags.has_chosen_session();
-        let mut live = match &self.live_name {
-            Some(name) => Some(choose::by_name(name, context)?),
-            None => context.sessions.find_live(&context.selector)?,
+        let mut live = match (&self.live_name, &context.flags.job) {
+            (Some(name), None) => Some(choose::by_name(name, context)?),
+            (Some(name), Some(job)) => Some(live_job(choose::by_name(name, context)?.job(job)?, job)?),
+            (None, None) => context.sessions.find_live(&context.selector)?,
+            (None, Some(job)) => Some(live_job(context.open()?, job)?),
         };
         if let Some(client) = &live {
             check_not_inside(client)?;
@@ -127,6 +130,14 @@ fn attach(client: &Client, options: &Attach) -> Result<Exit> {
         _ => print::note(format!("{} has ended", client.name())),
     }
     Ok(Exit::SUCCESS)
+}
+
+/// Attaching never starts a job.
+fn live_job(client: Client, job: &JobName) -> Result<Client, Error> {
+    if client.status()?.server_pid.is_none() {
+        return Err(Error::with_remedy(ErrorCode::Idle, format!("job {job} is not running"), Remedy::RestartJob));
+    }
+    Ok(client)
 }
 
 fn no_live_session(context: &Context) -> Result<WordedError, Error> {

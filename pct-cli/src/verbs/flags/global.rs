@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use pct_pty::{Dialect, SessionName};
+use pct_pty::{Dialect, JobName, Remedy, SessionName};
 
 use crate::values;
 
@@ -15,6 +15,9 @@ pub struct GlobalFlags {
     /// The session of this project, by directory or name
     #[arg(long, global = true, value_name = "DIR")]
     pub project: Option<PathBuf>,
+    /// The session's job with this name: a command that runs beside the shell, with a terminal of its own
+    #[arg(long, global = true, value_name = "NAME", value_parser = values::parse::<JobName>)]
+    pub job: Option<JobName>,
     /// Do it on this machine, through your own ssh
     #[arg(long, global = true, value_name = "DEST", value_parser = clap::builder::NonEmptyStringValueParser::new())]
     pub host: Option<String>,
@@ -26,7 +29,20 @@ pub struct GlobalFlags {
 impl GlobalFlags {
     /// Whether the caller has chosen a session, rather than taking the current directory's.
     pub fn has_chosen_session(&self) -> bool {
-        self.session.is_some() || self.project.is_some()
+        self.session.is_some() || self.project.is_some() || self.job.is_some()
+    }
+
+    /// The same choices, for the session that the job belongs to.
+    pub fn without_job(&self) -> Self {
+        Self { job: None, ..self.clone() }
+    }
+
+    /// As [`invocation`](Self::invocation), for the hint of an error. Not every remedy is about the job.
+    pub fn invocation_for(&self, remedy: Option<Remedy>) -> String {
+        match remedy {
+            Some(Remedy::ListJobs | Remedy::EndAJob | Remedy::FreeSpace) => self.without_job().invocation(),
+            _ => self.invocation(),
+        }
     }
 
     /// How a call in a hint must begin to reach the caller's session, such as `pct -s build`.
@@ -39,6 +55,9 @@ impl GlobalFlags {
             words.extend(["-s".into(), name.to_string()]);
         } else if let Some(project) = &self.project {
             words.extend(["--project".into(), project.to_string_lossy().into_owned()]);
+        }
+        if let Some(job) = &self.job {
+            words.extend(["--job".into(), job.to_string()]);
         }
         Dialect::Bash.join(&words)
     }

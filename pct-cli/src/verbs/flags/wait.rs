@@ -4,13 +4,14 @@ use std::io::{self, IsTerminal};
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
-use pct_pty::{Attach, Client, Console, Error, Follow, Parting, Piped, State, Summary, Wait};
+use pct_pty::{Attach, Client, Console, Error, Follow, Parting, Piped, Port, State, Summary, Wait};
 
 use super::{OutputFlags, note_losses};
 use crate::exit::Exit;
 use crate::render::piped::{self, Forwarding};
 use crate::render::print;
-use crate::values::seconds;
+use crate::render::text::port_list;
+use crate::values::{parse, seconds};
 use crate::verbs::Context;
 
 #[derive(Debug, Default, clap::Args)]
@@ -21,6 +22,12 @@ pub struct WaitFlags {
     /// Return once the output matches this regular expression
     #[arg(long, value_name = "REGEX", allow_hyphen_values = true)]
     until: Option<String>,
+    /// Return once one of the command's processes listens on this TCP port, or on `any`
+    #[arg(long, value_name = "PORT", value_parser = parse::<Port>)]
+    until_port: Option<Port>,
+    /// Give and match only the output after the read mark: what `run`, `wait`, `type` and `key` have not returned
+    #[arg(long)]
+    new: bool,
     /// Go on waiting when the command asks for input
     #[arg(long)]
     ignore_questions: bool,
@@ -37,17 +44,28 @@ pub enum WaitPurpose {
     Input,
 }
 
+/// What a wait is for, which decides its exit status.
+#[derive(Clone, Copy)]
+struct Expectation {
+    awaits_match: bool,
+    deadline: Option<Instant>,
+}
+
 impl WaitFlags {
     pub fn wait(&self) -> Wait {
-        let wait = Wait::new()
+        let mut wait = Wait::new()
             .timeout(self.timeout)
             .max_output(self.output.max_output())
             .redact(!self.output.no_redact)
+            .only_new(self.new)
             .questions(!self.ignore_questions);
-        match &self.until {
-            Some(pattern) => wait.until(pattern),
-            None => wait,
+        if let Some(pattern) = &self.until {
+            wait = wait.until(pattern);
         }
+        if let Some(port) = self.until_port {
+            wait = wait.until_port(port);
+        }
+        wait
     }
 
     /// Prints the result of the wait that `begin` starts, and gives the exit status for it.
@@ -57,12 +75,13 @@ impl WaitFlags {
         context: &Context,
         begin: impl FnOnce(Wait) -> Result<Follow, Error>,
     ) -> Result<Exit> {
-        let began = Instant::now();
-        let summary = self.output.print(begin(self.wait())?, context)?;
+        let follow = begin(self.wait())?;
+        let expectation = Expectation::of(&follow);
+        let summary = self.output.print(follow, context)?;
         if !context.flags.json {
             note_state(&summary, context);
         }
-        Ok(self.exit_status(&summary, purpose, began))
+        Ok(expectation.exit_status(&summary, purpose))
     }
 
     /// As [`print_result`](Self::print_result), but a person at a terminal sees colours, and types to the command.
@@ -75,14 +94,15 @@ impl WaitFlags {
         if context.flags.json || self.output.wants_excerpt() || !has_person() {
             return self.print_result(WaitPurpose::Result, context, begin);
         }
-        let began = Instant::now();
         // A mistake in the config must not keep a person from running the command that corrects it.
         let options = Attach::new().prefix(context.config().unwrap_or_default().detach_key);
-        match client.attend(&options, || begin(self.wait().questions(false)))? {
+        let mut expectation = self.expectation();
+        let begin = || begin(self.wait().questions(false)).inspect(|follow| expectation = Expectation::of(follow));
+        match client.attend(&options, begin)? {
             Parting::Finished(summary) => {
                 note_losses(&summary, context);
                 note_state(&summary, context);
-                Ok(self.exit_status(&summary, WaitPurpose::Result, began))
+                Ok(expectation.exit_status(&summary, WaitPurpose::Result))
             }
             Parting::Signalled(status) => Ok(Exit(status)),
             _ => {
@@ -103,7 +123,7 @@ impl WaitFlags {
 
     /// As [`print_result`](Self::print_result), for a command whose streams are joined to this process's own.
     pub fn pipe(&self, context: &Context, begin: impl FnOnce(Wait) -> Result<Piped, Error>) -> Result<Exit> {
-        let began = Instant::now();
+        let expectation = self.expectation();
         let mut piped = begin(self.wait())?;
         let forwarding = Forwarding::start(&mut piped)?;
         let summary = if context.flags.json {
@@ -126,18 +146,32 @@ impl WaitFlags {
             note_state(&summary, context);
             summary
         };
-        Ok(self.exit_status(&summary, WaitPurpose::Result, began))
+        Ok(expectation.exit_status(&summary, WaitPurpose::Result))
     }
 
-    fn exit_status(&self, summary: &Summary, purpose: WaitPurpose, began: Instant) -> Exit {
+    /// That of a wait which begins now.
+    fn expectation(&self) -> Expectation {
+        Expectation {
+            awaits_match: self.until.is_some() || self.until_port.is_some(),
+            deadline: self.timeout.and_then(|timeout| Instant::now().checked_add(timeout)),
+        }
+    }
+}
+
+impl Expectation {
+    fn of(follow: &Follow) -> Self {
+        Self { awaits_match: follow.awaits_match(), deadline: follow.deadline() }
+    }
+
+    fn exit_status(self, summary: &Summary, purpose: WaitPurpose) -> Exit {
         if summary.matched {
             return Exit::SUCCESS;
         }
         if let Some(code) = summary.exit_code {
-            // The caller waited for a pattern that never came, so even a success of the command is not theirs.
-            return if code == 0 && self.until.is_some() { Exit::FAILURE } else { Exit(code) };
+            // The caller waited for a pattern or a port that never came, so even a success of the command is not theirs.
+            return if code == 0 && self.awaits_match { Exit::FAILURE } else { Exit(code) };
         }
-        let has_timed_out = self.timeout.is_some_and(|timeout| began.elapsed() >= timeout);
+        let has_timed_out = self.deadline.is_some_and(|deadline| Instant::now() >= deadline);
         match summary.state {
             State::WaitingInput if purpose == WaitPurpose::Result => Exit::WAITING_INPUT,
             State::Running if has_timed_out => Exit::TIMED_OUT,
@@ -151,21 +185,25 @@ fn has_person() -> bool {
     io::stdout().is_terminal() && Console::has_keyboard() && !print::is_dumb_terminal()
 }
 
-/// Says on standard error what JSON has in `state` and `shellRestarted`.
+/// Says on standard error what JSON has in `ports`, `state` and `shellRestarted`.
 fn note_state(summary: &Summary, context: &Context) {
+    if !summary.ports.is_empty() {
+        let noun = if summary.ports.len() == 1 { "port" } else { "ports" };
+        print::note(format!("{} listens on {noun} {}", context.name_of(summary), port_list(&summary.ports)));
+    }
     let state = match summary.state {
         State::WaitingInput => {
-            let pct = context.flags.invocation();
+            let pct = context.invocation_for(&summary.session);
             format!("waits for input; answer with `{pct} type TEXT` or `{pct} key KEY`, or see `{pct} screen`")
         }
         State::Running if !summary.matched => {
-            let pct = context.flags.invocation();
+            let pct = context.invocation_for(&summary.session);
             format!("is still running; `{pct} wait` waits for it, and `{pct} stop` ends it")
         }
-        State::Done if summary.shell_restarted => {
+        State::Done if summary.shell_restarted && context.flags.job.is_none() => {
             "is over, and the shell was restarted; only its directory and exported variables were kept".into()
         }
         _ => return,
     };
-    print::note(format!("command {} {state}", summary.id));
+    print::note(format!("{} {state}", context.name_of(summary)));
 }

@@ -6,7 +6,7 @@ use serde_json::json;
 use super::{attach, fixture};
 use crate::fixture::assert_refused;
 use crate::keys::{CTRL_A, CTRL_B, ENTER};
-use crate::support::{PCT, assert_fields, run_to_end, text};
+use crate::support::{PCT, assert_fields, eventually, run_to_end, text};
 use crate::terminal::TestTerminal;
 
 /// Draws on the alternate screen with a scroll region, turns on every mode, and waits for a line.
@@ -163,4 +163,18 @@ fn without_tmux_only_that_flag_is_refused() {
     assert_eq!(terminal.exit_status(), 125);
     terminal.wait_for_text("leave out --tmux");
     assert_eq!(fixture.json(&["list"]), json!([]));
+}
+
+#[test]
+fn a_person_at_a_job_answers_it_and_keeps_its_shell_until_they_leave() {
+    let fixture = fixture();
+    fixture.run(&["--job", "web", "--until", "Name"], "read -p 'Name: ' name; echo hello $name");
+    let mut terminal = TestTerminal::pct(&fixture, &["attach", "--job", "web"]);
+    terminal.wait_for_text("Name:");
+    terminal.enter("you");
+    terminal.wait_for_prompt();
+    terminal.enter("sleep 0.5; echo still $name");
+    terminal.wait_for_text("still you");
+    terminal.detach();
+    eventually("the job's session ends", || fixture.json(&["list"]).as_array().unwrap().len() == 1);
 }

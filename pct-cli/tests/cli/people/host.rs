@@ -9,7 +9,7 @@ use super::fixture;
 use crate::child::ChildGuard;
 use crate::fixture::{PAUSE, assert_refused, seq_output};
 use crate::sshd::{HOST, Sshd};
-use crate::support::{Fixture, assert_fields, eventually, run_to_end, text};
+use crate::support::{Fixture, PCT, assert_fields, eventually, run_to_end, text};
 use crate::terminal::TestTerminal;
 
 const SESSION: [&str; 4] = ["--host", HOST, "-s", "there"];
@@ -138,4 +138,25 @@ fn a_session_outlives_the_login_that_started_it_and_uses_the_latest_agent() {
         fixture.json(&on_host(&["run", "echo $logins; ssh-add -l >/dev/null"])),
         json!({ "output": "2\n", "exit": 0 }),
     );
+}
+
+#[test]
+#[ignore = "needs sshd"]
+fn a_job_on_the_other_machine_is_started_read_restarted_and_ended() {
+    let fixture = fixture();
+    let _sshd = serve(&fixture);
+    let server = format!("'{PCT}' mcp --http --port 0");
+    let started = fixture.json(&on_host(&["run", "--job", "web", "--until-port", "any", &server]));
+    assert_fields(fixture.json(&on_host(&["jobs"]))[0].take(), json!({ "name": "web", "ports": started["ports"] }));
+    assert_fields(fixture.json(&on_host(&["restart", "--job", "web"])), json!({ "id": 2, "matched": true }));
+    fixture.json(&on_host(&["wait", "--job", "web", "--until", "\n"]));
+    assert_fields(fixture.json(&on_host(&["log", "--job", "web", "--new"])), json!({ "output": "" }));
+
+    let mut terminal = TestTerminal::pct(&fixture, &on_host(&["attach", "--job", "web"]));
+    terminal.wait_for_text("127.0.0.1");
+    terminal.detach();
+    let busy = fixture.json(&on_host(&["run", "--job", "web", "true"]));
+    assert!(text(&busy["error"]["hint"]).contains("`pct --host far -s there --job web stop`"), "{busy}");
+    fixture.json(&on_host(&["kill"]));
+    assert_eq!(fixture.json(&["list"]), json!([]));
 }

@@ -3,6 +3,7 @@
 mod behaviours;
 mod corpus;
 mod generated;
+mod jobs;
 mod nested;
 mod pipes;
 mod powershell;
@@ -126,6 +127,7 @@ macro_rules! table {
             behaviours::a_job_adds_no_notice
             behaviours::pagers_are_off_for_programs
             behaviours::a_persons_command_is_recorded
+            jobs::a_job_listens_restarts_and_ends
             sabotage::later_results_are_right
         );
     };
@@ -139,6 +141,7 @@ macro_rules! unix_table {
             sabotage::a_suspended_command_ends_and_can_go_on
             sabotage::a_shell_that_takes_its_place_is_adopted
             sabotage::an_interrupt_ends_a_command_that_has_removed_the_hooks
+            jobs::the_background_is_stopped_with_no_notice
             nested::results_are_exact_inside_it
             nested::it_runs_commands_inside_another
             scripts::a_subshell_runs_a_script_as_a_script

@@ -223,3 +223,30 @@ fn an_old_client_reads_a_command_that_used_what_is_new() {
     assert_fields(old.json(&["wait"]), json!({ "output": "up\n", "exitCode": 4 }));
     old.assert_output("echo $x", "kept\n", 0);
 }
+
+#[test]
+#[ignore = "needs the released pct"]
+fn an_old_server_has_read_marks_and_refuses_jobs_and_ports_before_anything_runs() {
+    let (old, new) = old_and_new();
+    start(&old);
+    for flags in [["--job", "web"], ["--until-port", "any"]] {
+        assert_refused("unsupported", new.run(&flags, "touch ran"));
+    }
+    assert_refused("unsupported", new.json(&["stop", "--background"]));
+    assert_fields(new.json(&["list"])[0].take(), json!({ "ports": [] }));
+    new.start_running(&format!("echo up; {PAUSE}; ls; echo end"));
+    assert_fields(new.run(&["--parallel"], "echo beside"), json!({ "output": "beside\n" }));
+    new.resume();
+    assert_fields(new.json(&["wait", "--new"]), json!({ "output": "end\n" }));
+}
+
+#[test]
+#[ignore = "needs the released pct"]
+fn an_old_client_uses_a_session_that_has_jobs() {
+    let (old, new) = old_and_new();
+    start(&new);
+    new.run(&["--job", "web", "--until", "up\n"], SLEEPER);
+    old.assert_output("echo $x", "kept\n", 0);
+    assert_fields(old.json(&["log", "-s", "demo-code-session@web"]), json!({ "output": "up\n" }));
+    assert_eq!(old.json(&["list"]).as_array().unwrap().len(), 2);
+}

@@ -1,7 +1,10 @@
 //! Reading a command's output from the journal while waiting for more.
 
+mod conclusion;
 mod known;
 mod piped;
+mod ports;
+mod questions;
 mod raw;
 mod reading;
 mod selection;
@@ -11,7 +14,7 @@ mod subscription;
 pub(super) use piped::OutputCloser;
 pub use piped::{PipeEvent, Piped};
 pub use raw::RawFollow;
-pub(super) use selection::{Extent, Selection, Source};
+pub(super) use selection::{Extent, Occasion, Selection, Source};
 
 use std::time::{Duration, Instant};
 
@@ -25,6 +28,8 @@ use pct_core::wire::{Found, Progress, Request, Response, Watch};
 use pct_core::{Error, Size};
 
 use self::known::Known;
+use self::ports::PortWatch;
+use self::questions::QuestionFilter;
 use self::reading::{LineCount, Reading, count_lines};
 use self::subscription::Subscription;
 use super::filter::Filter;
@@ -42,6 +47,8 @@ const LEAD_IN: u64 = 16 << 10;
 const QUIET: Duration = Duration::from_secs(1);
 /// After input, a command that is never quiet is waited for this long, unless the caller says otherwise.
 const INPUT_TIMEOUT: Duration = Duration::from_secs(15);
+/// The same for the start of a job, whatever the caller says.
+const JOB_START_TIMEOUT: Duration = Duration::from_secs(3);
 
 /// What a [`Follow`] gives.
 #[derive(Clone, Debug)]
@@ -60,6 +67,8 @@ pub struct Follow {
     selection: Selection,
     wait: Wait,
     until: Option<Until>,
+    ports: PortWatch,
+    questions: QuestionFilter,
     deadline: Option<Instant>,
     phase: FollowPhase,
     known: Known,
@@ -113,6 +122,7 @@ impl Follow {
         until: Option<Until>,
         began: Instant,
     ) -> Self {
+        let questions = QuestionFilter::new(terminal, &found, &selection, wait);
         let Found { record, journal, prompt, secrets } = found;
         let (start, end) = match selection.source {
             Source::Command => (record.start, record.ending.as_ref().map(|ending| ending.end.offset)),
@@ -121,6 +131,7 @@ impl Follow {
         let is_stored_only = selection.extent == Extent::Stored;
         let timeout = match selection.extent {
             Extent::UntilQuiet => wait.timeout.or(Some(INPUT_TIMEOUT)),
+            Extent::JobStart => Some(wait.timeout.unwrap_or(Duration::MAX).min(JOB_START_TIMEOUT)),
             Extent::Unlimited | Extent::Stored => wait.timeout,
         };
         let known = Known {
@@ -145,10 +156,27 @@ impl Follow {
             given: LineCount::default(),
             subscription: None,
             skips_text: false,
+            ports: PortWatch::new(wait.port, began),
+            questions,
             selection,
             until,
             known,
         }
+    }
+
+    /// Whether the call that gave this has started the command. A [job](crate::Run::job) may have been running already.
+    pub fn has_started(&self) -> bool {
+        self.selection.occasion == Occasion::Start
+    }
+
+    /// Whether it waits for a pattern or a port. A restart may have taken that over from the job's start.
+    pub fn awaits_match(&self) -> bool {
+        self.wait.awaits_match()
+    }
+
+    /// When its [timeout](Wait::timeout) is over. The start of a job that waits for nothing has none.
+    pub fn deadline(&self) -> Option<Instant> {
+        self.deadline.filter(|_| self.wait.timeout.is_some() && self.selection.extent != Extent::JobStart)
     }
 
     /// The command as it stood at the last news.
@@ -162,7 +190,8 @@ impl Follow {
         let at = self.reading.as_ref().map_or(self.known.limit, |reading| reading.at);
         summary.cursor = Cursor::new(summary.id, at);
         summary.lines = 0;
-        summary.matched = self.until.as_ref().is_some_and(Until::has_matched);
+        summary.matched = self.until.as_ref().is_some_and(Until::has_matched) || self.ports.has_matched();
+        summary.ports.clone_from(&self.ports.open);
         summary.output_missing &= self.selection.source == Source::Command;
         summary.output_missing |= self.known.output_missing;
         summary.notes.extend_from_slice(&self.known.notes);
@@ -268,6 +297,18 @@ impl Follow {
         Ok(advance)
     }
 
+    /// A step for a caller who takes the text as it comes.
+    fn step_live(&mut self, out: &mut String) -> Result<(), Error> {
+        if self.step(out, TextDelivery::Live)? == Advance::Finished {
+            self.phase = FollowPhase::Finished;
+        } else if self.reading.as_ref().is_some_and(|reading| reading.at > self.known.limit) {
+            // What was given cannot be taken back, so reading past the end ends the stream.
+            self.conclude()?;
+            self.phase = FollowPhase::Finished;
+        }
+        Ok(())
+    }
+
     /// Finds the place to read from, and reads up to where the wanted text starts.
     fn open(&mut self, start: Position) -> Reading {
         let limit = self.known.limit;
@@ -346,27 +387,33 @@ impl Follow {
         if let Some(reading) = &self.reading {
             out.push_str(&reading.reader.held());
         }
-        if let Some(subscription) = &mut self.subscription {
-            subscription.leave(false)?;
-        }
-        if self.known.record.ending.is_none() && self.selection.extent != Extent::Stored {
-            self.known.notes = self.terminal.notes(self.known.record.id)?;
-        }
-        Ok(())
+        self.conclude()
     }
 
     /// Waits for news from the session.
     fn watch(&mut self, out: &mut String, delivery: TextDelivery) -> Result<Advance, Error> {
-        let ends_when_quiet = self.selection.extent == Extent::UntilQuiet;
+        let ends_when_quiet = matches!(self.selection.extent, Extent::UntilQuiet | Extent::JobStart);
         let may_hold_lines =
             delivery == TextDelivery::Live && self.reading.as_ref().is_some_and(|reading| reading.may_hold_lines);
         let quiet_at = (ends_when_quiet || may_hold_lines).then(|| self.known.output_at + QUIET);
-        let progress = self.next_progress(self.deadline.into_iter().chain(quiet_at).min())?;
+        // The ports come first, so that the result has all that was printed before one opened.
+        self.ports.check_if_due(&self.terminal, self.known.record.id)?;
+        let mut progress =
+            self.next_progress([self.deadline, quiet_at, self.ports.wake_at()].into_iter().flatten().min())?;
+        if let Some(prompt) = &progress.prompt
+            && self.questions.passes(prompt, progress.available, &self.terminal)?
+        {
+            progress.prompt = None;
+        }
 
         let now = Instant::now();
-        let is_over = progress.ending.is_some() || progress.prompt.is_some();
+        let is_over = progress.ending.is_some() || progress.prompt.is_some() || self.ports.has_matched();
         let has_new_secrets = progress.secrets.is_some();
         self.known.update(progress, self.selection.source, now);
+        // A job whose shell is still starting has had no time to speak.
+        if self.selection.extent == Extent::JobStart && self.known.start.is_none() {
+            self.known.output_at = now;
+        }
         let is_quiet = now >= self.known.output_at + QUIET;
         if is_over || (ends_when_quiet && is_quiet) || self.deadline.is_some_and(|deadline| now >= deadline) {
             self.phase = FollowPhase::Finishing;
@@ -392,7 +439,7 @@ impl Follow {
             id: (self.selection.source == Source::Command).then_some(self.known.record.id),
             seen: self.known.limit,
             secrets_known: self.known.secrets.len(),
-            questions: self.wait.questions,
+            questions: self.wait.questions && self.questions.is_listening(self.known.limit),
             patience_ms: wake_at.map(|at| milliseconds(at.saturating_duration_since(Instant::now()))),
         };
         if let Some(subscription) = &mut self.subscription {
@@ -420,17 +467,9 @@ impl Iterator for Follow {
                 }
                 FollowPhase::Closed => return None,
             }
-            let advance = match self.step(&mut text, TextDelivery::Live) {
-                Ok(advance) => advance,
-                Err(error) => {
-                    self.phase = FollowPhase::Closed;
-                    return Some(Err(error));
-                }
-            };
-            // What was given cannot be taken back, so reading past the end ends the stream.
-            let is_past_end = self.reading.as_ref().is_some_and(|reading| reading.at > self.known.limit);
-            if advance == Advance::Finished || is_past_end {
-                self.phase = FollowPhase::Finished;
+            if let Err(error) = self.step_live(&mut text) {
+                self.phase = FollowPhase::Closed;
+                return Some(Err(error));
             }
         }
         self.given.add(&text);

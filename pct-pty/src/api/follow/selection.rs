@@ -14,6 +14,26 @@ pub(in crate::api) struct Selection {
     pub filter: Option<Filter>,
     /// Only this stream of a command that had pipes.
     pub stream: Option<Stream>,
+    pub occasion: Occasion,
+    /// Whether the result has the command's ports, although the wait may be for none.
+    pub tells_ports: bool,
+}
+
+impl Selection {
+    /// All output of a command that the call has started.
+    pub(in crate::api) fn of_new_command() -> Self {
+        Self { occasion: Occasion::Start, ..Self::default() }
+    }
+}
+
+/// What the call has done to the command before it reads.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub(in crate::api) enum Occasion {
+    /// Nothing.
+    #[default]
+    Wait,
+    Start,
+    Input,
 }
 
 /// Whose output is read.
@@ -34,4 +54,6 @@ pub(in crate::api) enum Extent {
     Stored,
     /// Until the command is quiet after input.
     UntilQuiet,
+    /// Until a job is quiet, and for a few seconds at most.
+    JobStart,
 }

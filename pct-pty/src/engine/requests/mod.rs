@@ -1,9 +1,11 @@
 //! Answering requests. Each runs on its caller's thread, and waits there for the session to get on.
 
 mod input;
+mod jobs;
 mod nested;
 mod pipes;
 mod probe;
+mod processes;
 mod stop;
 mod submit;
 mod viewers;
@@ -50,6 +52,18 @@ impl Engine {
             AnyRequest::Later(LaterRequest::Pipes(request)) => return self.serve_pipes(driver, request, caller),
             AnyRequest::Later(LaterRequest::Notes { id }) => {
                 return Ok(AnyResponse::Later(LaterResponse::Notes(notes_so_far(&mut driver, *id))));
+            }
+            AnyRequest::Later(LaterRequest::Inheritance {}) => {
+                return Ok(AnyResponse::Later(LaterResponse::Inheritance(Box::new(jobs::inheritance(&driver)))));
+            }
+            AnyRequest::Later(LaterRequest::Ports { id }) => {
+                return Ok(AnyResponse::Later(LaterResponse::Ports(processes::ports(&mut driver, *id))));
+            }
+            AnyRequest::Later(LaterRequest::StopBackground {}) => {
+                return Ok(AnyResponse::Later(LaterResponse::Stopped(processes::stop_background(&mut driver))));
+            }
+            AnyRequest::Later(LaterRequest::NeedsAnswer { seen }) => {
+                return Ok(AnyResponse::Later(LaterResponse::NeedsAnswer(self.needs_answer(&mut driver, *seen))));
             }
         };
         let state_file = Arc::clone(&driver.files.state_file);

@@ -2,6 +2,7 @@
 
 mod memory;
 mod piped;
+mod ports;
 mod processes;
 mod sockets;
 mod thread;
@@ -10,9 +11,10 @@ mod waiting;
 pub(crate) use memory::return_free_memory;
 pub(super) use memory::use_one_heap;
 pub(super) use piped::{enlarge_pipe, has_piped_output};
-pub(crate) use processes::image;
+pub(crate) use ports::listening_ports;
 pub(super) use processes::{
     adopt_orphans, children, close_inherited_on_exec, has_variable, newest_pid, process, processes, signal,
 };
+pub(crate) use processes::{image, process_clock};
 pub(super) use sockets::{connect_fallback, fallback_address, fallback_sockets, peer_user, through_short_path};
 pub(super) use waiting::{wait_of, was_using_terminal};

@@ -66,6 +66,14 @@ pub(in crate::sys) fn process(pid: Pid) -> Option<Process> {
     })
 }
 
+/// The present, as the start of a process is given: in clock ticks since the machine started.
+pub(crate) fn process_clock() -> u64 {
+    const NANOSECONDS: u64 = 1_000_000_000;
+    let now = rustix::time::clock_gettime(rustix::time::ClockId::Boottime);
+    let ticks_per_second = rustix::param::clock_ticks_per_second();
+    now.tv_sec as u64 * ticks_per_second + now.tv_nsec as u64 * ticks_per_second / NANOSECONDS
+}
+
 /// The device of the process's controlling terminal, and that terminal's foreground process group.
 pub(super) fn controlling_terminal(pid: Pid) -> Option<(u64, Pid)> {
     let stat = read(pid, "stat")?;

@@ -1,13 +1,15 @@
 //! What macOS offers: libproc and the peer's user. It has no subreapers or abstract sockets.
 
+mod ports;
 mod processes;
 
 use std::io;
 use std::os::fd::AsRawFd;
 use std::os::unix::net::UnixStream;
 
-pub(crate) use processes::image;
+pub(crate) use ports::listening_ports;
 pub(super) use processes::{children, has_variable, process, processes, signal, wait_of};
+pub(crate) use processes::{image, process_clock};
 
 use super::Pid;
 pub(super) use super::unix::file_sockets::{connect_fallback, fallback_address, fallback_sockets, through_short_path};

@@ -60,6 +60,11 @@ pub(in crate::sys) fn process(pid: Pid) -> Option<Process> {
     })
 }
 
+/// The present, as the start of a process is given: in microseconds since 1970.
+pub(crate) fn process_clock() -> u64 {
+    std::time::UNIX_EPOCH.elapsed().unwrap_or_default().as_micros() as u64
+}
+
 /// Whether the process was started with `entry`, a `NAME=VALUE`, in its environment.
 pub(in crate::sys) fn has_variable(pid: Pid, entry: &[u8]) -> bool {
     start_block(pid)

@@ -30,7 +30,7 @@ pub(crate) use process::{
     Child, become_server, environment_limits, release_standard_streams, server_copy, spawn_detached,
 };
 pub(super) use process_tree::{Process, log_unsent_signal};
-pub(crate) use process_tree::{end_process_tree, has_jobs};
+pub(crate) use process_tree::{end_members, end_process_tree, has_jobs, tree_members};
 pub(super) use pty::ForegroundWait;
 #[cfg(target_os = "linux")]
 pub(super) use pty::InnerTerminal;
@@ -38,7 +38,7 @@ pub(crate) use pty::Pty;
 pub(crate) use socket::{LocalListener, LocalStream, connect, connect_fallback, fallback_sockets};
 pub(crate) use stream_pipes::{PipeEnd, PipeName, is_stdin_null, link_to_null};
 
-pub(crate) use super::kernel::{image, return_free_memory};
+pub(crate) use super::kernel::{image, listening_ports, process_clock, return_free_memory};
 
 /// The shells to try when the user's own is not known to pct.
 pub(crate) const FALLBACK_SHELLS: [&str; 2] = ["bash", "sh"];

@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use rustix::process::Signal;
 
-use crate::sys::{Force, MARKER_VARIABLE, Pid, ProcessTree, SERVE_ARGUMENT, kernel};
+use crate::sys::{Force, MARKER_VARIABLE, Member, Pid, ProcessTree, SERVE_ARGUMENT, kernel};
 
 /// How long processes get to end by themselves before they are killed.
 const GRACE: Duration = Duration::from_secs(1);
@@ -42,7 +42,38 @@ pub(in crate::sys) fn log_unsent_signal(pid: Pid, result: rustix::io::Result<()>
 
 /// Hangs up on every process of the tree, then kills those that stay.
 pub(crate) fn end_process_tree(tree: &ProcessTree) {
-    let mut alive = members(tree);
+    end_all(|| members(tree));
+}
+
+/// Ends the members that `pick` chooses, in the same way. Returns how many there were at first.
+pub(crate) fn end_members(tree: &ProcessTree, pick: impl Fn(&[Member]) -> Vec<Pid>) -> usize {
+    end_all(|| {
+        let mut processes = members(tree);
+        let picked = pick(&describe(tree, &processes));
+        processes.retain(|process| picked.contains(&process.pid));
+        processes
+    })
+}
+
+/// The processes of the tree but its shell.
+pub(crate) fn tree_members(tree: &ProcessTree) -> Vec<Member> {
+    describe(tree, &members(tree))
+}
+
+fn describe(tree: &ProcessTree, processes: &[Process]) -> Vec<Member> {
+    let member = |process: &Process| Member {
+        pid: process.pid,
+        parent: process.parent,
+        started: process.started,
+        is_in_shells_group: Some(process.group) == tree.shell,
+    };
+    processes.iter().filter(|process| Some(process.pid) != tree.shell).map(member).collect()
+}
+
+/// Ends the processes that `find` gives, now and once those are gone. Returns how many there were at first.
+fn end_all(find: impl Fn() -> Vec<Process>) -> usize {
+    let mut alive = find();
+    let count = alive.len();
     for process in &alive {
         // A shell saves its history on a hang-up, and a stopped job only acts on a signal once it continues.
         for signal in [Signal::HUP, Signal::TERM, Signal::CONT] {
@@ -58,7 +89,7 @@ pub(crate) fn end_process_tree(tree: &ProcessTree) {
         alive.retain(Process::is_alive);
         let is_grace_over = began.elapsed() >= GRACE;
         if alive.is_empty() || is_grace_over {
-            for member in members(tree) {
+            for member in find() {
                 if alive.iter().all(|known| known.pid != member.pid) {
                     alive.push(member);
                 }
@@ -73,6 +104,7 @@ pub(crate) fn end_process_tree(tree: &ProcessTree) {
     if !alive.is_empty() {
         tracing::warn!("{} processes of the session were still there after SIGKILL", alive.len());
     }
+    count
 }
 
 /// Whether anything but the shell is alive.

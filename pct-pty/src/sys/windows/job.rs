@@ -8,6 +8,7 @@ use std::sync::{Arc, Weak};
 use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
+use windows_sys::Win32::Foundation::FILETIME;
 use windows_sys::Win32::System::Diagnostics::ToolHelp::{
     CreateToolhelp32Snapshot, PROCESSENTRY32W, Process32FirstW, Process32NextW, TH32CS_SNAPPROCESS,
 };
@@ -16,12 +17,13 @@ use windows_sys::Win32::System::JobObjects::{
     JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE, JOBOBJECT_EXTENDED_LIMIT_INFORMATION, JobObjectBasicProcessIdList,
     JobObjectExtendedLimitInformation, QueryInformationJobObject, SetInformationJobObject, TerminateJobObject,
 };
+use windows_sys::Win32::System::SystemInformation::GetSystemTimeAsFileTime;
 use windows_sys::Win32::System::Threading::{
-    OpenProcess, PROCESS_QUERY_LIMITED_INFORMATION, PROCESS_TERMINATE, TerminateProcess,
+    GetProcessTimes, OpenProcess, PROCESS_QUERY_LIMITED_INFORMATION, PROCESS_TERMINATE, TerminateProcess,
 };
 
 use super::handles::{check, own, warn_if_zero};
-use crate::sys::{Pid, ProcessTree};
+use crate::sys::{Member, Pid, ProcessTree};
 
 /// The codes that the same ends have on Unix.
 pub(super) const TERMINATED: u32 = 143;
@@ -178,4 +180,52 @@ pub(crate) fn has_jobs(tree: &ProcessTree) -> bool {
         let shell = job.membership.lock().shell.clone().unwrap_or_default();
         job.members().difference(&shell).any(|&pid| Some(pid) != tree.shell)
     })
+}
+
+/// The processes of the tree but its shell.
+pub(crate) fn tree_members(tree: &ProcessTree) -> Vec<Member> {
+    let Some(job) = Job::of(tree) else { return Vec::new() };
+    let shell = job.membership.lock().shell.clone().unwrap_or_default();
+    let parents = parents();
+    let member = |&pid: &Pid| {
+        Some(Member { pid, parent: *parents.get(&pid)?, started: start_time(pid)?, is_in_shells_group: false })
+    };
+    job.members().difference(&shell).filter(|&&pid| Some(pid) != tree.shell).filter_map(member).collect()
+}
+
+/// Ends the members that `pick` chooses. Returns how many there were.
+pub(crate) fn end_members(tree: &ProcessTree, pick: impl Fn(&[Member]) -> Vec<Pid>) -> usize {
+    let Some(job) = Job::of(tree) else { return 0 };
+    let picked = pick(&tree_members(tree));
+    for &pid in &picked {
+        job.end(pid, TERMINATED);
+    }
+    let began = Instant::now();
+    while job.members().iter().any(|pid| picked.contains(pid)) && began.elapsed() < KILL_TIMEOUT {
+        std::thread::sleep(Duration::from_millis(5));
+    }
+    picked.len()
+}
+
+/// The present, as the start of a process is given: in steps of 100 nanoseconds since 1601.
+pub(crate) fn process_clock() -> u64 {
+    let mut now = FILETIME::default();
+    // SAFETY: `now` is writable.
+    unsafe { GetSystemTimeAsFileTime(&mut now) };
+    as_number(now)
+}
+
+fn start_time(pid: Pid) -> Option<u64> {
+    let [mut created, mut exited, mut in_kernel, mut in_program] = [FILETIME::default(); 4];
+    // SAFETY: the new handle is ours, and the four times are writable.
+    unsafe {
+        let process = own(OpenProcess(PROCESS_QUERY_LIMITED_INFORMATION, 0, pid.0)).ok()?;
+        let handle = process.as_raw_handle();
+        check(GetProcessTimes(handle, &mut created, &mut exited, &mut in_kernel, &mut in_program)).ok()?;
+    }
+    Some(as_number(created))
+}
+
+fn as_number(time: FILETIME) -> u64 {
+    u64::from(time.dwHighDateTime) << 32 | u64::from(time.dwLowDateTime)
 }

@@ -6,6 +6,7 @@ mod files;
 mod handles;
 mod job;
 mod pipes;
+mod ports;
 mod process;
 mod programs;
 mod pty;
@@ -18,8 +19,9 @@ pub(crate) use files::{
     create_private_dir, ensure_private, is_same_file, os_string, point_link, private_file, read_at, real_path,
     socket_link, write_at,
 };
-pub(crate) use job::{end_process_tree, has_jobs};
+pub(crate) use job::{end_members, end_process_tree, has_jobs, process_clock, tree_members};
 pub(crate) use pipes::Pipes;
+pub(crate) use ports::listening_ports;
 #[cfg(feature = "policy")]
 pub(crate) use process::spawn_process_tree;
 pub(crate) use process::{become_server, image, release_standard_streams, spawn_detached};

@@ -1,0 +1,43 @@
+//! Requests about the session's processes. They read the process table, so they release the lock meanwhile.
+
+use pct_core::command::CommandId;
+
+use crate::engine::Locked;
+use crate::engine::processes::Moment;
+use crate::sys;
+
+/// The TCP ports on which the processes of the command `id` listen, or else all of the session's, in order.
+pub(super) fn ports(driver: &mut Locked<'_>, id: Option<CommandId>) -> Vec<u16> {
+    if let Some(id) = id {
+        let has_started = driver.ledger.recent(id).is_some_and(|record| record.start.is_some());
+        let is_latest = driver.latest() == Some(id) || driver.machine.lifecycle().running() == Some(id);
+        if !has_started || !is_latest {
+            return Vec::new();
+        }
+    }
+    let tree = driver.shell.process_tree();
+    let starts = driver.starts;
+    let mut ports = Locked::unlocked(driver, || {
+        let members = sys::tree_members(&tree);
+        let mut processes = match id {
+            Some(_) => starts.of_latest(&members),
+            None => members.iter().map(|member| member.pid).collect(),
+        };
+        // After `exec`, the shell's process is the command.
+        processes.extend(tree.shell);
+        sys::listening_ports(&processes)
+    });
+    ports.sort_unstable();
+    ports.dedup();
+    ports
+}
+
+/// Ends the processes that finished commands have left. Returns how many there were.
+pub(super) fn stop_background(driver: &mut Locked<'_>) -> usize {
+    let tree = driver.shell.process_tree();
+    let starts = driver.starts;
+    let lifecycle = driver.machine.lifecycle();
+    let is_running = lifecycle.running().is_some() || lifecycle.is_triggered();
+    let end = if is_running { starts.latest() } else { Moment::now(driver.shell.pty()) };
+    Locked::unlocked(driver, || sys::end_members(&tree, |members| starts.left_before(end, members)))
+}
