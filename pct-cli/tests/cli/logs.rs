@@ -60,6 +60,20 @@ fn an_excerpt_names_the_call_that_prints_the_rest() {
 }
 
 #[test]
+fn an_error_line_has_its_number_in_the_whole_output_also_in_an_excerpt_of_a_part() {
+    let fixture = Fixture::new();
+    let script = format!("seq 100; {PAUSE}; seq 101 5000; echo error: here; seq 5002 9000");
+    fixture.run(&["--until", "^100\n"], &script);
+    fixture.resume();
+    for call in [&["wait", "--new"][..], &["log", "--lines", "2000:8000"]] {
+        let result = fixture.json(&[call, &["--max-output", "500"]].concat());
+        assert!(text(&result["output"]).contains("\n5001:error: here\n5002-5002\n"), "{result}");
+    }
+    let picked = fixture.json(&["log", "--grep", "1|error", "--max-output", "500"]);
+    assert!(text(&picked["output"]).contains("\nerror: here\n"), "{picked}");
+}
+
+#[test]
 fn cursors_cut_output_into_pieces_that_fit_together() {
     let fixture = Fixture::new();
     let script = "for i in $(seq 40); do printf '\\033[1m%s ' $(seq 900); echo é; sleep 0.005; done";

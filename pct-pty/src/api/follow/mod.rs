@@ -16,6 +16,7 @@ pub use piped::{PipeEvent, Piped};
 pub use raw::RawFollow;
 pub(super) use selection::{Extent, Occasion, Selection, Source};
 
+use std::ops::RangeInclusive;
 use std::time::{Duration, Instant};
 
 use pct_core::command::{Cursor, Offset, Position, State};
@@ -164,6 +165,11 @@ impl Follow {
         }
     }
 
+    /// The terminal that has the command. For a job or a [copy](crate::Run::parallel), that is not the one that was called.
+    pub fn terminal(&self) -> &Terminal {
+        &self.terminal
+    }
+
     /// Whether the call that gave this has started the command. A [job](crate::Run::job) may have been running already.
     pub fn has_started(&self) -> bool {
         self.selection.occasion == Occasion::Start
@@ -199,8 +205,16 @@ impl Follow {
     }
 
     /// Waits, and gives the final text: a line that was redrawn appears once, as it ended up.
-    pub fn outcome(mut self) -> Result<Outcome, Error> {
-        let mut outcome = self.gather(|_| {})?;
+    pub fn outcome(self) -> Result<Outcome, Error> {
+        let log_call = self.log_call();
+        self.outcome_with_hint(log_call)
+    }
+
+    /// As [`outcome`](Self::outcome), for a reader who has another way to the omitted lines than `pct log`.
+    ///
+    /// `hint` words that way for the excerpt's note. It gets the lines' numbers, unless a `grep` has picked them.
+    pub fn outcome_with_hint(mut self, hint: impl Fn(Option<RangeInclusive<u64>>) -> String) -> Result<Outcome, Error> {
+        let mut outcome = self.gather(hint, |_| {})?;
         if self.selection.filter.is_none() && self.selection.stream.is_none() && self.has_pipes() {
             outcome.stdout = Some(self.stored_stream(Stream::Stdout));
             outcome.stderr = Some(self.stored_stream(Stream::Stderr));
@@ -209,7 +223,11 @@ impl Follow {
     }
 
     /// Waits, and gathers the final text.
-    fn gather(&mut self, mut after_step: impl FnMut(&mut Self)) -> Result<Outcome, Error> {
+    fn gather(
+        &mut self,
+        hint: impl Fn(Option<RangeInclusive<u64>>) -> String,
+        mut after_step: impl FnMut(&mut Self),
+    ) -> Result<Outcome, Error> {
         let mut excerpt = Excerpt::new(self.wait.max_output);
         let mut text = String::new();
         loop {
@@ -226,7 +244,9 @@ impl Follow {
                 Advance::Finished => break,
             }
         }
-        let kept = excerpt.finish(|first, last| self.log_call(first, last));
+        let lines_before = self.lines_before();
+        let omitted = |first, last| lines_before.map(|before| before + first..=before + last);
+        let kept = excerpt.finish_after(lines_before, |first, last| hint(omitted(first, last)));
         let summary = Summary { lines: kept.lines, omitted_lines: kept.omitted_lines, ..self.summary() };
         Ok(Outcome { summary, output: kept.text, stdout: None, stderr: None })
     }
@@ -236,19 +256,23 @@ impl Follow {
         self.wait.redact.then(|| secrets_from(&self.known.secrets))
     }
 
-    /// The call that prints the lines of the result from `first` to `last`.
-    fn log_call(&self, first: u64, last: u64) -> String {
+    /// The number of lines before those of the result, if those are consecutive.
+    fn lines_before(&self) -> Option<u64> {
+        match &self.selection.filter {
+            Some(filter) => filter.lines_before(),
+            None => Some(self.reading.as_ref().map_or(0, |reading| reading.lines_before)),
+        }
+    }
+
+    /// What words the call that prints some of the lines.
+    fn log_call(&self) -> impl Fn(Option<RangeInclusive<u64>>) -> String + use<> {
         let mut call = self.log_call_for_all();
         if let Some(stream) = self.selection.stream {
             call += &format!(" --stream {stream}");
         }
-        let lines_before = match &self.selection.filter {
-            Some(filter) => filter.lines_before(),
-            None => Some(self.reading.as_ref().map_or(0, |reading| reading.lines_before)),
-        };
-        match lines_before {
-            Some(before) => format!("{call} --lines {}:{}", before + first, before + last),
-            None => call,
+        move |lines| match lines {
+            Some(lines) => format!("{call} --lines {}:{}", lines.start(), lines.end()),
+            None => call.clone(),
         }
     }
 

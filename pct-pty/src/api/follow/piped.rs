@@ -73,7 +73,7 @@ impl Piped {
         self.stdin = None;
         let follow = &mut self.follow;
         let mut excerpts = Stream::BOTH.map(|_| StreamExcerpt::new(follow.wait.max_output, follow.secrets()));
-        let mut outcome = follow.gather(|follow| {
+        let mut outcome = follow.gather(follow.log_call(), |follow| {
             while let Some(Chunk { stream, payload }) = follow.next_chunk() {
                 excerpts[stream.index()].push(&payload.bytes());
             }
