@@ -1,11 +1,14 @@
 //! The MCP server: the protocol's side of the tools and prompts.
 
+mod address;
 mod call;
 mod client_state;
+mod compact;
 mod elicitation;
 mod progress;
 mod prompts;
 mod reply;
+mod report;
 mod service;
 mod sessions;
 mod tools;
@@ -17,24 +20,21 @@ use anyhow::Result;
 use pct_pty::gate::Caller;
 use pct_pty::{Error, ErrorCode};
 use rmcp::model::{
-    CallToolRequestParams, CallToolResponse, GetPromptRequestParams, GetPromptResponse, Implementation,
+    CallToolRequestParams, CallToolResponse, CallToolResult, GetPromptRequestParams, GetPromptResponse, Implementation,
     ListPromptsResult, ListToolsResult, PaginatedRequestParams, ProtocolVersion, ServerCapabilities, ServerConfig,
 };
 use rmcp::service::{RequestContext, ServerInitializeError};
 use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
-use serde_json::Value;
 
 use self::call::{ToolCall, ToolError};
 use self::client_state::ClientState;
 use self::elicitation::OpenForms;
 use self::progress::ProgressReporter;
-pub use self::service::Service;
+pub use self::service::{ResultShape, Service};
 use self::tools::Handler;
 
-const INSTRUCTIONS: &str = "A persistent terminal on the user's machine. execute_command runs in a shell that keeps \
-its directory, variables and jobs between calls. A call never kills a command: when a result says that it is running \
-or waits for input, go on with wait_for, send_input or stop_command. Commands are judged first. If one is refused, \
-tell the user and do not look for a way round.";
+/// A test makes each call that is shown here.
+const INSTRUCTIONS: &str = include_str!("instructions.md");
 
 type McpRequest = RequestContext<RoleServer>;
 
@@ -105,6 +105,14 @@ impl McpServer {
         }
     }
 
+    /// Most clients show a model the structured content in place of the text, so a compact result has none.
+    fn respond(&self, mut result: CallToolResult) -> CallToolResponse {
+        if self.service.shape == ResultShape::Compact {
+            result.structured_content = None;
+        }
+        result.into()
+    }
+
     /// Calls a tool, and calls it again with the answer if it has a question for a person.
     async fn run_tool(
         &self,
@@ -120,7 +128,7 @@ impl McpServer {
         {
             caller = caller.answered(question, answer);
         }
-        let arguments = Arc::new(Value::Object(params.arguments.unwrap_or_default()));
+        let arguments = Arc::new(tools::without_client_additions(params.arguments.unwrap_or_default()));
         loop {
             let progress = ProgressReporter::default();
             let call = ToolCall {
@@ -136,7 +144,7 @@ impl McpServer {
                 .await
                 .map_err(|cause| Error::new(ErrorCode::Other, format!("the tool failed: {cause}"), "try again"))?;
             let question = match reply {
-                Ok(result) => return Ok(result.into()),
+                Ok(result) => return Ok(self.respond(result)),
                 Err(ToolError::Refused(error)) => return Err(error),
                 Err(ToolError::Ask(question)) => question,
             };
@@ -178,7 +186,7 @@ impl ServerHandler for McpServer {
         };
         match self.run_tool(handler, params, &request).await {
             Ok(response) => Ok(response),
-            Err(error) => Ok(reply::refusal(error, self.service.gate.mask()).into()),
+            Err(error) => Ok(self.respond(reply::refusal(error, self.service.gate.mask()))),
         }
     }
 

@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
 use pct_pty::gate::Mask;
-use pct_pty::{Cancel, Client, CommandId, Log};
+use pct_pty::{Cancel, CommandId, Log, Terminal};
 use rmcp::model::ProgressNotificationParam;
 
 use super::McpRequest;
@@ -17,7 +17,7 @@ const MAX_MESSAGE_CHARACTERS: usize = 200;
 #[derive(Clone, Default)]
 pub struct ProgressReporter {
     pub cancel: Cancel,
-    watched: Arc<Mutex<Option<(Client, CommandId)>>>,
+    watched: Arc<Mutex<Option<(Terminal, CommandId)>>>,
 }
 
 /// Ends the wait when the call is abandoned for any reason. The command goes on.
@@ -31,8 +31,8 @@ impl Drop for CancelOnDrop<'_> {
 
 impl ProgressReporter {
     /// Names the command whose last line is reported.
-    pub fn watch(&self, client: &Client, id: CommandId) {
-        *self.watched.lock() = Some((client.clone(), id));
+    pub fn watch(&self, terminal: &Terminal, id: CommandId) {
+        *self.watched.lock() = Some((terminal.clone(), id));
     }
 
     /// Reports until `work` is done. If the client cancels the request, `work` is told so, and is still awaited.
@@ -64,8 +64,8 @@ impl ProgressReporter {
 
     /// If the line cannot be read, the call's own wait meets the same error and reports it.
     async fn last_line(&self) -> Option<String> {
-        let (client, id) = self.watched.lock().clone()?;
-        let read = tokio::task::spawn_blocking(move || client.log(&Log::new().id(id).tail(1)));
+        let (terminal, id) = self.watched.lock().clone()?;
+        let read = tokio::task::spawn_blocking(move || terminal.log(&Log::new().id(id).tail(1)));
         let Ok(Ok(outcome)) = read.await else { return None };
         let line = outcome.output.trim();
         (!line.is_empty()).then(|| line.to_owned())

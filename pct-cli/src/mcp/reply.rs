@@ -2,16 +2,18 @@
 
 use pct_pty::gate::{Mask, Refusal};
 use pct_pty::permissions::{Basis, Typing};
-use pct_pty::{Error, ErrorCode, Outcome, Remedy, State, Summary};
+use pct_pty::{Error, ErrorCode, Remedy, State, Summary};
 use rmcp::model::{CallToolResult, ContentBlock};
 use serde::Serialize;
 
+use super::report::{CommandReport, describe_ports};
 use crate::render::error::{ErrorJson, WordedError, names_verbs};
 use crate::render::text;
 
 const WAIT_OR_STOP: &str = "call wait_for or stop_command, or use another session";
 const RUN_OR_READ: &str = "execute_command starts a command, and read_output shows the last";
 const LIST_OR_START: &str = "list_sessions shows them, and execute_command starts one";
+pub const READ_OR_RESTART: &str = "read_output shows how it ended, and execute_command with restart runs it again";
 const USE_KNOWN_ID: &str = "use the session and id of a result of execute_command";
 
 /// A result, as text and as structured content.
@@ -51,6 +53,11 @@ fn hint_with_tools(error: &Error) -> Option<&'static str> {
         | Remedy::KillAnyway => Some(WAIT_OR_STOP),
         Remedy::ReadResult { .. } | Remedy::RunOrReadLast => Some(RUN_OR_READ),
         Remedy::ListOrStartSession | Remedy::StartAgain | Remedy::StartAgainOrReadLog => Some(LIST_OR_START),
+        Remedy::AnswerOrStop => Some("call send_input or stop_command, or use another session"),
+        Remedy::ListJobs => Some("list_sessions shows the jobs, and execute_command with job starts one"),
+        Remedy::StopOrRestartJob => Some("add restart to replace it, or choose another job name"),
+        Remedy::RestartJob => Some(READ_OR_RESTART),
+        Remedy::EndAJob => Some("list_sessions shows the jobs; end one with stop_command, job and close"),
         Remedy::ListCommands | Remedy::RunFirstCommand => Some(USE_KNOWN_ID),
         _ => hint_for_code(error.code),
     }
@@ -85,28 +92,16 @@ pub fn word_refusal(refusal: Refusal) -> Error {
     Error::new(refusal.code(), refusal.to_string(), hint)
 }
 
-/// A command's result, which is an error if the command failed. `notes` are shown before the command's own.
-pub fn outcome(outcome: Outcome, notes: Vec<String>, mask: &Mask) -> CallToolResult {
-    let has_failed = outcome.state == State::Lost || outcome.exit_code.is_some_and(|code| code != 0);
-    let mut result = output(outcome, notes, mask);
-    result.is_error = Some(has_failed);
-    result
-}
-
-/// A command's output, for a call that succeeded whatever the command's code.
-pub fn output(mut outcome: Outcome, mut notes: Vec<String>, mask: &Mask) -> CallToolResult {
-    mask_outcome(&mut outcome, mask);
-    let address = format!("session={:?} id={}", outcome.session.as_str(), outcome.id);
+/// A command's result without `--compact`.
+pub fn plain(report: CommandReport) -> CallToolResult {
+    let losses = report.losses();
+    let CommandReport { mut outcome, mut notes, address, .. } = report;
+    let address = format!("{address} id={}", outcome.id);
     notes.append(&mut outcome.summary.notes);
     if outcome.omitted_lines > 0 {
         notes.push(format!("for the omitted lines, call read_output with {address} and lines or grep"));
     }
-    if outcome.output_missing {
-        notes.push("some output is no longer stored".into());
-    }
-    if outcome.shell_restarted {
-        notes.push("the shell restarted, and kept only its directory and exported variables".into());
-    }
+    notes.extend(losses);
     let state = describe_state(&outcome, &address);
 
     let mut text = outcome.output.clone();
@@ -124,17 +119,6 @@ pub fn output(mut outcome: Outcome, mut notes: Vec<String>, mask: &Mask) -> Call
     success(text, &outcome)
 }
 
-fn mask_outcome(outcome: &mut Outcome, mask: &Mask) {
-    mask.apply(&mut outcome.output);
-    mask.apply(&mut outcome.summary.command);
-    if let Some(prompt) = &mut outcome.summary.prompt {
-        mask.apply(prompt);
-    }
-    for note in &mut outcome.summary.notes {
-        mask.apply(note);
-    }
-}
-
 /// `address` has the arguments with which a tool reaches the command.
 fn describe_state(summary: &Summary, address: &str) -> String {
     let time = text::duration(summary.duration_ms);
@@ -150,7 +134,8 @@ fn describe_state(summary: &Summary, address: &str) -> String {
         _ => {
             let matched = if summary.matched { "matched, and " } else { "" };
             let next = format!("call wait_for with since=\"{}\", or stop_command", summary.cursor);
-            format!("{matched}still running after {time}; {address}; {next}")
+            let ports = describe_ports(&summary.ports).map(|ports| format!(", on {ports}")).unwrap_or_default();
+            format!("{matched}still running after {time}{ports}; {address}; {next}")
         }
     }
 }

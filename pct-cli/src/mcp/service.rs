@@ -10,17 +10,27 @@ use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 /// How many calls are served at once.
 pub const MAX_CALLS: usize = 64;
 
+/// What the tools' results hold.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum ResultShape {
+    /// All of the output, as text and again in the verb's JSON.
+    Plain,
+    /// Only text, and only what a model has not seen.
+    Compact,
+}
+
 pub struct Service {
     pub gate: Gate,
     pub sessions: Sessions,
     /// Where new shells start, and so whose project they belong to.
     pub start_dir: PathBuf,
+    pub shape: ResultShape,
     slots: Arc<Semaphore>,
 }
 
 impl Service {
-    pub fn new(gate: Gate, sessions: Sessions, start_dir: PathBuf) -> Self {
-        Self { gate, sessions, start_dir, slots: Arc::new(Semaphore::new(MAX_CALLS)) }
+    pub fn new(gate: Gate, sessions: Sessions, start_dir: PathBuf, shape: ResultShape) -> Self {
+        Self { gate, sessions, start_dir, shape, slots: Arc::new(Semaphore::new(MAX_CALLS)) }
     }
 
     /// A slot for one call, which is given back when it is dropped. There is no queue.

@@ -3,9 +3,11 @@
 use std::time::Duration;
 
 use pct_pty::config::Config;
-use pct_pty::{Client, Error, ErrorCode, Options, Selector, SessionName, Status};
+use pct_pty::{Client, Error, ErrorCode, JobName, Options, Selector, SessionName, Status};
 
+use super::address::Address;
 use super::call::ToolCall;
+use super::reply::READ_OR_RESTART;
 use crate::retention;
 
 const KIND: &str = "mcp";
@@ -31,6 +33,25 @@ impl McpSession {
     fn is_live(&self) -> bool {
         self.status.server_pid.is_some()
     }
+
+    /// Whether it is a job or a copy, which runs one command for its parent and ends with that parent.
+    pub fn is_dependent(&self) -> bool {
+        self.status.job.is_some() || self.status.is_copy
+    }
+
+    fn is_fork(&self) -> bool {
+        self.status.parent.is_some() && !self.is_dependent()
+    }
+}
+
+pub fn idle_error(status: &Status) -> Error {
+    match &status.job {
+        Some(job) => Error::new(ErrorCode::Idle, format!("the job {job} has ended"), READ_OR_RESTART),
+        None => {
+            let message = format!("no command is running in {}", status.session);
+            Error::new(ErrorCode::Idle, message, "execute_command starts one; to reach a job, name it as job")
+        }
+    }
 }
 
 fn selector(name: &SessionName) -> Selector {
@@ -47,6 +68,63 @@ impl ToolCall {
             (None, None) => self.service.sessions.open(&selector(&self.default_name()?))?,
         };
         McpSession::of(client)
+    }
+
+    /// The job if one is named, else as [`open_session`](Self::open_session).
+    pub fn open(&self, address: &Address) -> Result<McpSession, Error> {
+        match &address.job {
+            Some(job) => Ok(self.open_job(address.session.as_ref(), job)?.1),
+            None => self.open_session(address.session.as_ref()),
+        }
+    }
+
+    /// A job's session and the job. The default may have moved to a fork since the job was started, so with no
+    /// `session` the earlier defaults are searched too.
+    pub fn open_job(&self, session: Option<&SessionName>, job: &JobName) -> Result<(McpSession, McpSession), Error> {
+        let parent = self.open_session(session)?;
+        let missing = match parent.client.job(job) {
+            Ok(client) => return Ok((parent, McpSession::of(client)?)),
+            Err(error) if error.code == ErrorCode::NoSession && session.is_none() => error,
+            Err(error) => return Err(error),
+        };
+        for ancestor in self.ancestors(&parent) {
+            if let Ok(client) = ancestor.client.job(job) {
+                return Ok((ancestor, McpSession::of(client)?));
+            }
+        }
+        Err(missing)
+    }
+
+    /// The live sessions from which a fork descends, nearest first.
+    pub fn ancestors(&self, fork: &McpSession) -> Vec<McpSession> {
+        let mut ancestors = Vec::new();
+        let mut next = fork.status.parent.clone();
+        while ancestors.len() < MAX_SESSIONS
+            && let Some(name) = next
+            && let Ok(parent) = self.open_session(Some(&name))
+        {
+            next = parent.status.parent.clone();
+            ancestors.push(parent);
+        }
+        ancestors.retain(McpSession::is_live);
+        ancestors
+    }
+
+    /// For a call that acts on a command: what it names, else the session with this client's only running command,
+    /// else the default. A job is never meant unless it is named.
+    pub fn only_busy_session(&self, address: &Address) -> Result<McpSession, Error> {
+        if !address.is_empty() {
+            return self.open(address);
+        }
+        let mut busy = self.busy_sessions();
+        if busy.len() > 1 {
+            let names: Vec<_> = busy.iter().map(|session| session.client.name().as_str()).collect();
+            return Err(Error::usage(format!("commands are running in {}", names.join(", ")), "give one as session"));
+        }
+        match busy.pop() {
+            Some(session) => Ok(session),
+            None => self.open_session(None),
+        }
     }
 
     /// The named session or else the default one, started if it is missing.
@@ -77,7 +155,7 @@ impl ToolCall {
         Ok(sessions.filter(McpSession::is_live).collect())
     }
 
-    /// Those of this client's sessions in which a command runs. One that cannot be reached counts as idle.
+    /// Those of this client's sessions in which a command runs, without jobs. One that cannot be reached counts as idle.
     pub fn busy_sessions(&self) -> Vec<McpSession> {
         let mut sessions = Vec::new();
         if self.client.is_stateless() {
@@ -92,7 +170,10 @@ impl ToolCall {
             }
             sessions.extend(used.iter().flat_map(|name| self.open_session(Some(name))));
         }
-        sessions.retain(|session| session.status.running().is_some());
+        for copy in sessions.iter().filter(|session| session.status.is_copy && !session.is_live()) {
+            self.client.used_sessions.lock().remove(copy.client.name());
+        }
+        sessions.retain(|session| session.status.running().is_some() && session.status.job.is_none());
         sessions
     }
 
@@ -100,6 +181,10 @@ impl ToolCall {
         match self.open_if_present(name)? {
             Some(client) => {
                 let session = McpSession::of(client)?;
+                if session.is_dependent() {
+                    let message = format!("{name} is a job or a copy of a shell, and takes no other command");
+                    return Err(Error::usage(message, "leave session out, or name another"));
+                }
                 if session.is_live() {
                     return Ok(session);
                 }
@@ -148,7 +233,7 @@ impl ToolCall {
     }
 
     /// At the limit, the fork that has been idle for longest ends early.
-    fn make_room(&self) -> Result<(), Error> {
+    pub fn make_room(&self) -> Result<(), Error> {
         // Counting all sessions is cheap, whereas finding pct mcp's own means asking each.
         if self.service.sessions.list()?.len() < MAX_SESSIONS {
             return Ok(());
@@ -157,7 +242,7 @@ impl ToolCall {
         if sessions.len() < MAX_SESSIONS {
             return Ok(());
         }
-        let mut forks: Vec<_> = sessions.into_iter().filter(|session| session.status.parent.is_some()).collect();
+        let mut forks: Vec<_> = sessions.into_iter().filter(McpSession::is_fork).collect();
         forks.sort_by_key(|fork| fork.status.active_at);
         for fork in forks {
             // Its server refuses while it has a command, a job or a viewer.

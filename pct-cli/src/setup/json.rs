@@ -3,7 +3,7 @@
 use jsonc_parser::ParseOptions;
 use jsonc_parser::cst::{CstInputValue, CstObject, CstRootNode};
 
-use super::ServerEntry;
+use super::{ArgumentChange, ServerEntry};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum JsonSyntax {
@@ -26,8 +26,12 @@ pub fn merge(text: &str, syntax: JsonSyntax, keys: &[&str], entry: &ServerEntry)
         server = child(&server, key)?;
     }
     set(&server, "command", entry.program.as_str().into());
-    if entry.replaces_arguments(first_argument(&server).as_deref()) {
-        set(&server, "args", CstInputValue::Array(entry.arguments().map(Into::into).collect()));
+    match entry.change_arguments(&arguments(&server)) {
+        ArgumentChange::None => {}
+        ArgumentChange::Append(flag) => {
+            server.array_value_or_set("args").append(flag.into());
+        }
+        ArgumentChange::Replace(arguments) => set(&server, "args", arguments.into()),
     }
     if let Some(dir) = &entry.pct_home {
         set(&child(&server, "env")?, "PCT_HOME", dir.as_str().into());
@@ -35,9 +39,9 @@ pub fn merge(text: &str, syntax: JsonSyntax, keys: &[&str], entry: &ServerEntry)
     Ok(root.to_string())
 }
 
-fn first_argument(server: &CstObject) -> Option<String> {
-    let arguments = server.array_value("args")?.elements();
-    arguments.first()?.as_string_lit()?.decoded_value().ok()
+fn arguments(server: &CstObject) -> Vec<String> {
+    let elements = server.array_value("args").map(|array| array.elements()).unwrap_or_default();
+    elements.iter().filter_map(|element| element.as_string_lit()?.decoded_value().ok()).collect()
 }
 
 /// The object under `key`, which is made if it is missing or null.

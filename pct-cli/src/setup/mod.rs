@@ -16,6 +16,8 @@ use crate::skills::{self, Skill};
 
 /// The name of pct's entry among a client's servers.
 const NAME: &str = "pct";
+const COMPACT: &str = "--compact";
+const NO_COMPACT: &str = "--no-compact";
 const BYTE_ORDER_MARK: char = '\u{feff}';
 
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
@@ -35,14 +37,25 @@ pub struct ServerEntry {
 }
 
 impl ServerEntry {
-    fn arguments(&self) -> impl Iterator<Item = &str> {
-        ["mcp"].into_iter().chain(self.flags.iter().map(String::as_str))
+    /// What to do with the arguments that are `present` in a config. Results are compact unless a flag says otherwise.
+    fn change_arguments(&self, present: &[String]) -> ArgumentChange {
+        let chooses_shape = |flags: &[String]| flags.iter().any(|flag| flag == COMPACT || flag == NO_COMPACT);
+        if self.flags.is_empty() && present.first().is_some_and(|verb| verb == "mcp") {
+            return if chooses_shape(present) { ArgumentChange::None } else { ArgumentChange::Append(COMPACT) };
+        }
+        let mut arguments = vec!["mcp".to_owned()];
+        arguments.extend_from_slice(&self.flags);
+        if !chooses_shape(&self.flags) {
+            arguments.push(COMPACT.into());
+        }
+        ArgumentChange::Replace(arguments)
     }
+}
 
-    /// Whether its arguments take the place of those in a config, of which `first_present` is the first.
-    fn replaces_arguments(&self, first_present: Option<&str>) -> bool {
-        !self.flags.is_empty() || first_present != Some("mcp")
-    }
+enum ArgumentChange {
+    None,
+    Append(&'static str),
+    Replace(Vec<String>),
 }
 
 impl McpClient {

@@ -2,7 +2,7 @@
 
 use toml_edit::{Array, DocumentMut, Item, Table, TableLike, Value, value};
 
-use super::{NAME, ServerEntry};
+use super::{ArgumentChange, NAME, ServerEntry};
 
 pub fn merge(text: &str, entry: &ServerEntry) -> Result<String, String> {
     let mut document: DocumentMut = text.parse().map_err(|cause: toml_edit::TomlError| {
@@ -11,9 +11,14 @@ pub fn merge(text: &str, entry: &ServerEntry) -> Result<String, String> {
     })?;
     let server = child(child(document.as_table_mut(), "mcp_servers")?, NAME)?;
     set(server, "command", entry.program.as_str().into());
-    let first_argument = server.get("args").and_then(|args| args.as_array()?.get(0)?.as_str());
-    if entry.replaces_arguments(first_argument) {
-        set(server, "args", entry.arguments().collect::<Array>().into());
+    match entry.change_arguments(&arguments(server)) {
+        ArgumentChange::None => {}
+        ArgumentChange::Append(flag) => {
+            if let Some(arguments) = server.get_mut("args").and_then(Item::as_array_mut) {
+                arguments.push(flag);
+            }
+        }
+        ArgumentChange::Replace(arguments) => set(server, "args", Array::from_iter(arguments).into()),
     }
     // Without these, `codex exec` starts before the server is up, and cancels every call.
     // Codex need not ask about calls, because pct judges each command itself.
@@ -24,6 +29,11 @@ pub fn merge(text: &str, entry: &ServerEntry) -> Result<String, String> {
     }
     let merged = document.to_string();
     Ok(if text.contains("\r\n") { merged.replace("\r\n", "\n").replace('\n', "\r\n") } else { merged })
+}
+
+fn arguments(server: &dyn TableLike) -> Vec<String> {
+    let elements = server.get("args").and_then(Item::as_array).into_iter().flatten();
+    elements.filter_map(Value::as_str).map(str::to_owned).collect()
 }
 
 /// The table under `key`, which is made if it is missing.

@@ -13,13 +13,13 @@ use serde::Serialize;
 use super::Context;
 use crate::exit::Exit;
 use crate::http;
-use crate::mcp::{McpServer, Service};
+use crate::mcp::{McpServer, ResultShape, Service};
 use crate::render::print;
 use crate::values::ip_address;
 
 #[derive(clap::Args)]
 #[command(after_help = "Speaks MCP on stdin and stdout; `pct setup` tells a client how to start it.\n\n\
-Examples:\n  pct mcp --mode ask --allow-dir /srv/app\n  pct mcp --http --port 8099")]
+Examples:\n  pct mcp --compact --mode ask --allow-dir /srv/app\n  pct mcp --http --port 8099")]
 pub struct Args {
     /// What happens to a command that is not on the allow list: allowlist, ask or allow_all [default: the config's]
     #[arg(long, value_name = "MODE")]
@@ -30,6 +30,12 @@ pub struct Args {
     /// Let commands run in this directory too; may be repeated
     #[arg(long, value_name = "DIR")]
     allow_dir: Vec<PathBuf>,
+    /// Give results that cost a model few tokens: only text, only what is new, and 10,000 characters at most
+    #[arg(long)]
+    compact: bool,
+    /// Give the plain results, with structured content [default]; `pct setup` then leaves --compact out
+    #[arg(long, overrides_with = "compact")]
+    no_compact: bool,
     /// Write a commented config file, unless there is one, and exit
     #[arg(long)]
     init_config: bool,
@@ -73,7 +79,8 @@ impl Args {
         let gate = self.gate(context)?;
         let wanted_dir = self.wanted_start_dir(context)?;
         let start_dir = gate.rules(&Caller::new("mcp"))?.start_dir(&wanted_dir)?;
-        let service = Arc::new(Service::new(gate, context.sessions.clone(), start_dir));
+        let shape = if self.compact { ResultShape::Compact } else { ResultShape::Plain };
+        let service = Arc::new(Service::new(gate, context.sessions.clone(), start_dir, shape));
 
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
         let served = if self.http {

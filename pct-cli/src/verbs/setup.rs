@@ -26,7 +26,7 @@ pub struct Args {
     /// The client's config file, if it is not at its usual place
     #[arg(long, value_name = "FILE")]
     file: Option<PathBuf>,
-    /// Flags for `pct mcp`. They replace those of an entry that exists
+    /// Flags for `pct mcp`. They replace those of an entry that exists. --compact is added, unless they have --no-compact
     #[arg(last = true, value_name = "MCP FLAGS")]
     flags: Vec<String>,
 }

@@ -76,6 +76,10 @@ pub enum AuditEvent<'a> {
         id: Option<CommandId>,
         close: bool,
     },
+    #[serde(rename = "stop_background")]
+    StopBackground {
+        session: &'a SessionName,
+    },
     Directory {
         directory: Cow<'a, str>,
         #[serde(skip_serializing_if = "Option::is_none")]

@@ -1,9 +1,11 @@
-//! Deciding what a caller may do to a command that is running: type into it, and stop it.
+//! Deciding what a caller may do to a command that is running: type into it, stop it, and restart it.
+
+use std::path::Path;
 
 use pct_core::keys::Key;
 
 use super::audit::{AuditEvent, CommandRef};
-use super::{Caller, Gate, Refusal};
+use super::{Attempt, Caller, Gate, Permit, Refusal, Rules};
 use crate::config::Mode;
 use crate::permissions::Typing;
 use crate::{Grant, Status, Summary};
@@ -48,6 +50,45 @@ impl Gate {
         let event = AuditEvent::Stop { session: &status.session, id: running.map(|running| running.id), close };
         self.record(Some(caller), event);
         Ok(())
+    }
+
+    /// Decides whether the caller may end a session, and with it the jobs and copies whose statuses are `dependents`.
+    pub fn authorize_close(&self, caller: &Caller, status: &Status, dependents: &[Status]) -> Result<(), Refusal> {
+        for running in dependents.iter().filter_map(Status::running) {
+            grant_of(running)?;
+        }
+        self.authorize_stop(caller, status, true)
+    }
+
+    /// Decides whether the caller may end what was started with `&` in the session. As with closing it, that is
+    /// refused while a person's command runs there.
+    pub fn authorize_stop_background(&self, caller: &Caller, status: &Status) -> Result<(), Refusal> {
+        if let Some(running) = status.running() {
+            grant_of(running)?;
+        }
+        self.record(Some(caller), AuditEvent::StopBackground { session: &status.session });
+        Ok(())
+    }
+
+    /// As [`authorize`](Self::authorize), for a command that is to take the place of the one in `job`.
+    ///
+    /// It is judged by today's rules, even if it is the job's own command. Stop the job only after this has succeeded.
+    pub fn authorize_restart(
+        &self,
+        caller: &Caller,
+        rules: &Rules,
+        attempt: &mut Attempt,
+        shell_dir: &Path,
+        job: &Status,
+    ) -> Result<Permit, Refusal> {
+        if let Some(latest) = &job.latest {
+            grant_of(latest)?;
+        }
+        let permit = self.authorize(caller, rules, attempt, shell_dir)?;
+        if job.running().is_some() {
+            self.authorize_stop(caller, job, false)?;
+        }
+        Ok(permit)
     }
 }
 

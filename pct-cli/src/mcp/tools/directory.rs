@@ -8,10 +8,12 @@ use pct_pty::{Error, ErrorCode, Run, SessionName};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::start::start;
+use super::start::{Placement, start};
 use super::{SideEffects, Tool, ToolResult};
-use crate::mcp::call::ToolCall;
+use crate::mcp::address::Address;
+use crate::mcp::call::{ToolCall, ToolError, WaitArguments};
 use crate::mcp::reply;
+use crate::mcp::report::{CommandReport, Purpose};
 use crate::mcp::sessions::McpSession;
 
 #[derive(Deserialize, JsonSchema)]
@@ -40,21 +42,13 @@ impl Tool for ChangeDirectory {
         if self.path.as_os_str().is_empty() {
             return Err(Error::usage("the path is empty", "name a directory").into());
         }
-        // A stateless client would not come back to a fork. Naming the default session rules a fork out.
-        let mut name = None;
-        if call.client.is_stateless() {
-            name = Some(call.start_session(None, &rules.config)?.status.session);
+        let mut report = move_shell(call, &rules, None, Destination::Path(&self.path))?;
+        if report.outcome.exit_code != Some(0) {
+            return Ok(call.reply(report));
         }
-        let wait = call.wait(None, None)?;
-        let started =
-            start(call, &rules.config, name.as_ref(), &wait, |session| Ok((self.command(call, &rules, session)?, ())))?;
-
-        let outcome = call.await_outcome(&started.client, started.follow)?;
-        let notes = Vec::from_iter(started.fork_note);
-        if outcome.exit_code != Some(0) {
-            return Ok(reply::outcome(outcome, notes, call.mask()));
-        }
-        call.gate().record_directory(&call.caller, Path::new(&outcome.cwd), Some(&outcome.session));
+        report.mask(call.mask());
+        let CommandReport { outcome, mut notes, .. } = report;
+        notes.extend_from_slice(&outcome.notes);
         let mut text = format!("Changed directory to: {}", outcome.cwd);
         for note in &notes {
             text += &format!("\n[{note}]");
@@ -63,23 +57,48 @@ impl Tool for ChangeDirectory {
     }
 }
 
-impl ChangeDirectory {
-    /// The command that takes the session's shell there, if it may go.
-    fn command(&self, call: &ToolCall, rules: &Rules, session: &McpSession) -> Result<Run, Error> {
-        let from = Path::new(&session.status.cwd);
-        let dir = call.gate().authorize_directory(&call.caller, rules, &self.path, from).map_err(|refused| {
-            let code =
-                if matches!(refused, DirectoryRefused::Missing(_)) { ErrorCode::Usage } else { ErrorCode::Denied };
-            Error::new(code, refused.to_string(), "get_permission_status lists the allowed directories")
-        })?;
-        let builtin = match Syntax::of(&session.status.shell) {
-            Syntax::PowerShell => "Set-Location -LiteralPath",
-            Syntax::Cmd => "cd /d",
-            _ => "cd",
-        };
-        let quoted_dir = session.client.dialect()?.quote(&dir.to_string_lossy());
-        Ok(Run::new(format!("{builtin} {quoted_dir}")))
+#[derive(Clone, Copy)]
+pub enum Destination<'a> {
+    Path(&'a Path),
+    /// Where `cd -` leads. Only the shell knows that, so this is for a shell that is outside the allowed directories
+    /// already: at worst it stays outside, where nothing runs.
+    Previous,
+}
+
+/// Takes the shell of the named session, or else the default one, to `destination` if it may go there.
+pub fn move_shell(
+    call: &ToolCall,
+    rules: &Rules,
+    name: Option<&SessionName>,
+    destination: Destination,
+) -> Result<CommandReport, ToolError> {
+    let wait = call.wait(&WaitArguments::default())?;
+    let started = start(call, &rules.config, name, Placement::Default, &wait, |session| {
+        Ok((cd_command(call, rules, session, destination)?, ()))
+    })?;
+    let mut report = call.await_report(started.follow, &Address::default(), call.budget(None), Purpose::Follow)?;
+    report.notes.extend(started.fork_note);
+    let outcome = &report.outcome;
+    if outcome.exit_code == Some(0) {
+        call.gate().record_directory(&call.caller, Path::new(&outcome.cwd), Some(&outcome.session));
     }
+    Ok(report)
+}
+
+fn cd_command(call: &ToolCall, rules: &Rules, session: &McpSession, destination: Destination) -> Result<Run, Error> {
+    let Destination::Path(path) = destination else { return Ok(Run::new("cd -")) };
+    let from = Path::new(&session.status.cwd);
+    let dir = call.gate().authorize_directory(&call.caller, rules, path, from).map_err(|refused| {
+        let code = if matches!(refused, DirectoryRefused::Missing(_)) { ErrorCode::Usage } else { ErrorCode::Denied };
+        Error::new(code, refused.to_string(), "get_permission_status lists the allowed directories")
+    })?;
+    let builtin = match Syntax::of(&session.status.shell) {
+        Syntax::PowerShell => "Set-Location -LiteralPath",
+        Syntax::Cmd => "cd /d",
+        _ => "cd",
+    };
+    let quoted_dir = session.client.dialect()?.quote(&dir.to_string_lossy());
+    Ok(Run::new(format!("{builtin} {quoted_dir}")))
 }
 
 #[derive(Deserialize, JsonSchema)]

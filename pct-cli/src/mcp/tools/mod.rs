@@ -7,12 +7,14 @@ mod permissions;
 mod reading;
 mod schema;
 mod start;
+mod stop;
+mod way_back;
 
 use std::fmt::Display;
 use std::str::FromStr;
 
-use pct_pty::Error;
-use rmcp::model::{CallToolResult, Tool as Definition, ToolAnnotations};
+use pct_pty::{Error, Port};
+use rmcp::model::{CallToolResult, JsonObject, Tool as Definition, ToolAnnotations};
 use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Deserializer};
@@ -32,8 +34,12 @@ const TOOLS: [Registration; 11] = [
     Registration::of::<reading::ViewScreen>(),
     Registration::of::<input::SendInput>(),
     Registration::of::<reading::ListSessions>(),
-    Registration::of::<input::StopCommand>(),
+    Registration::of::<stop::StopCommand>(),
 ];
+
+/// Arguments that clients add to every call by themselves: Gemini CLI the first, n8n the second, and the third is a
+/// placeholder for tools that take none. Any other unknown argument is a model's mistake, which it should hear of.
+const CLIENT_ADDITIONS: [&str; 3] = ["wait_for_previous", "toolCallId", "random_string"];
 
 type ToolResult = Result<CallToolResult, ToolError>;
 
@@ -77,6 +83,11 @@ pub fn handler(name: &str) -> Option<Handler> {
     TOOLS.iter().find(|tool| tool.name == name).map(|tool| tool.handler)
 }
 
+pub fn without_client_additions(mut arguments: JsonObject) -> Value {
+    arguments.retain(|name, _| !CLIENT_ADDITIONS.contains(&name.as_str()));
+    Value::Object(arguments)
+}
+
 fn define<T: Tool>() -> Definition {
     let annotations = match T::SIDE_EFFECTS {
         SideEffects::ReadOnly => ToolAnnotations::new().read_only(true).open_world(false),
@@ -105,4 +116,13 @@ where
         Some(text) if !text.is_empty() => text.parse().map(Some).map_err(serde::de::Error::custom),
         _ => Ok(None),
     }
+}
+
+/// Reads `any` or a port. The schema says text, since not every client takes two types, but models send numbers too.
+fn optional_port<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Port>, D::Error> {
+    let text = match Value::deserialize(deserializer)? {
+        Value::Number(number) => number.to_string().into(),
+        other => other,
+    };
+    optional_text(text).map_err(serde::de::Error::custom)
 }

@@ -7,7 +7,7 @@ use schemars::{JsonSchema, Schema};
 use serde_json::Value;
 
 /// The keywords that tell a model nothing which it needs.
-const LEFT_OUT: [&str; 4] = ["title", "format", "default", "additionalProperties"];
+const LEFT_OUT: [&str; 5] = ["title", "format", "default", "minimum", "additionalProperties"];
 
 pub fn of<T: JsonSchema>() -> JsonObject {
     let mut settings = SchemaSettings::draft2020_12().with_transform(RecursiveTransform(shorten));
@@ -44,7 +44,7 @@ mod tests {
     }
 
     #[test]
-    fn a_schema_has_only_types_limits_and_descriptions() {
+    fn a_schema_has_only_types_choices_and_descriptions() {
         let mode = json!({ "type": "string", "enum": ["allowlist", "ask", "allow_all"] });
         let persist = json!({ "type": "boolean", "description": "Save it in the config file" });
         assert_eq!(
@@ -53,7 +53,7 @@ mod tests {
         );
         assert_eq!(
             schema_of("read_output")["properties"]["head"],
-            json!({ "type": "integer", "minimum": 0, "description": "First N lines" })
+            json!({ "type": "integer", "description": "First N lines" })
         );
         assert_eq!(schema_of("list_sessions"), json!({ "type": "object", "properties": {} }));
     }

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use pct_pty::config::Config;
 use pct_pty::permissions::{Syntax, shell_of};
-use pct_pty::{Client, Error, ErrorCode, Follow, Run, SessionName, Status, Wait};
+use pct_pty::{Error, ErrorCode, Follow, Run, SessionName, Status, Wait};
 
 use crate::mcp::call::{ToolCall, ToolError};
 use crate::mcp::sessions::McpSession;
@@ -14,13 +14,24 @@ const GRACE_PERIOD: Duration = Duration::from_millis(50);
 /// How often other callers may get to a session first.
 const MAX_ATTEMPTS: usize = 64;
 
+/// Where a command may go if the default session is busy. A named session is never left for another.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Placement {
+    /// To a fork that becomes the default, or under `--compact` to a copy that ends with it.
+    Anywhere,
+    /// Only where the next call will find what it did to the shell.
+    Default,
+    /// A job has a terminal of its own, so its session need not be free.
+    Job,
+}
+
 pub struct Started<T> {
-    pub client: Client,
     pub follow: Follow,
     /// What `authorize` gave for the session that took the command.
     pub authorization: T,
     /// Says that the session is a new fork.
     pub fork_note: Option<String>,
+    pub is_in_copy: bool,
 }
 
 /// Starts the command that `authorize` gives, in the named session or else in a free default one.
@@ -31,34 +42,50 @@ pub fn start<T>(
     call: &ToolCall,
     config: &Config,
     name: Option<&SessionName>,
+    placement: Placement,
     wait: &Wait,
     mut authorize: impl FnMut(&McpSession) -> Result<(Run, T), ToolError>,
 ) -> Result<Started<T>, ToolError> {
     let _choosing = name.is_none().then(|| call.client.choosing.lock());
+    let is_job = placement == Placement::Job;
+    let may_copy = name.is_none() && call.is_compact() && placement == Placement::Anywhere;
+    // A stateless client would not come back to a fork.
+    let is_fork_useful = placement == Placement::Anywhere || !call.client.is_stateless();
+    let may_fork = name.is_none() && !call.is_compact() && !is_job && is_fork_useful;
     let mut fork_note = None;
     let mut last_refusal = None;
     for _ in 0..MAX_ATTEMPTS {
         let session = call.start_session(name, config)?;
         check_syntax(&session.status, config)?;
         let (run, authorization) = authorize(&session)?;
-        if ends_within_grace_period(&session) {
+        if !is_job && ends_within_grace_period(&session) {
             continue;
         }
 
         let latest = session.status.latest.as_ref().map(|latest| latest.id);
         let position = (session.status.session.clone(), latest);
         // If it has refused before and nothing has run since, a person is typing, or others wait for their turn.
-        let is_taken = session.status.running().is_some() || last_refusal.as_ref() == Some(&position);
-        if is_taken && name.is_none() {
+        let has_refused = last_refusal.as_ref() == Some(&position);
+        let is_taken = session.status.running().is_some() || has_refused;
+        if is_taken && may_fork {
             fork_note = Some(switch_to_fork(call, &session, config)?);
             continue;
         }
+        if is_job || (is_taken && may_copy) {
+            call.make_room()?;
+        }
 
-        match session.client.stream(run.only_after(latest), wait) {
-            Err(error) if error.code == ErrorCode::Busy && !is_taken => last_refusal = Some(position),
+        let is_worth_retrying = if is_job || may_copy { !has_refused } else { !is_taken };
+        match session.client.stream(run.parallel(may_copy).only_after(latest), wait) {
+            Err(error) if error.code == ErrorCode::Busy && is_worth_retrying => last_refusal = Some(position),
             result => {
-                call.client.used_sessions.lock().insert(session.status.session);
-                return Ok(Started { client: session.client, follow: result?, authorization, fork_note });
+                let follow = result?;
+                let ran_in = follow.terminal().name();
+                if !is_job {
+                    call.client.used_sessions.lock().insert(ran_in.clone());
+                }
+                let is_in_copy = !is_job && ran_in != session.client.name();
+                return Ok(Started { follow, authorization, fork_note, is_in_copy });
             }
         }
     }
@@ -77,7 +104,7 @@ fn switch_to_fork(call: &ToolCall, busy: &McpSession, config: &Config) -> Result
 fn ends_within_grace_period(session: &McpSession) -> bool {
     let Some(running) = session.status.running() else { return false };
     let Some(time_left) = GRACE_PERIOD.checked_sub(Duration::from_millis(running.duration_ms)) else { return false };
-    let wait = Wait::new().timeout(time_left).max_output(1);
+    let wait = Wait::new().timeout(time_left).max_output(1).peek(true);
     session.client.wait(running.id, &wait).is_ok_and(|outcome| outcome.exit_code.is_some())
 }
 

@@ -30,6 +30,14 @@ pub struct McpClient {
     pub form_answer: Option<Value>,
     /// The forms that the server has shown so far.
     pub forms: Vec<Value>,
+    /// What the server said in the handshake.
+    pub instructions: String,
+}
+
+#[derive(Debug, PartialEq, Eq)]
+pub struct CompactResult {
+    pub text: String,
+    pub failed: bool,
 }
 
 pub fn accept(content: Value) -> Option<Value> {
@@ -50,18 +58,33 @@ impl McpClient {
         Self::with(fixture, &["--mode", mode], HANDSHAKE, None)
     }
 
+    /// A client of a server that allows all and gives compact results.
+    pub fn compact(fixture: &Fixture) -> Self {
+        Self::with(fixture, &["--mode", "allow_all", "--compact"], HANDSHAKE, None)
+    }
+
     pub fn with(fixture: &Fixture, flags: &[&str], revision: &str, form_answer: Option<Value>) -> Self {
         let mut command = fixture.command(&["mcp"]);
         let mut server = ChildGuard::spawn(command.args(flags).stdin(Stdio::piped()).stdout(Stdio::piped()));
         let output = BufReader::new(server.stdout.take().unwrap());
         let capabilities = if form_answer.is_some() { json!({ "elicitation": {} }) } else { json!({}) };
         let meta = (revision == STATELESS).then(|| stateless_meta(&capabilities));
-        let mut client =
-            Self { server, output, last_id: 0, replies: HashMap::new(), meta, form_answer, forms: Vec::new() };
+        let mut client = Self {
+            server,
+            output,
+            last_id: 0,
+            replies: HashMap::new(),
+            meta,
+            form_answer,
+            forms: Vec::new(),
+            instructions: String::new(),
+        };
         if client.meta.is_none() {
             let about = json!({ "name": "test", "version": "1" });
             let hello = json!({ "protocolVersion": revision, "capabilities": capabilities, "clientInfo": about });
-            assert_eq!(client.request("initialize", hello)["protocolVersion"], revision);
+            let welcome = client.request("initialize", hello);
+            assert_eq!(welcome["protocolVersion"], revision);
+            client.instructions = text(&welcome["instructions"]).into();
             client.post(json!({ "method": "notifications/initialized" }));
         }
         client
@@ -121,6 +144,19 @@ impl McpClient {
             result = self.request("tools/call", params);
         }
         flatten_result(&result)
+    }
+
+    /// A tool's result, which must be one text and nothing else.
+    #[track_caller]
+    pub fn call_compact(&mut self, tool: &str, arguments: Value) -> CompactResult {
+        let result = self.request("tools/call", json!({ "name": tool, "arguments": arguments }));
+        assert!(result.get("structuredContent").is_none() && result["content"].get(1).is_none(), "{result}");
+        CompactResult { text: text(&result["content"][0]["text"]).into(), failed: result["isError"] == true }
+    }
+
+    #[track_caller]
+    pub fn execute_compact(&mut self, command: &str) -> CompactResult {
+        self.call_compact("execute_command", json!({ "command": command }))
     }
 
     pub fn execute(&mut self, command: &str) -> Value {

@@ -3,11 +3,15 @@
 mod approvals;
 mod calls;
 pub mod client;
+mod compact;
 mod guard;
 mod http;
+mod jobs;
 mod official;
 mod setup;
+mod skills;
 mod tools;
+mod way_back;
 
 use pct_pty::{Input, Session, Wait};
 use serde_json::Value;

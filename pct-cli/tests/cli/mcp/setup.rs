@@ -22,7 +22,10 @@ fn without_write_it_prints_the_entry_and_writes_nothing() {
     let entry = fixture.pct(&["setup", "claude-desktop", "--", "--mode", "ask"]).json();
     let server = &entry["mcpServers"]["pct"];
     assert_eq!(fs::canonicalize(text(&server["command"])).unwrap(), fs::canonicalize(PCT).unwrap());
-    assert_fields(server.clone(), json!({ "args": ["mcp", "--mode", "ask"], "env": { "PCT_HOME": fixture.state } }));
+    assert_fields(
+        server.clone(),
+        json!({ "args": ["mcp", "--mode", "ask", "--compact"], "env": { "PCT_HOME": fixture.state } }),
+    );
     assert_eq!(fixture.sh("ls -A ~"), "demo\n");
     assert_refused("usage", fixture.json(&["setup", "codex", "--", "--mode", "asc"]));
 }
@@ -66,13 +69,29 @@ fn json_keeps_its_order_numbers_line_ends_and_comments() {
 fn an_entry_that_exists_keeps_its_flags_unless_new_ones_are_given() {
     let fixture = Fixture::new();
     let old = r#"{"mcpServers": {"pct": {"command": "old", "args": ["mcp", "-c", "x"], "env": {"A": "1"}}}}"#;
-    for (flags, args) in [(&[][..], json!(["mcp", "-c", "x"])), (&["--mode=ask"], json!(["mcp", "--mode=ask"]))] {
+    for (flags, args) in [
+        (&[][..], json!(["mcp", "-c", "x", "--compact"])),
+        (&["--mode=ask"], json!(["mcp", "--mode=ask", "--compact"])),
+        (&["--compact"], json!(["mcp", "--compact"])),
+    ] {
         let mut new: Value = serde_json::from_str(&merged(&fixture, "claude-desktop", old, flags)).unwrap();
         assert_fields(
             new["mcpServers"]["pct"].take(),
             json!({ "args": args, "env": { "A": "1", "PCT_HOME": fixture.state } }),
         );
     }
+}
+
+#[test]
+fn a_choice_of_plain_results_lasts() {
+    let fixture = Fixture::new();
+    for client in ["claude-code", "codex"] {
+        let plain = merged(&fixture, client, "", &["--no-compact"]);
+        assert!(!plain.contains("--compact"), "{plain}");
+        assert_fields(fixture.json(&["setup", client, "--write", "--file", "config"]), json!({ "changed": false }));
+    }
+    let upgraded = merged(&fixture, "codex", "[mcp_servers.pct]\nargs = ['mcp', '-c', 'x'] # mine\n", &[]);
+    assert!(upgraded.contains(r#"args = ['mcp', '-c', 'x', "--compact"] # mine"#), "{upgraded}");
 }
 
 #[test]
@@ -121,7 +140,8 @@ fn a_linked_file_stays_linked_and_keeps_its_permissions() {
 }
 
 #[test]
-fn the_plugin_has_pcts_version() {
+fn the_plugin_has_pcts_version_and_compact_results() {
     let plugin: Value = serde_json::from_str(include_str!("../../../.claude-plugin/plugin.json")).unwrap();
     assert_eq!(plugin["version"], env!("CARGO_PKG_VERSION"));
+    assert_eq!(plugin["mcpServers"]["pct"]["args"], json!(["mcp", "--compact"]));
 }

@@ -44,6 +44,27 @@ fn each_tool_takes_exactly_the_arguments_that_its_schema_names() {
 }
 
 #[test]
+fn what_clients_add_to_every_call_is_ignored() {
+    let fixture = Fixture::new();
+    let mut client = McpClient::new(&fixture, "allowlist");
+    let arguments = json!({ "command": "echo hi", "wait_for_previous": true, "toolCallId": "call_1" });
+    assert_fields(client.call("execute_command", arguments), json!({ "output": "hi\n" }));
+    assert_fields(client.call("list_sessions", json!({ "random_string": "x" })), json!({ "failed": false }));
+}
+
+#[test]
+fn the_tool_list_is_short_even_with_a_space_after_each_comma_and_colon() {
+    let fixture = Fixture::new();
+    let tools = McpClient::new(&fixture, "allowlist").request("tools/list", json!({}))["tools"].take();
+    assert_eq!(tools[0]["inputSchema"]["required"], json!(["command"]));
+    let shown =
+        tools.as_array().unwrap().iter().map(|tool| [&tool["name"], &tool["description"], &tool["inputSchema"]]);
+    let listing = json!(Vec::from_iter(shown)).to_string();
+    let size = listing.len() + listing.matches([',', ':']).count();
+    assert!(size < 6000, "{size}");
+}
+
+#[test]
 fn a_question_is_reported_and_its_answer_stays_out_of_the_audit_log() {
     let fixture = Fixture::new();
     let mut client = McpClient::new(&fixture, "allow_all");
@@ -73,6 +94,8 @@ fn long_output_is_cut_and_the_rest_can_be_read() {
         json!({ "output": "1500\n1501\n", "failed": false }),
     );
     assert_fields(client.call("read_output", json!({ "grep": "^299", "tail": 1 })), json!({ "output": "2999\n" }));
+    let shorter = client.call("execute_command", json!({ "command": "seq 3000", "max_output": 100 }));
+    assert!(text(&shorter["output"]).len() <= 100);
 }
 
 #[test]
