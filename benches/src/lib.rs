@@ -1,9 +1,10 @@
-//! The code of pct's two benchmarks, `compare` and `stages`.
+//! The code of pct's benchmarks: `compare`, `model_cost` and `stages`.
 
 mod chart;
 mod contenders;
 mod fixture;
 mod measures;
+pub mod model_cost;
 mod report;
 mod samples;
 pub mod stage;

@@ -75,7 +75,7 @@ pub fn count_cell(reading: Option<f64>) -> String {
     reading.map_or("–".into(), |count| count.to_string())
 }
 
-fn table(head: &[&str], rows: &[Vec<String>]) -> String {
+pub fn table(head: &[&str], rows: &[Vec<String>]) -> String {
     let rows: String = rows.iter().map(|row| format!("| {} |\n", row.join(" | "))).collect();
     format!("| {} |\n|{}\n{rows}", head.join(" | "), "---|".repeat(head.len()))
 }

@@ -31,7 +31,7 @@ impl McpServer {
         Ok(result["content"][0]["text"].as_str().unwrap_or_default().to_owned())
     }
 
-    fn call(&mut self, method: &str, parameters: Value) -> Result<Value> {
+    pub fn call(&mut self, method: &str, parameters: Value) -> Result<Value> {
         self.calls += 1;
         self.process.send(&json!({ "jsonrpc": "2.0", "id": self.calls, "method": method, "params": parameters }))?;
         loop {
