@@ -14,7 +14,11 @@ const NPM: &str = r#"#!/usr/bin/env bash
 case $* in
   test) [ -e fixed ] && exit; seq 5000; echo 'FAIL login'; echo 'expected 200'; seq 5000; exit 1 ;;
   'run dev') PCT_HOME=~/inner exec ~/pct mcp --http --port 0 ;;
-  'run watch') echo '2 passed'; until [ -e edited ]; do sleep 0.02; done; echo '1 failed'; exec sleep 600 ;;
+  'run watch')
+    printf '2 passed\nWaiting for file changes\n'
+    until [ -e edited ]; do sleep 0.02; done
+    printf '1 failed\nWaiting for file changes\n'
+    exec sleep 600 ;;
   init) read -p 'name: ' name; read -sp 'licence: ' key; [ "$key" = $'\e[B' ] && echo "made $name" ;;
 esac
 "#;
