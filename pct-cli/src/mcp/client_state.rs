@@ -17,6 +17,8 @@ pub struct ClientState {
     pub choosing: Mutex<()>,
     /// The sessions in which it has run commands.
     pub used_sessions: Mutex<BTreeSet<SessionName>>,
+    /// The copy that took its latest command for the default session, if that session was busy.
+    pub latest_copy: Mutex<Option<SessionName>>,
 }
 
 impl ClientState {

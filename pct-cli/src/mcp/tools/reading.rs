@@ -119,6 +119,9 @@ impl Tool for ReadOutput {
         let log = self.selection()?.max_output(budget).job_notes(true).cancel(&call.progress.cancel);
         let session = if self.id.is_some() || self.since.is_some() {
             unambiguous_session(call, &address)?
+        } else if address.is_empty() && !self.is_whole_session() {
+            let copy = call.client.latest_copy.lock().clone();
+            call.open_session(copy.as_ref())?
         } else {
             call.open(&address)?
         };

@@ -85,6 +85,9 @@ pub fn start<T>(
                     call.client.used_sessions.lock().insert(ran_in.clone());
                 }
                 let is_in_copy = !is_job && ran_in != session.client.name();
+                if name.is_none() && !is_job {
+                    *call.client.latest_copy.lock() = is_in_copy.then(|| ran_in.clone());
+                }
                 return Ok(Started { follow, authorization, fork_note, is_in_copy });
             }
         }

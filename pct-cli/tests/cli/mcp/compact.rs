@@ -131,6 +131,7 @@ fn a_busy_default_lends_a_copy_and_stays_the_default() {
     client.execute_compact("kept=here; export A=shared");
     client.call_compact("execute_command", json!({ "command": SLEEPER, "until": "up" }));
     assert_eq!(client.execute_compact("echo $A$kept"), succeeded("shared\n"));
+    assert_eq!(client.call_compact("read_output", json!({ "grep": "." })), succeeded("shared\n"));
     assert!(client.execute_compact("cd /").text.contains("keeps no cd"));
     assert!(client.call_compact("change_directory", json!({ "path": "~" })).failed);
 
@@ -144,6 +145,7 @@ fn a_busy_default_lends_a_copy_and_stays_the_default() {
     eventually("the copies end", || fixture.json(&["list"]).as_array().unwrap().len() == 1);
     assert!(client.call_compact("stop_command", json!({})).text.contains("stopped"));
     assert_eq!(client.execute_compact("echo $kept ${PWD##*/}"), succeeded("here demo\n"));
+    assert_eq!(client.call_compact("read_output", json!({})), succeeded("here demo\n"));
 }
 
 #[test]
