@@ -1,5 +1,6 @@
 //! Piped bytes as they are shown on a terminal.
 
+use crate::transcript::LINE_IS_FINAL;
 use crate::vt::ascii::{BS, DEL, ESC};
 use crate::vt::utf8::C1_LEAD;
 use crate::vt::{Handler, Recovery, Token, Tokenizer};
@@ -17,8 +18,16 @@ use crate::vt::{Handler, Recovery, Token, Tokenizer};
 #[derive(Clone, Debug)]
 pub struct TerminalForm {
     tokenizer: Tokenizer,
+    line: LineState,
+}
+
+#[derive(Clone, Debug, Default)]
+struct LineState {
     /// Whether the last byte that was given may begin a C1 control.
     follows_c1_lead: bool,
+    has_returned: bool,
+    /// Whether the line may have been erased, by a sequence or with spaces.
+    is_edited: bool,
 }
 
 impl Default for TerminalForm {
@@ -30,7 +39,7 @@ impl Default for TerminalForm {
 impl TerminalForm {
     /// One at the start of a line.
     pub fn new() -> Self {
-        Self { tokenizer: Tokenizer::new(Recovery::Early), follows_c1_lead: false }
+        Self { tokenizer: Tokenizer::new(Recovery::Early), line: LineState::default() }
     }
 
     /// Appends what a terminal is to get for `bytes`. How the stream is split makes no difference.
@@ -38,7 +47,11 @@ impl TerminalForm {
         let mut line_start = 0;
         for line_feed in memchr::memchr_iter(b'\n', bytes) {
             self.feed_within_line(&bytes[line_start..line_feed], out);
-            out.extend_from_slice(b"\r\n");
+            out.push(b'\r');
+            if self.line.is_edited {
+                out.extend_from_slice(LINE_IS_FINAL);
+            }
+            out.push(b'\n');
             *self = Self::new();
             line_start = line_feed + 1;
         }
@@ -46,13 +59,13 @@ impl TerminalForm {
     }
 
     fn feed_within_line(&mut self, bytes: &[u8], out: &mut Vec<u8>) {
-        self.tokenizer.feed(bytes, &mut Filter { out, follows_c1_lead: &mut self.follows_c1_lead });
+        self.tokenizer.feed(bytes, &mut Filter { out, line: &mut self.line });
     }
 }
 
 struct Filter<'a> {
     out: &'a mut Vec<u8>,
-    follows_c1_lead: &'a mut bool,
+    line: &'a mut LineState,
 }
 
 impl Handler for Filter<'_> {
@@ -61,13 +74,19 @@ impl Handler for Filter<'_> {
         for (at, &byte) in bytes.iter().enumerate().skip(start) {
             let kept = match byte {
                 ESC => return at,
-                b'\t' | b'\r' | BS => byte,
+                b'\t' => byte,
+                b'\r' | BS => {
+                    // A first carriage return is most often a part of the line's end.
+                    self.line.is_edited |= byte == BS || self.line.has_returned;
+                    self.line.has_returned = true;
+                    byte
+                }
                 ..b' ' | DEL => continue,
                 // The first byte of the control may have been given already, so it is made a space instead.
-                0x80..NO_BREAK_SPACE_END if *self.follows_c1_lead => NO_BREAK_SPACE_END,
+                0x80..NO_BREAK_SPACE_END if self.line.follows_c1_lead => NO_BREAK_SPACE_END,
                 _ => byte,
             };
-            *self.follows_c1_lead = kept == C1_LEAD;
+            self.line.follows_c1_lead = kept == C1_LEAD;
             self.out.push(kept);
         }
         bytes.len()
@@ -79,7 +98,8 @@ impl Handler for Filter<'_> {
             && csi.intermediates.is_empty()
             && matches!(csi.final_byte, b'm' | b'K' | b'G')
         {
-            *self.follows_c1_lead = false;
+            self.line.follows_c1_lead = false;
+            self.line.is_edited |= csi.final_byte != b'm';
             self.out.extend_from_slice(csi.raw);
         }
     }

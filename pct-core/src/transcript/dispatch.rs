@@ -7,6 +7,8 @@ use crate::vt::{Csi, Handler, StringKind, Terminator, Token, Tokenizer, mode};
 
 /// The body of the OSC string in a [`BOUNDARY`](super::BOUNDARY).
 const BOUNDARY_BODY: &[u8] = b"6973;cut";
+/// The same of [`LINE_IS_FINAL`](super::LINE_IS_FINAL).
+const FINAL_LINE_BODY: &[u8] = b"6973;final";
 
 /// Applies `text`, which starts at `offset` in the stream, to `window`.
 pub(super) fn feed(tokenizer: &mut Tokenizer, text: &str, offset: u64, window: &mut Window) {
@@ -67,9 +69,11 @@ impl Handler for TranscriptDispatch<'_> {
             Token::Control(byte) => control(byte, next_offset, self.window),
             Token::Escape(raw) => escape(&raw[1..], next_offset, self.window),
             Token::Csi(csi) => control_sequence(csi, self.window),
-            Token::String(string, Terminator::St) if string.kind == StringKind::Osc && string.body == BOUNDARY_BODY => {
-                self.window.end_at_boundary(next_offset);
-            }
+            Token::String(string, Terminator::St) if string.kind == StringKind::Osc => match string.body {
+                BOUNDARY_BODY => self.window.end_at_boundary(next_offset),
+                FINAL_LINE_BODY => self.window.close_cells(),
+                _ => {}
+            },
             Token::String(..) | Token::LongStringStart(_) | Token::LongStringPart(_) | Token::LongStringEnd(_) => {}
         }
     }

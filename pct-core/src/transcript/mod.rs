@@ -27,6 +27,10 @@ use window::Window;
 /// the counters go on.
 pub const BOUNDARY: &[u8] = b"\x18\x1b]6973;cut\x1b\\";
 
+/// Stands before a line feed after which nothing moves back up. Rows need not be counted there, so an erased last row
+/// of a wrapped line does not become a line of its own.
+pub(crate) const LINE_IS_FINAL: &[u8] = b"\x1b]6973;final\x1b\\";
+
 /// Bytes parsed between two hand-outs: few enough for the text to stay in the processor's cache.
 pub(crate) const STRIDE: usize = 32 * 1024;
 

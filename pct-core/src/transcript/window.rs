@@ -339,7 +339,7 @@ impl Window {
         }
     }
 
-    fn close_cells(&mut self) {
+    pub fn close_cells(&mut self) {
         match self.storage {
             Storage::Text | Storage::Returned => {}
             Storage::Row => self.lines.push_cells(self.grid.current(), self.columns),

@@ -98,6 +98,14 @@ fn a_progress_bar_ends_up_as_its_last_frame() {
 }
 
 #[test]
+fn an_erased_row_of_a_wrapped_line_is_no_line() {
+    for erasure in ["\x1b[2K", "\r\x1b[K", "\r  \r", "\x08 \x08\x08 \x08"] {
+        let shown = shown([format!("0123456{erasure}\nx\n").as_bytes()]);
+        assert_eq!(text_of(Size::new(5, 4), [&shown[..]]).lines().count(), 2, "{erasure:?}");
+    }
+}
+
+#[test]
 fn a_secret_that_has_begun_before_a_results_stream_is_masked() {
     let mut secrets = Secrets::default();
     secrets.insert("open-sesame");
