@@ -39,6 +39,17 @@ fn a_shell_that_will_not_stop_is_replaced() {
 }
 
 #[test]
+#[ignore = "needs perl"]
+fn a_program_that_catches_every_signal_gets_only_the_interrupt() {
+    let fixture = Fixture::new();
+    let handlers = r#"$SIG{URG} = sub { print "fault\n" }; $SIG{INT} = sub { print "bye\n"; $done = 1 }"#;
+    fixture.start_running(&format!(r#"perl -e '{handlers}; print "up\n"; sleep 1 until $done'"#));
+    let stopped = fixture.json(&["stop"]);
+    let output = stopped["output"].as_str().unwrap();
+    assert!(output.contains("bye") && !output.contains("fault"), "{stopped}");
+}
+
+#[test]
 fn stop_works_after_ctrl_s() {
     let fixture = Fixture::new();
     fixture.start_running(SLEEPER);

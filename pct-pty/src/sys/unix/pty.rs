@@ -12,12 +12,14 @@ use std::time::Duration;
 use parking_lot::Mutex;
 use pct_core::Size;
 use pct_core::command::KernelWait;
+use pct_core::shell::Dialect;
 use rustix::event::PollFlags;
 use rustix::io::Errno;
 use rustix::process::Signal;
 use rustix::termios::{self, InputModes, LocalModes, OptionalActions, SpecialCodeIndex};
 
 use super::process::detach;
+use super::process_tree::Process;
 use super::readiness::{ready, ready_among};
 use super::wakeup::Wakeup;
 use super::{Child, TerminalModes, process_tree};
@@ -292,9 +294,9 @@ impl Pty {
         shell.signal(process_tree::signal_for(force));
     }
 
-    /// Signals the job in the foreground, and interrupts `shell`. Both also get the SIGURG on which the hooks end a
-    /// script that would go on. With `spare_leader`, the foreground group's leader gets no interrupt while it has a child
-    /// to wait for.
+    /// Signals the job in the foreground, and interrupts `shell`. It and its subshells also get the SIGURG on which the
+    /// hooks end a script that would go on. With `spare_leader`, the foreground group's leader gets no interrupt while it
+    /// has a child to wait for.
     pub(crate) fn abort_script(&self, shell: &Child, force: Force, spare_leader: bool) {
         // While the shell is stopped it starts nothing: neither the script's next command, nor its prompt's hooks.
         shell.signal(Signal::STOP);
@@ -309,7 +311,7 @@ impl Pty {
             shell.signal(Signal::INT);
         }
         shell.signal(Signal::URG);
-        process_tree::signal_all(&members, Signal::URG);
+        process_tree::signal_all(&subshells_among(&members, shell.pid()), Signal::URG);
         members.retain(|member| Some(member.pid) != spared);
         process_tree::signal_all(&members, process_tree::signal_for(force));
         shell.signal(Signal::CONT);
@@ -322,6 +324,17 @@ impl Pty {
     fn foreground(&self) -> Option<Pid> {
         termios::tcgetpgrp(&self.master).ok().map(|group| Pid(group.as_raw_pid().cast_unsigned()))
     }
+}
+
+/// The processes that may have the hooks' trap. A program such as `top` takes any signal for a fault, and says so.
+fn subshells_among(members: &[Process], shell: Pid) -> Vec<Process> {
+    let program_of = |pid| kernel::image(pid)?.arguments.into_iter().next();
+    let shells_program = program_of(shell);
+    let may_be_shell = |member: &&Process| match program_of(member.pid) {
+        Some(program) => Dialect::of_program(&program).is_some() || Some(program) == shells_program,
+        None => true,
+    };
+    members.iter().filter(may_be_shell).copied().collect()
 }
 
 /// A terminal that cannot be polled fails a read at once too.
