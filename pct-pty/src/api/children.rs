@@ -14,7 +14,10 @@ use crate::transport::wrong_answer;
 impl Terminal {
     /// Starts a copy of the shell, which ends after one command. With `only_after`, the shell must be as it was then.
     pub(crate) fn start_copy(&self, only_after: Option<u64>) -> Result<Self, Error> {
-        let inheritance = self.inheritance(only_after)?;
+        let inheritance = match self.inheritance(only_after) {
+            Err(error) if error.code == ErrorCode::Unsupported => self.inheritance_from_first_release(only_after)?,
+            result => result?,
+        };
         let _turn = JobList::new(self.folder()).lock()?;
         let names = ChildNames::of(self.name());
         let mut last_number = 0;
@@ -42,6 +45,25 @@ impl Terminal {
         let LaterResponse::Inheritance(inheritance) = self.call_later(LaterRequest::Inheritance {})? else {
             return Err(wrong_answer());
         };
+        self.check_unchanged(&inheritance, only_after)?;
+        Ok(*inheritance)
+    }
+
+    /// Such a server tells the same in two answers. The state is asked for first, so a change between them is noticed.
+    fn inheritance_from_first_release(&self, only_after: Option<u64>) -> Result<Inheritance, Error> {
+        let state = self.fork_state()?;
+        let latest = self.wire_status(false)?.latest;
+        let inheritance = Inheritance {
+            state,
+            is_shells_own: true,
+            latest: latest.as_ref().map(|record| record.id),
+            is_running: latest.is_some_and(|record| record.ending.is_none()),
+        };
+        self.check_unchanged(&inheritance, only_after)?;
+        Ok(inheritance)
+    }
+
+    fn check_unchanged(&self, inheritance: &Inheritance, only_after: Option<u64>) -> Result<(), Error> {
         let latest = inheritance.latest.map_or(0, CommandId::get);
         // A command changes what is inherited only when it ends.
         let is_unchanged = |seen: u64| seen == latest || (inheritance.is_running && seen.saturating_add(1) == latest);
@@ -49,7 +71,7 @@ impl Terminal {
             let message = format!("another command has run in {} meanwhile", self.name());
             return Err(Error::new(ErrorCode::Busy, message, "look at the session again"));
         }
-        Ok(*inheritance)
+        Ok(())
     }
 
     /// Starts the session `name`, in `dir` or else where this one's shell is. The caller holds the lock of the jobs.
