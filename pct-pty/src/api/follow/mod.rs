@@ -50,6 +50,8 @@ const QUIET: Duration = Duration::from_secs(1);
 const INPUT_TIMEOUT: Duration = Duration::from_secs(15);
 /// The same for the start of a job, whatever the caller says.
 const JOB_START_TIMEOUT: Duration = Duration::from_secs(3);
+/// The session wakes no caller for a command's start alone, and a job's quiet counts from there.
+const START_CHECK: Duration = Duration::from_millis(50);
 
 /// What a [`Follow`] gives.
 #[derive(Clone, Debug)]
@@ -420,10 +422,12 @@ impl Follow {
         let may_hold_lines =
             delivery == TextDelivery::Live && self.reading.as_ref().is_some_and(|reading| reading.may_hold_lines);
         let quiet_at = (ends_when_quiet || may_hold_lines).then(|| self.known.output_at + QUIET);
+        let awaits_start = self.selection.extent == Extent::JobStart && self.known.start.is_none();
+        let start_check_at = awaits_start.then(|| Instant::now() + START_CHECK);
         // The ports come first, so that the result has all that was printed before one opened.
         self.ports.check_if_due(&self.terminal, self.known.record.id)?;
-        let mut progress =
-            self.next_progress([self.deadline, quiet_at, self.ports.wake_at()].into_iter().flatten().min())?;
+        let wake_at = [self.deadline, quiet_at, start_check_at, self.ports.wake_at()].into_iter().flatten().min();
+        let mut progress = self.next_progress(wake_at)?;
         if let Some(prompt) = &progress.prompt
             && self.questions.passes(prompt, progress.available, &self.terminal)?
         {
@@ -435,7 +439,7 @@ impl Follow {
         let has_new_secrets = progress.secrets.is_some();
         self.known.update(progress, self.selection.source, now);
         // A job whose shell is still starting has had no time to speak.
-        if self.selection.extent == Extent::JobStart && self.known.start.is_none() {
+        if awaits_start {
             self.known.output_at = now;
         }
         let is_quiet = now >= self.known.output_at + QUIET;
