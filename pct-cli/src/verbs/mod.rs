@@ -137,13 +137,14 @@ impl Verb {
 
     /// Whether `--job` means something to it. The two lists accept it, since hints about a job begin with that flag.
     fn takes_job(&self) -> bool {
-        match self {
-            Self::Run(_) | Self::Send(_) | Self::Restart(_) | Self::Stop(_) | Self::Kill(_) => true,
-            Self::Wait(_) | Self::Type(_) | Self::Key(_) | Self::Attach(_) | Self::Switch(_) => true,
-            Self::Log(_) | Self::Read(_) | Self::Summary(_) | Self::Screen(_) | Self::History(_) => true,
-            Self::Status(_) | Self::Jobs(_) | Self::List(_) => true,
-            _ => false,
-        }
+        let starts_or_ends =
+            matches!(self, Self::Run(_) | Self::Send(_) | Self::Restart(_) | Self::Stop(_) | Self::Kill(_));
+        let takes_part =
+            matches!(self, Self::Wait(_) | Self::Type(_) | Self::Key(_) | Self::Attach(_) | Self::Switch(_));
+        let reads =
+            matches!(self, Self::Log(_) | Self::Read(_) | Self::Summary(_) | Self::Screen(_) | Self::History(_));
+        let lists = matches!(self, Self::Status(_) | Self::Jobs(_) | Self::List(_));
+        starts_or_ends || takes_part || reads || lists
     }
 
     fn execute(self, context: &Context) -> Result<Exit> {
