@@ -18,7 +18,7 @@ pub(super) fn ports(driver: &mut Locked<'_>, id: Option<CommandId>) -> Vec<u16> 
     let tree = driver.shell.process_tree();
     let starts = driver.starts;
     let mut ports = Locked::unlocked(driver, || {
-        let members = sys::tree_members(&tree);
+        let members = sys::members_at_a_glance(&tree);
         let mut processes = match id {
             Some(_) => starts.of_latest(&members),
             None => members.iter().map(|member| member.pid).collect(),

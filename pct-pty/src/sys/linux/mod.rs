@@ -13,7 +13,8 @@ pub(super) use memory::use_one_heap;
 pub(super) use piped::{enlarge_pipe, has_piped_output};
 pub(crate) use ports::listening_ports;
 pub(super) use processes::{
-    adopt_orphans, children, close_inherited_on_exec, has_variable, newest_pid, process, processes, signal,
+    adopt_orphans, adopted_descendants, children, close_inherited_on_exec, has_variable, newest_pid, process,
+    processes, signal,
 };
 pub(crate) use processes::{image, process_clock};
 pub(super) use sockets::{connect_fallback, fallback_address, fallback_sockets, peer_user, through_short_path};

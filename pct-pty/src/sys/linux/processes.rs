@@ -22,6 +22,9 @@ mod field {
     pub const START_TIME: usize = 19;
 }
 
+/// The most processes that a walk through a tree visits.
+const MAX_TREE: usize = 1024;
+
 /// Makes this process the parent of its descendants' orphans, so that none leaves the tree.
 pub(in crate::sys) fn adopt_orphans() {
     warn_on_failure("become a subreaper", rustix::process::set_child_subreaper(Some(rustix::process::getpid())));
@@ -103,14 +106,24 @@ pub(in crate::sys) fn children(parent: Pid) -> Vec<Pid> {
 
 /// The process and its descendants, parents first. The list is cut short if it is very long.
 pub(super) fn tree(root: Pid) -> Vec<Pid> {
-    const MAX_PROCESSES: usize = 1024;
     let mut tree = vec![root];
     let mut next = 0;
-    while next < tree.len() && tree.len() < MAX_PROCESSES {
+    while next < tree.len() && tree.len() < MAX_TREE {
         tree.extend(Thread::all_of(tree[next]).flat_map(|thread| thread.children().unwrap_or_default()));
         next += 1;
     }
     tree
+}
+
+/// This process with all that it has started, if it adopts orphans and the kernel lists children.
+pub(in crate::sys) fn adopted_descendants() -> Option<Vec<Process>> {
+    let own = Pid(std::process::id());
+    let adopts = rustix::process::child_subreaper().is_ok_and(|setting| setting.is_some());
+    if !adopts || Thread::first_of(own).children().is_err() {
+        return None;
+    }
+    let tree = tree(own);
+    (tree.len() < MAX_TREE).then(|| tree.into_iter().filter_map(process).collect())
 }
 
 /// Whether the process was started with `entry`, a `NAME=VALUE`, in its environment.

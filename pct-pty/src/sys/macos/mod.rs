@@ -17,6 +17,10 @@ pub(super) use super::unix::file_sockets::{connect_fallback, fallback_address, f
 /// Orphans go to launchd. They are found again by their terminal session, or by the marker in their environment.
 pub(super) fn adopt_orphans() {}
 
+pub(super) fn adopted_descendants() -> Option<Vec<super::unix::Process>> {
+    None
+}
+
 /// The system's allocator has no such setting.
 pub(super) fn use_one_heap() {}
 

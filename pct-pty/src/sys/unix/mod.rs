@@ -30,7 +30,7 @@ pub(crate) use process::{
     Child, become_server, environment_limits, release_standard_streams, server_copy, spawn_detached,
 };
 pub(super) use process_tree::{Process, log_unsent_signal};
-pub(crate) use process_tree::{end_members, end_process_tree, has_jobs, tree_members};
+pub(crate) use process_tree::{end_members, end_process_tree, has_jobs, members_at_a_glance, tree_members};
 pub(super) use pty::ForegroundWait;
 #[cfg(target_os = "linux")]
 pub(super) use pty::InnerTerminal;

@@ -60,6 +60,16 @@ pub(crate) fn tree_members(tree: &ProcessTree) -> Vec<Member> {
     describe(tree, &members(tree))
 }
 
+/// The same without reading the whole process table, where the system allows. It may miss a process while a sibling ends.
+pub(crate) fn members_at_a_glance(tree: &ProcessTree) -> Vec<Member> {
+    if tree.includes_own_descendants
+        && let Some(descendants) = kernel::adopted_descendants()
+    {
+        return describe(tree, &members_among(tree, descendants));
+    }
+    tree_members(tree)
+}
+
 fn describe(tree: &ProcessTree, processes: &[Process]) -> Vec<Member> {
     let member = |process: &Process| Member {
         pid: process.pid,
@@ -137,6 +147,10 @@ pub(super) fn signal_for(force: Force) -> Signal {
 }
 
 fn members(tree: &ProcessTree) -> Vec<Process> {
+    members_among(tree, kernel::processes())
+}
+
+fn members_among(tree: &ProcessTree, mut others: Vec<Process>) -> Vec<Process> {
     let own = Pid(std::process::id());
     let marker = format!("{MARKER_VARIABLE}={}", tree.marker);
     let is_marked = |process: &Process| {
@@ -144,7 +158,6 @@ fn members(tree: &ProcessTree) -> Vec<Process> {
             || (tree.includes_own_descendants && process.parent == own)
             || kernel::has_variable(process.pid, marker.as_bytes())
     };
-    let mut others = kernel::processes();
     others.retain(|process| process.pid != own);
     let mut members: Vec<Process> = others.extract_if(.., |process| is_marked(process)).collect();
     members.retain(|process| !is_server(process));

@@ -193,6 +193,11 @@ pub(crate) fn tree_members(tree: &ProcessTree) -> Vec<Member> {
     job.members().difference(&shell).filter(|&&pid| Some(pid) != tree.shell).filter_map(member).collect()
 }
 
+/// There is no quicker way here.
+pub(crate) fn members_at_a_glance(tree: &ProcessTree) -> Vec<Member> {
+    tree_members(tree)
+}
+
 /// Ends the members that `pick` chooses. Returns how many there were.
 pub(crate) fn end_members(tree: &ProcessTree, pick: impl Fn(&[Member]) -> Vec<Pid>) -> usize {
     let Some(job) = Job::of(tree) else { return 0 };
