@@ -30,7 +30,6 @@ impl PipeName {
 pub(crate) enum PipeEnd {}
 
 impl PipeEnd {
-    #[expect(clippy::ptr_arg, reason = "the Unix back end fills its spare capacity")]
     pub(crate) fn read(&self, _buffer: &mut Vec<u8>) -> bool {
         match *self {}
     }
