@@ -52,16 +52,21 @@ fn matched_output(result: Value) -> String {
 fn vite() {
     let fixture = project();
     fixture.write("vite.config.js", "export default { define: { STAGE: JSON.stringify(process.env.STAGE) } };\n");
+    fixture.write("other.js", "export const other = 1;\n");
     fixture.assert_output("export STAGE=first-stage", "", 0);
     let port = only_port(&fixture.run(&["--job", "web", "--until-port", "any"], "npm run dev"));
     assert!(get(port, "/sum.js").contains("a + b"));
     matched_output(fixture.json(&["wait", "--job", "web", "--until", "to show help"]));
 
-    for edit in ["b + a", "0 + a + b"] {
-        fixture.write("sum.js", &format!("export const sum = (a, b) => {edit};\n"));
+    // Vite drops a second change to one file within 50 ms, and may read a file that has just been emptied. So each edit
+    // is one write, to another file.
+    for file in ["sum.js", "other.js"] {
+        let path = format!("/{file}");
+        assert!(!get(port, &path).contains("edited"));
+        fixture.sh(&format!("echo 'export const edited = 1;' >>{file}"));
         let reloaded = matched_output(fixture.json(&["wait", "--job", "web", "--new", "--until", "page reload.*\n"]));
-        assert!(reloaded.contains("sum.js") && !reloaded.contains("ready in"), "{reloaded}");
-        assert!(get(port, "/sum.js").contains(edit));
+        assert!(reloaded.contains(file) && !reloaded.contains("ready in"), "{reloaded}");
+        assert!(get(port, &path).contains("edited"));
     }
     matched_output(fixture.json(&["type", "--job", "web", "--new", "--until", "to quit", "h"]));
 
