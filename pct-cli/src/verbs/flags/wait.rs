@@ -97,7 +97,11 @@ impl WaitFlags {
         // A mistake in the config must not keep a person from running the command that corrects it.
         let options = Attach::new().prefix(context.config().unwrap_or_default().detach_key);
         let mut expectation = self.expectation();
-        let begin = || begin(self.wait().questions(false)).inspect(|follow| expectation = Expectation::of(follow));
+        let begin = || {
+            let follow = begin(self.wait().questions(false))?;
+            expectation = Expectation::of(&follow);
+            Ok(follow)
+        };
         match client.attend(&options, begin)? {
             Parting::Finished(summary) => {
                 note_losses(&summary, context);
