@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use pct_pty::config::{Config, ConfigFile};
 use pct_pty::gate::Gate;
 use pct_pty::permissions::{Syntax, may_push};
-use pct_pty::{Client, Error, Options, Places, Selector, SessionName, Sessions, Summary};
+use pct_pty::{Client, Error, Options, Places, Run, Selector, SessionName, Sessions, Summary};
 
 use super::flags::GlobalFlags;
 use crate::git::guard::AllowedPushes;
@@ -67,6 +67,21 @@ impl Context {
             Some(job) => session.job(job),
             None => Ok(session),
         }
+    }
+
+    /// A request to run `text`, as the job that `--job` names if there is one.
+    pub fn request(&self, text: String, cwd: Option<&Path>, phase: Option<&str>) -> Run {
+        let mut run = Run::new(text);
+        if let Some(dir) = cwd {
+            run = run.cwd(dir);
+        }
+        if let Some(phase) = phase {
+            run = run.phase(phase);
+        }
+        if let Some(job) = &self.flags.job {
+            run = run.job(job.clone());
+        }
+        run
     }
 
     /// How a call in a hint must begin to reach `session`, which may be a fork or a copy of the chosen one.

@@ -124,18 +124,8 @@ impl Args {
     }
 
     fn request(&self, text: String, context: &Context) -> Run {
-        let mut run =
-            Run::new(text).queue(self.queue).parallel(self.parallel).inside(self.inside).subshell(self.subshell);
-        if let Some(dir) = &self.cwd {
-            run = run.cwd(dir);
-        }
-        if let Some(phase) = &self.phase {
-            run = run.phase(phase);
-        }
-        if let Some(job) = &context.flags.job {
-            run = run.job(job.clone());
-        }
-        run
+        let run = context.request(text, self.cwd.as_deref(), self.phase.as_deref());
+        run.queue(self.queue).parallel(self.parallel).inside(self.inside).subshell(self.subshell)
     }
 
     /// Starts the command in the session, or in a fork of it if it is busy and the caller allows that.

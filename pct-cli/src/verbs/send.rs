@@ -47,7 +47,8 @@ impl Args {
     pub fn execute(self, context: &Context) -> Result<Exit> {
         let command = self.command.read()?;
         // A mistake in the options is found before a session is started for nothing.
-        self.request(String::new(), context).check()?;
+        let request = |text| context.request(text, self.cwd.as_deref(), self.phase.as_deref());
+        request(String::new()).check()?;
         if self.flags.dry_run {
             return run::print_dry_run(&command.in_bash(), context);
         }
@@ -55,21 +56,7 @@ impl Args {
         let client = self.shell.start(context)?;
         let text = command.text(|| client.dialect())?;
         context.check_pushes(&self.flags.allow, &text, self.cwd.as_deref(), &client)?;
-        self.flags.send(self.request(text, context).state_file(state_file), &client, context)
-    }
-
-    fn request(&self, text: String, context: &Context) -> Run {
-        let mut run = Run::new(text);
-        if let Some(dir) = &self.cwd {
-            run = run.cwd(dir);
-        }
-        if let Some(phase) = &self.phase {
-            run = run.phase(phase);
-        }
-        if let Some(job) = &context.flags.job {
-            run = run.job(job.clone());
-        }
-        run
+        self.flags.send(request(text).state_file(state_file), &client, context)
     }
 }
 
