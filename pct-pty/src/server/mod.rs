@@ -146,9 +146,13 @@ impl Server {
         let mut farewells = Vec::new();
         loop {
             let result = match connection.receive() {
-                Ok(request) => self.engine.handle(&request, &connection).inspect(|response| {
-                    farewells.extend(farewell(&request, response));
-                }),
+                Ok(request) => {
+                    let result = self.engine.handle(&request, &connection);
+                    if let Ok(response) = &result {
+                        farewells.extend(farewell(&request, response));
+                    }
+                    result
+                }
                 Err(ReceiveError::Unreadable(error)) => {
                     // The error may quote the request.
                     tracing::warn!("a request was not understood");
